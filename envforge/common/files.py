@@ -1,0 +1,78 @@
+"""Reading files as people save them, and writing them whole."""
+
+import codecs
+import os
+import uuid
+from pathlib import Path
+
+from envforge.errors import HostError, InputError, Place
+
+# UTF-32's marks come first, because one of them starts with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+MAX_FILE_BYTES = 8 * 2**20
+
+
+def shown(path: Path) -> str:
+    """The path as a person in the current folder would type it."""
+    absolute = Path(os.path.normpath(path.absolute()))
+    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
+
+
+def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
+    """The file's text with LF line ends, whether saved as UTF-8, UTF-16 or GBK."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(
+            f"cannot read {shown(path)}: {error.strerror}", "Check the path.", place=named_at
+        ) from None
+    if len(data) > max_bytes:
+        raise InputError(
+            f"the file is larger than the limit of {max_bytes // 1024} KiB",
+            "Check that it is the file you meant.",
+            place=Place(shown(path)),
+        )
+    return _decode(data, shown(path)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes, name: str) -> str:
+    marked = [encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)]
+    offsets = []
+    for encoding in marked[:1] or ["utf-8", "gb18030"]:
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError as error:
+            offsets.append(error.start)
+    place = Place(name, data.count(b"\n", 0, offsets[0]) + 1)
+    raise InputError("this is not UTF-8, UTF-16 or GBK text", "Save the file as UTF-8.", place=place)
+
+
+def write_text(path: Path, text: str, *, private: bool = False) -> bool:
+    """Replace the file in one step, unless it already holds the text. Tells whether it wrote."""
+    data = text.encode()
+    target = path.resolve()  # a link stays a link
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        if target.is_file() and target.read_bytes() == data:
+            return False
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.touch(0o600 if private else 0o666)
+            if target.exists() and not private:
+                draft.chmod(target.stat().st_mode)
+            draft.write_bytes(data)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise HostError(
+            f"cannot write {shown(path)}: {error.strerror}", "Check its permissions and the free disk space."
+        ) from None
+    return True

@@ -1,0 +1,18 @@
+"""Paths and names that are the same in every image."""
+
+PLATFORM = "linux/amd64"
+SERVICE = "dev"
+
+WORKSPACE = "/workspace"
+HOME = "/home/dev"
+CACHE = f"{HOME}/.cache"
+CA_BUNDLE = "/run/secrets/ca-bundle"
+
+ENV_PREFIX = "/opt/env"
+PYTHON = f"{ENV_PREFIX}/bin/python"
+
+# conda and gdb have a Python of their own, so that they put no limit on the user's packages.
+TOOLS_PREFIX = "/opt/conda"
+TOOLS_PYTHON = f"{TOOLS_PREFIX}/bin/python"
+TOOLS_BIN = "/opt/envforge/bin"
+GDB = f"{TOOLS_BIN}/gdb"

@@ -1,0 +1,33 @@
+"""How the stages tell of their work without knowing who listens."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Progress:
+    """Ignores everything; the command line has a subclass that prints."""
+
+    def note(self, text: str) -> None:
+        """Something that the user should know, though the work goes on."""
+
+    def start(self, step: str) -> None:
+        """A step began. Several may be under way at once."""
+
+    def output(self, step: str, line: str) -> None:
+        """A running step printed a line."""
+
+    def finish(self, step: str, outcome: str) -> None:
+        """A step ended; `outcome` is one word, such as done, cached or failed."""
+
+    @contextmanager
+    def step(self, step: str) -> Iterator[None]:
+        self.start(step)
+        outcome = "failed"
+        try:
+            yield
+            outcome = "done"
+        finally:
+            self.finish(step, outcome)
+
+
+SILENT = Progress()

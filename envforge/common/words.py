@@ -1,0 +1,29 @@
+"""Helpers for messages."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/t/)[\w-]{8,}(?=/)")
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """As in `a, b and c`."""
+    *others, last = items
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A remedy for a word that is none of the choices: the nearest one, or else all of them."""
+    options = list(choices)
+    nearest = difflib.get_close_matches(word.lower(), options, n=1)
+    return f"Did you mean `{nearest[0]}`?" if nearest else f"Choose from {listed(options, 'or')}."
+
+
+def last_lines(text: str, count: int = 20) -> str:
+    return "\n".join(text.strip().splitlines()[-count:])
+
+
+def redacted(text: str) -> str:
+    """The text without the user names, passwords and conda tokens of its URLs."""
+    return _URL_CREDENTIALS.sub(lambda match: "***@" if match[0].endswith("@") else "***", text)

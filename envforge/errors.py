@@ -1,0 +1,47 @@
+"""Every failure that envforge reports, with the exit status it ends in."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position in one of the user's files; lines and columns count from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class EnvforgeError(Exception):
+    """A cause, then lines of advice that end in a remedy."""
+
+    exit_status = 1
+
+    def __init__(self, cause: str, *advice: str, place: Place | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.advice = tuple(line for text in advice for line in text.splitlines())
+        self.place = place
+
+    def __str__(self) -> str:
+        headline = f"{self.place}: {self.cause}" if self.place else self.cause
+        return "\n  ".join([headline, *self.advice])
+
+
+class BuildError(EnvforgeError):
+    """A step of the image build failed."""
+
+
+class InputError(EnvforgeError):
+    """The spec, a file that it names, or the command line is wrong."""
+
+    exit_status = 2
+
+
+class HostError(EnvforgeError):
+    """This machine lacks something: an engine, a base image, a way to an index."""
+
+    exit_status = 3

@@ -1,0 +1,96 @@
+"""The Docker engine and its command line."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import docker
+import docker.errors
+import requests
+from docker.models.images import Image
+
+from envforge.errors import HostError
+
+SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
+_OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile with no `# syntax=` line
+
+
+class NoEngine(HostError):
+    """Nothing answers where the engine should be."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    client: docker.DockerClient
+    version: str
+    rootless: bool
+
+    def image(self, reference: str) -> Image | None:
+        try:
+            return self.client.images.get(reference)
+        except docker.errors.NotFound:
+            return None
+
+    @property
+    def container_user(self) -> str:
+        """The UID and GID whose files, on a mounted folder, belong to the person running envforge."""
+        return "0:0" if self.rootless else f"{os.getuid()}:{os.getgid()}"
+
+
+def connect() -> Engine:
+    """The engine that `docker` would use, if it answers."""
+    try:
+        client = docker.from_env(timeout=300, use_ssh_client=True)
+        info = client.info()
+    except (docker.errors.DockerException, requests.RequestException) as error:
+        where = os.environ.get("DOCKER_HOST", "its usual place")
+        if "Permission denied" in str(error):
+            remedy = "Add yourself to the `docker` group and log in again, or use rootless Docker."
+            raise HostError("you are not allowed to use the Docker engine", remedy) from None
+        raise NoEngine(f"no Docker engine answers at {where}", SETUP_REMEDY) from None
+    rootless = any("rootless" in option for option in info.get("SecurityOptions") or [])
+    return Engine(client, info["ServerVersion"], rootless)
+
+
+def ready_engine() -> Engine:
+    """An engine that can build and run our images."""
+    engine = connect()
+    if missing := shortcomings(engine):
+        raise HostError(f"this machine lacks {missing[0]}", SETUP_REMEDY)
+    return engine
+
+
+def shortcomings(engine: Engine) -> list[str]:
+    major = engine.version.split(".")[0]
+    if major.isdigit() and int(major) < _OLDEST_ENGINE:
+        return [f"Docker Engine {_OLDEST_ENGINE} or newer (it has {engine.version})"]
+    if not shutil.which("docker"):
+        return ["the docker command"]
+    absent = [plugin for plugin in ("buildx", "compose") if docker_cli(plugin, "version").returncode]
+    return [f"Docker's {plugin} plugin" for plugin in absent]
+
+
+def docker_cli(*arguments: str, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        ["docker", *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=timeout,
+    )
+
+
+@contextmanager
+def engine_errors() -> Iterator[None]:
+    """Report an engine that refuses a request, or goes away, as a fault of the host."""
+    try:
+        yield
+    except docker.errors.APIError as error:
+        remedy = "Check the spec's `container` settings and the engine's log."
+        raise HostError(f"the Docker engine refused: {error.explanation or error}", remedy) from None
+    except (docker.errors.DockerException, requests.ConnectionError, requests.Timeout):
+        raise HostError("the Docker engine stopped answering", SETUP_REMEDY) from None

@@ -1,0 +1,94 @@
+"""Machine settings: ENVFORGE_* variables, over the config file, over the clients' own settings."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import AfterValidator
+
+from envforge.errors import Place
+from envforge.host.client_config import client_defaults
+from envforge.spec.validation import Invalid, Section, require_format_version, validate
+from envforge.spec.values import ImageName, Line, Many
+from envforge.spec.yaml_tree import Node, read_yaml
+
+FORMAT_VERSION = 1
+_LIST_SEPARATORS = {"wheel_folders": os.pathsep, "pip_extra_indexes": None, "pip_trusted_hosts": None}
+
+
+def _url(text: str) -> str:
+    if not text.startswith(("http://", "https://")):
+        # The value is left out of the message, as it may hold a password.
+        raise Invalid("this is not a URL", "Start it with https:// or http://.")
+    return text.rstrip("/")
+
+
+def _existing(path: Path) -> Path:
+    if not path.expanduser().exists():
+        raise Invalid(f"{path} does not exist", "Correct the path, or remove the setting.")
+    return path.expanduser().resolve()
+
+
+Url = Annotated[Line, AfterValidator(_url)]
+ExistingPath = Annotated[Path, AfterValidator(_existing)]
+
+
+class Settings(Section):
+    version: int = FORMAT_VERSION
+    stand_in: ImageName | None = None
+    registry: Literal["default", "none"] = "default"
+    network: Literal["default", "host"] = "default"
+    ca_bundle: ExistingPath | None = None
+    http_proxy: Line | None = None
+    https_proxy: Line | None = None
+    no_proxy: Line | None = None
+    pip_index: Url | None = None
+    pip_extra_indexes: Many[Url] = ()
+    pip_trusted_hosts: Many[Line] = ()
+    torch_index: Url | None = None
+    wheel_folders: Many[ExistingPath] = ()
+    conda_mirror: Url | None = None
+
+    def client_variables(self, ca_bundle: str | None = None) -> dict[str, str]:
+        """These settings as pip, uv, conda, git and apt read them; `ca_bundle` is its path for them."""
+        bundle = self.ca_bundle and (ca_bundle or str(self.ca_bundle))
+        groups = {
+            "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT": bundle,
+            "http_proxy HTTP_PROXY": self.http_proxy,
+            "https_proxy HTTPS_PROXY": self.https_proxy,
+            "no_proxy NO_PROXY": self.no_proxy,
+            "PIP_INDEX_URL UV_DEFAULT_INDEX": self.pip_index,
+            "PIP_EXTRA_INDEX_URL UV_INDEX": " ".join(self.pip_extra_indexes),
+            "PIP_TRUSTED_HOST UV_INSECURE_HOST": " ".join(self.pip_trusted_hosts),
+            "CONDA_CHANNEL_ALIAS": self.conda_mirror,
+            "ENVFORGE_TORCH_INDEX": self.torch_index,
+        }
+        return {name: value for names, value in groups.items() if value for name in names.split()}
+
+
+def config_path() -> Path:
+    return Path(os.environ.get("ENVFORGE_CONFIG") or platformdirs.user_config_path("envforge") / "config.yaml")
+
+
+def load_settings() -> Settings:
+    entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
+    key_places: dict[str, Place] = {}
+    if config_path().exists():
+        tree = read_yaml(config_path())
+        require_format_version(tree, "config", FORMAT_VERSION)
+        if not isinstance(tree.value, dict | None):
+            return validate(Settings, tree)
+        entries |= tree.value or {}
+        key_places = tree.key_places
+    for key in Settings.model_fields.keys() - {"version"}:
+        variable = f"ENVFORGE_{key.upper()}"
+        if (text := os.environ.get(variable)) is not None:
+            value = text.split(_LIST_SEPARATORS[key]) if key in _LIST_SEPARATORS else text
+            entries[key] = _node(value if text else None, f"${variable}")
+    return validate(Settings, Node(entries, Place(str(config_path())), key_places))
+
+
+def _node(value: str | list[str] | None, origin: str) -> Node:
+    items = [_node(item, origin) for item in value] if isinstance(value, list) else value
+    return Node(items, Place(origin))

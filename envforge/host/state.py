@@ -1,0 +1,36 @@
+"""What envforge remembers between runs. All of it can be made again, so damage is forgotten quietly."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from envforge.common.files import write_text
+from envforge.common.hashing import digest
+from envforge.spec.project import Project
+
+
+def state_root() -> Path:
+    return Path(os.environ.get("ENVFORGE_STATE") or platformdirs.user_state_path("envforge")).absolute()
+
+
+@dataclass(frozen=True)
+class State:
+    folder: Path
+
+    @classmethod
+    def of(cls, project: Project) -> "State":
+        return cls(state_root() / "projects" / digest(str(project.path)))
+
+    def recall(self, name: str) -> dict[str, Any]:
+        try:
+            content = json.loads((self.folder / f"{name}.json").read_bytes())
+        except (OSError, ValueError):
+            return {}
+        return content if isinstance(content, dict) else {}
+
+    def remember(self, name: str, content: dict[str, Any]) -> None:
+        write_text(self.folder / f"{name}.json", json.dumps(content, indent=2) + "\n")

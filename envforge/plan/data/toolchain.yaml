@@ -1,0 +1,31 @@
+# What every image is made of, as of 2026-12-25.
+sources:
+  python: conda-forge's python package; 3.8 is the oldest that uv fully supports
+  glibc: the libc6 package of each Debian and Ubuntu release
+  sysroot: torch's wheels are manylinux_2_28 from 2.7 on, and programs link against them
+
+python:
+  default: '3.11'
+  supported: ['3.8', '3.9', '3.10', '3.11', '3.12', '3.13', '3.14', '3.15']
+
+default_base: debian:12-slim
+
+# Packages are chosen for the glibc that the base's name implies. An unknown base is taken to have
+# `oldest_glibc`, which is also the oldest that VS Code's server runs on.
+oldest_glibc: '2.28'
+glibc:
+  'debian:11\b|bullseye|ubuntu:?20\.04|focal': '2.31'
+  'ubuntu:?22\.04|jammy': '2.35'
+  'debian:12\b|bookworm': '2.36'
+  'ubuntu:?2[46]\.04|noble|debian:13\b|trixie': '2.39'  # or newer
+
+default_gcc: 14
+default_clang: 19
+
+# conda packages in the tools' own prefix.
+tools: [python 3.12.*, conda, gdb, ninja, cmake, ccache, git, make]
+# conda packages beside every Python, and beside a conda-forge compiler.
+runtime: [libstdcxx, libgomp]
+beside_compiler: [binutils, sysroot_linux-64 2.28.*]
+# pip packages in every environment.
+pip: [pip, setuptools, wheel, debugpy]

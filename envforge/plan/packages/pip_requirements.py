@@ -1,0 +1,131 @@
+"""pip requirements: single lines, requirements files, and projects in the workspace."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from envforge.common.files import read_text, shown
+from envforge.common.words import redacted, suggest
+from envforge.errors import InputError, Place
+from envforge.plan.model import Request, Requests
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
+_LOCAL_PATH = re.compile(r"((?:[.~/]|[\w.-]+/|\S+\.whl$)[^\[@]*)(?:\[(.*)\])?")
+_REMOTE = ("https://", "http://", "git+https://", "git+http://")
+
+
+def parse_requirement(text: str, place: Place, workspace: Path) -> Requests:
+    text = re.sub(r"^(-e|--editable)[\s=]*", "", text.strip())
+    if local := _LOCAL_PATH.fullmatch(text):
+        extras = re.findall(r"[\w.-]+", local[2] or "")
+        return _local_project(local[1].strip(), extras, place, workspace)
+    if egg := re.fullmatch(r"(\S+://\S+)#egg=([\w.-]+)(?:&(\S+))?", text):
+        text = f"{egg[2]} @ {egg[1]}" + (f"#{egg[3]}" if egg[3] else "")
+    return Requests(pip=(_request(text, place),))
+
+
+def _request(text: str, place: Place) -> Request:
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        remedy = "Write NAME, NAME==VERSION, NAME>=VERSION or NAME @ URL."
+        if text.startswith(tuple("<>=!~")):
+            remedy = 'In a [list], quote a requirement that has a comma: "numpy>=1.24,<2".'
+        raise InputError(f"`{redacted(text)}` is not a pip requirement", remedy, place=place) from None
+    if url := requirement.url:
+        if not url.startswith(_REMOTE):
+            remedy = "Use an https or git+https URL, or put the wheel in one of your `wheel_folders`."
+            raise InputError(f"the image build cannot reach {redacted(url)}", remedy, place=place)
+        if "@" in urlsplit(url).netloc:
+            remedy = "It would be written to the lock. Use an index, with the password in your config."
+            raise InputError("this URL holds credentials", remedy, place=place)
+    return Request(canonicalize_name(requirement.name), str(requirement), place)
+
+
+def _local_project(path: str, extras: list[str], place: Place, workspace: Path) -> Requests:
+    """Its dependencies are installed; the project itself is imported from the mounted workspace."""
+    folder = (workspace / path).resolve()
+    if not folder.is_relative_to(workspace) or not folder.is_dir():
+        remedy = "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
+        raise InputError(f"`{path}` is not a folder in the workspace", remedy, place=place)
+    pyproject = folder / "pyproject.toml"
+    try:
+        metadata = tomllib.loads(read_text(pyproject)).get("project") if pyproject.exists() else None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{shown(pyproject)} is broken: {error}", "Mend it.", place=place) from None
+    needed = {"dependencies", "optional-dependencies"} if extras else {"dependencies"}
+    if not isinstance(metadata, dict) or needed & set(metadata.get("dynamic", ())):
+        raise InputError(
+            f"the dependencies of `{path}` are not written in a pyproject.toml",
+            "envforge does not run setup.py. List them under [project], or in a requirements file.",
+            place=place,
+        )
+
+    groups = {canonicalize_name(k): v for k, v in metadata.get("optional-dependencies", {}).items()}
+    own_name = canonicalize_name(metadata.get("name", ""))
+    pending = [*metadata.get("dependencies", ())]
+    requests = []
+    while pending or extras:
+        for extra in map(canonicalize_name, extras):
+            if extra not in groups:
+                remedy = suggest(extra, groups) if groups else "It has no extras."
+                raise InputError(f"`{path}` has no extra `{extra}`", remedy, place=place)
+            pending += groups[extra]
+            groups[extra] = []  # extras may name each other
+        extras = []
+        if pending:
+            request = _request(str(pending.pop(0)), place)
+            if request.name == own_name:
+                extras = sorted(Requirement(request.text).extras)
+            else:
+                requests.append(request)
+    has_src_layout = any((folder / "src").glob("*/__init__.py"))
+    root = folder / "src" if has_src_layout else folder
+    return Requests(pip=tuple(requests), import_paths=(root.relative_to(workspace).as_posix(),))
+
+
+def read_requirements(path: Path, named_at: Place, workspace: Path, via: tuple[Path, ...] = ()) -> Requests:
+    if path.resolve() in via:
+        raise InputError(f"{shown(path)} includes itself", "Remove this line.", place=named_at)
+    total = Requests()
+    for number, line in _logical_lines(read_text(path, named_at=named_at)):
+        place = Place(shown(path), number)
+        total += parse_requirements_line(line, place, path.parent, workspace, (*via, path.resolve()))
+    return total
+
+
+def parse_requirements_line(
+    line: str, place: Place, folder: Path, workspace: Path, via: tuple[Path, ...] = ()
+) -> Requests:
+    option = _OPTION.fullmatch(line)
+    if not option or option[1] in ("-e", "--editable"):
+        # The lock has hashes of its own.
+        return parse_requirement(re.sub(r"\s+--hash[=\s]\S+", "", line), place, workspace)
+    if option[1] not in ("-r", "--requirement", "-c", "--constraint"):
+        return Requests(notes=(f"{place}: {option[1]} is left out; your machine settings choose the indexes",))
+    included = read_requirements(folder / option[2].strip("\"'"), place, workspace, via)
+    if option[1] in ("-r", "--requirement"):
+        return included
+    return Requests(pip_constraints=included.pip + included.pip_constraints, notes=included.notes)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    start, joined = 0, ""
+    for number, raw in enumerate([*text.split("\n"), ""], 1):
+        line = re.sub(r"(^|\s)#.*", "", raw).rstrip()
+        start = start or number
+        joined += line.removesuffix("\\")
+        if not line.endswith("\\"):
+            if joined.strip():
+                yield start, joined.strip()
+            start, joined = 0, ""

@@ -1,0 +1,1 @@
+"""Stage 1: read a spec and refuse what is malformed."""

@@ -1,0 +1,87 @@
+"""The `container:` section: how the image is run."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, field_validator
+
+from envforge.common import layout
+from envforge.spec.validation import Invalid, Section
+from envforge.spec.values import VARIABLE_NAME, Many, PassedThrough, Text, matching
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: str
+    target: str
+    read_only: bool
+
+    @property
+    def is_volume(self) -> bool:
+        """As for Docker, a bare name is a volume and anything else a path."""
+        return re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", self.source) is not None
+
+
+def _mount(value: Any) -> Mount:
+    match = re.fullmatch(r"([^:\n]+):(/[^:\n]+)(?::(ro|rw))?", value) if isinstance(value, str) else None
+    if not match:
+        raise Invalid(f"`{value}` is not a mount", "Write SOURCE:/TARGET or SOURCE:/TARGET:ro.")
+    target = match[2].rstrip("/")
+    if target in ("", layout.WORKSPACE, layout.CACHE):
+        raise Invalid(f"{match[2]} is mounted already", "Choose another target, such as /data.")
+    return Mount(match[1], target, match[3] == "ro")
+
+
+def _port(text: str) -> str:
+    """In full, as ADDRESS:HOST:CONTAINER. Only this machine can connect unless an address is given."""
+    match = re.fullmatch(r"(?:(?:(\d+\.\d+\.\d+\.\d+):)?(\d{1,5}):)?(\d{1,5})(/tcp|/udp)?", text, re.ASCII)
+    if not match or not all(0 < int(port) < 2**16 for port in (match[2] or match[3], match[3])):
+        raise Invalid(f"`{text}` is not a port", "Write 6006, HOST:CONTAINER or ADDRESS:HOST:CONTAINER.")
+    return f"{match[1] or '127.0.0.1'}:{match[2] or match[3]}:{match[3]}{match[4] or ''}"
+
+
+def _as_assignments(value: Any) -> Any:
+    if isinstance(value, dict) and all(isinstance(text, str | None) for text in value.values()):
+        return [name if text is None else f"{name}={text}" for name, text in value.items()]
+    return value
+
+
+def _gpus(value: Any) -> str:
+    if value not in ("auto", "none"):
+        raise Invalid("GPUs are not supported yet", "Images are CPU-only: write `auto` or `none`.")
+    return str(value)
+
+
+Assignment = Annotated[
+    str, matching(rf"(?s){VARIABLE_NAME}(=.*)?", "a variable", "Write NAME=value, or NAME to pass the host's.")
+]
+Size = Annotated[Text, matching(r"(?i)[1-9]\d*(\.\d+)?[kmg]b?", "a size", "Write one such as 512m or 8g.")]
+
+
+class Container(Section):
+    """How the image is run, by `envforge run`, the checks and the editor alike."""
+
+    mounts: Many[Annotated[Mount, PlainValidator(_mount, json_schema_input_type=str)]] = ()
+    """SOURCE:/TARGET[:ro]. A source is a path (~, /, or ./ from the workspace) or a volume's name."""
+    env: Annotated[
+        Many[Assignment],
+        BeforeValidator(_as_assignments, json_schema_input_type=list[str] | str | dict[str, Text | None]),
+    ] = ()
+    """Variables for run time only: NAME=value, or NAME to pass the host's value."""
+    ports: Many[Annotated[Text, AfterValidator(_port)]] = ()
+    """Ports to publish: PORT, HOST:CONTAINER or ADDRESS:HOST:CONTAINER."""
+    shm_size: Size | None = None
+    """The size of /dev/shm. Default: 8g."""
+    gpus: Annotated[str, BeforeValidator(_gpus)] = "auto"
+    """auto or none; a CPU image gets no GPU either way."""
+    compose: PassedThrough = {}
+    """Merged into the compose service."""
+
+    @field_validator("compose")
+    @classmethod
+    def _keep_our_image(cls, service: dict[str, Any]) -> dict[str, Any]:
+        for key in ("image", "build"):
+            if key in service:
+                raise Invalid(f"envforge sets `{key}`", "Use `base`, `packages` or `post_install`.", key=key)
+        return service

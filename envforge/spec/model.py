@@ -1,0 +1,188 @@
+"""The spec's keys. Their docstrings become the descriptions in the JSON Schema."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from envforge.spec.container import Container
+from envforge.spec.validation import Invalid, Section
+from envforge.spec.values import (
+    ChannelName,
+    Command,
+    ImageName,
+    Line,
+    Many,
+    PassedThrough,
+    Seconds,
+    Text,
+    VariableName,
+    Words,
+    matching,
+)
+
+FORMAT_VERSION = 1
+FRAMEWORK_KEYS = ("torch", "paddle")
+
+
+def _framework_source(text: str) -> str:
+    if text not in ("wheel", "conda-forge"):
+        raise Invalid(f"`from: {text}` is not supported yet", "Write `wheel` or `conda-forge`.")
+    return text
+
+
+def _only_off(feature: str) -> BeforeValidator:
+    def check(value: Any) -> bool:
+        if str(value).lower() not in ("none", "false", "no", "off"):
+            raise Invalid(f"{feature} is not supported yet", "Remove the key: images use prebuilt CPU packages.")
+        return False
+
+    return BeforeValidator(check, json_schema_input_type=str | bool)
+
+
+class FrameworkSpec(Section):
+    """A framework in its long form."""
+
+    version: Annotated[
+        Text,
+        matching(r"latest|v?\d{1,4}(\.\d{1,4}){0,2}", "a release", "Write one like 2.6 or 2.6.0, or `latest`."),
+        AfterValidator(lambda text: text.removeprefix("v")),
+    ] = "latest"
+    """2.6.0, 2.6 for the newest 2.6.x, or latest. The lock then holds it."""
+    source: Annotated[str, AfterValidator(_framework_source)] = Field("wheel", alias="from")
+    """wheel or conda-forge."""
+    companions: Many[Words] = Field((), alias="with")
+    """Packages that are built for one release of the framework, such as torchvision."""
+
+
+Framework = Annotated[
+    FrameworkSpec | None,
+    BeforeValidator(
+        lambda value: {"version": value} if isinstance(value, str) else value,
+        json_schema_input_type=FrameworkSpec | Text,
+    ),
+]
+AptPackage = Annotated[
+    str,
+    matching(
+        r"[a-z0-9][a-z0-9+.-]+(:[a-z0-9]+)?(=[\w.+~:*-]+)?", "an apt package", "Write NAME or NAME=VERSION."
+    ),
+]
+
+
+class Packages(Section):
+    """What to install beside the framework and the tools."""
+
+    unsupported: ClassVar[Mapping[str, str]] = {
+        "override": "Remove it, and change the pin where it is written.",
+        "indexes": "Remove it; `pip_extra_indexes` in your config adds an index for this machine.",
+    }
+
+    apt: Many[AptPackage] = ()
+    """Debian or Ubuntu packages."""
+    conda: Many[Words] = ()
+    """conda packages, such as ffmpeg or numpy=1.26."""
+    channels: Many[ChannelName] = ()
+    """conda channels to search after conda-forge."""
+    pip: Many[Words] = ()
+    """pip requirements, or a project in the workspace such as .[dev]."""
+    files: Many[Words] = ()
+    """requirements.txt or environment.yml files, relative to the workspace."""
+
+
+class UserTest(Section):
+    """A command that must succeed in the image, on a copy of the workspace."""
+
+    name: Words
+    """The check is called test:<name>."""
+    run: Command
+    """A bash command."""
+    timeout: Seconds = 600
+    """Seconds, or a time such as 10m."""
+    gpus: int = Field(0, ge=0)
+    """How many GPUs it needs; it is skipped where there are fewer."""
+
+
+class Spec(Section):
+    """An envforge environment. Every key is optional."""
+
+    unsupported: ClassVar[Mapping[str, str]] = {
+        "cudnn": "Remove it: images are CPU-only.",
+        "image": "Remove it: images are named envforge/<name>, and are not pushed.",
+        "platforms": "Remove it: images are built for linux/amd64.",
+        "extensions": "Remove it, and build the extension in the container.",
+        "launch": "Remove it; entries that you add to .vscode/launch.json are kept.",
+        "matrix": "Remove it, and use one folder for each environment.",
+    }
+
+    version: int = FORMAT_VERSION
+    """The version of the spec format."""
+    name: Words | None = None
+    """Names the image and the container. Default: the folder's name."""
+    python: Annotated[
+        Text, matching(r"\d\.\d{1,2}(\.\d{1,2})?", "a Python version", "Write one like 3.11 or 3.11.9.")
+    ] | None = None
+    """3.11 or 3.11.9."""
+    torch: Framework = None
+    """The PyTorch release."""
+    paddle: Framework = None
+    """The Paddle release."""
+    cuda: Annotated[bool, _only_off("CUDA")] = False
+    """Only none is supported."""
+    build_from_source: Annotated[bool, _only_off("building from source")] = False
+    """Only false is supported."""
+    base: ImageName | None = None
+    """Any Debian or Ubuntu image. Default: debian:12-slim."""
+    compiler: Annotated[
+        str,
+        matching(
+            r"(gcc|clang)(-[1-9]\d?)?|system", "a compiler", "Write gcc, clang, gcc-12, clang-19 or system."
+        ),
+    ] = "gcc"
+    """gcc or clang from conda-forge, with or without a major version (gcc-12); or system, the base's g++."""
+    packages: Packages = Packages()
+    env: dict[
+        VariableName,
+        Annotated[Line, BeforeValidator(lambda text: "" if text is None else text)],
+    ] = {}
+    """Variables set in the image. $NAME expands and $$ is a dollar."""
+    post_install: Many[Command] = ()
+    """bash commands, run as root after the packages. They do not see the workspace."""
+    container: Container = Container()
+    devcontainer: PassedThrough = {}
+    """Merged into devcontainer.json."""
+    tests: tuple[UserTest, ...] = ()
+    """Your own checks."""
+    skip_checks: dict[str, Words] = {}
+    """A check's id, and the reason for skipping it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_framework(cls, data: Any) -> Any:
+        named = [key for key in data if key in FRAMEWORK_KEYS] if isinstance(data, dict) else []
+        if len(named) > 1:
+            remedy = "Their libraries clash. Remove one, or give each a spec in a folder of its own."
+            raise Invalid("a spec takes torch or paddle, not both", remedy, key=named[1])
+        if named and data[named[0]] is None:
+            raise Invalid(f"`{named[0]}` has no version", "Write one, or `latest`.", key=named[0])
+        return data
+
+    @field_validator("devcontainer")
+    @classmethod
+    def _stay_with_compose(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        for key in ("image", "build", "dockerFile", "service", "runArgs", "appPort", "workspaceMount"):
+            if key in settings:
+                remedy = "The container is a compose service: use the spec's `base` or `container` instead."
+                raise Invalid(f"`{key}` cannot be set in devcontainer.json", remedy, key=key)
+        return settings
+
+    @property
+    def framework(self) -> tuple[str, FrameworkSpec] | None:
+        return next(((key, getattr(self, key)) for key in FRAMEWORK_KEYS if getattr(self, key)), None)
+
+
+class PersonalSpec(Section):
+    """envforge.local.yaml: one person's additions."""
+
+    version: int = FORMAT_VERSION
+    container: Container = Container()

@@ -1,0 +1,76 @@
+"""A spec file, read and checked, with the folder that it stands for."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from envforge.common.files import shown
+from envforge.common.hashing import digest
+from envforge.errors import InputError, Place
+from envforge.spec.container import Container
+from envforge.spec.model import FORMAT_VERSION, PersonalSpec, Spec
+from envforge.spec.validation import require_format_version, validate
+from envforge.spec.yaml_tree import Node, read_yaml
+
+DEFAULT_SPEC = Path("envforge.yaml")
+PERSONAL_SPEC = "envforge.local.yaml"
+_MAX_NAME_LENGTH = 48
+
+
+@dataclass(frozen=True)
+class Project:
+    path: Path
+    spec: Spec
+    personal: Container
+    tree: Node
+
+    @property
+    def workspace(self) -> Path:
+        return self.path.parent
+
+    @property
+    def name(self) -> str:
+        return safe_name(self.spec.name or self.workspace.name)
+
+    @property
+    def instance(self) -> str:
+        """Tells this spec from every other on the machine, a second checkout included."""
+        return f"{self.name}-{digest(str(self.path))[:6]}"
+
+    @property
+    def lock_path(self) -> Path:
+        is_yaml = self.path.suffix.lower() in (".yaml", ".yml")
+        return self.path.with_name(f"{self.path.stem if is_yaml else self.path.name}.lock")
+
+    def place(self, *path: str | int) -> Place:
+        return self.tree.find(path).place
+
+
+def load_project(path: Path) -> Project:
+    if path.is_dir():
+        path = path / DEFAULT_SPEC
+    if not path.exists():
+        raise InputError(f"there is no spec at {shown(path)}", "Name one, or write one with `envforge init`.")
+    tree = read_yaml(path)
+    require_format_version(tree, "spec", FORMAT_VERSION)
+    path = path.parent.resolve() / path.name
+    return Project(path, validate(Spec, tree), _personal_settings(path.with_name(PERSONAL_SPEC)), tree)
+
+
+def _personal_settings(path: Path) -> Container:
+    if not path.exists():
+        return Container()
+    tree = read_yaml(path)
+    require_format_version(tree, "spec", FORMAT_VERSION)
+    return validate(PersonalSpec, tree).container
+
+
+def safe_name(text: str) -> str:
+    """A name that is valid for an image, a compose project and a host."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    name = "-".join(re.findall(r"[a-z0-9]+", letters.lower()))
+    if name and letters.isascii() and len(name) <= _MAX_NAME_LENGTH:
+        return name
+    # What was dropped still has to tell two folders apart.
+    return f"{name[: _MAX_NAME_LENGTH - 7].rstrip('-') or 'env'}-{digest(letters)[:6]}"

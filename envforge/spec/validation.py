@@ -1,0 +1,105 @@
+"""Checks a YAML tree against a model, and words the first fault with its place and a remedy."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from envforge.common.words import suggest
+from envforge.errors import InputError
+from envforge.spec.yaml_tree import KeyPath, Node
+
+_EXPECTED = {
+    "string_type": "text",
+    "tuple_type": "a list",
+    "dict_type": "a mapping of `key: value` pairs",
+    "model_type": "a mapping of `key: value` pairs",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+}
+
+
+class Invalid(ValueError):
+    """Raised by validators. `key` puts the fault at a key of the mapping being validated."""
+
+    def __init__(self, cause: str, remedy: str, *, key: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.remedy = remedy
+        self.key = key
+
+
+class Section(BaseModel):
+    """A frozen mapping that refuses unknown keys and reads an empty one as absent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    unsupported: ClassVar[Mapping[str, str]] = {}
+    """Keys that are reserved for features still to come, each with what to do instead."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data:
+            if key in cls.unsupported:
+                raise Invalid(f"`{key}` is not supported yet", cls.unsupported[key], key=key)
+            if key not in known:
+                raise Invalid(f"unknown key `{key}`", suggest(key, known), key=key)
+        return {key: value for key, value in data.items() if value is not None}
+
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def validate(model: type[ModelT], root: Node) -> ModelT:
+    try:
+        return model.model_validate({} if root.value is None else root.data())
+    except ValidationError as error:
+        faults = [_explain(details, root) for details in error.errors()]
+        raise min(faults, key=lambda fault: fault.place.line if fault.place else 0) from None
+
+
+def require_format_version(root: Node, kind: str, supported: int) -> None:
+    """Comes before validation, because a newer format's keys would be reported as unknown."""
+    node = root.value.get("version") if isinstance(root.value, dict) else None
+    if node is not None and node.value not in (None, str(supported)):
+        raise InputError(
+            f"this envforge reads version {supported} of the {kind} format, not `{node.data()}`",
+            f"`version` numbers the format, not the project. Write {supported}, or upgrade envforge.",
+            place=node.place,
+        )
+
+
+def _explain(details: ErrorDetails, root: Node) -> InputError:
+    path = details["loc"]
+    place = root.find(path).place
+    raised = details.get("ctx", {}).get("error")
+    if isinstance(raised, Invalid):
+        if raised.key is not None or path[-1:] == ("[key]",):
+            place = root.key_place([*path, raised.key] if raised.key is not None else path[:-1])
+        return InputError(raised.cause, raised.remedy, place=place)
+    if details["type"] == "missing":
+        return InputError(f"{_named(path[:-1])} has no `{path[-1]}`", f"Add `{path[-1]}:`.", place=place)
+    if expected := _EXPECTED.get(details["type"]):
+        found = details["input"]
+        quote = expected == "text" and isinstance(found, dict | list)
+        remedy = "Write one value; quote it if it holds `: ` or brackets." if quote else f"Write {expected}."
+        return InputError(f"{_named(path)} must be {expected}, not {_kind(found)}", remedy, place=place)
+    return InputError(f"{_named(path)} has a wrong value", f"{details['msg']}.", place=place)
+
+
+def _named(path: KeyPath) -> str:
+    dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return f"`{dotted[1:]}`" if dotted else "the file"
+
+
+def _kind(value: object) -> str:
+    if isinstance(value, dict):
+        return "a mapping"
+    if isinstance(value, list):
+        return "a list"
+    return "nothing" if value is None else f"`{str(value)[:40]}`"

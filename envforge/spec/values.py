@@ -1,0 +1,92 @@
+"""The kinds of value that a spec holds, each with its check and its JSON Schema."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, GetJsonSchemaHandler, WithJsonSchema
+from pydantic.json_schema import JsonSchemaValue
+
+from envforge.spec.validation import Invalid
+from envforge.spec.yaml_tree import Unquoted
+
+T = TypeVar("T")
+
+VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+
+def matching(pattern: str, what: str, remedy: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise Invalid(f"`{text}` is not {what}", remedy)
+        return text
+
+    return AfterValidator(check)
+
+
+def _one_line(text: str) -> str:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", text):
+        raise Invalid("this value must be one line, without control characters", "Remove them.")
+    return text
+
+
+def _seconds(value: Any) -> int:
+    match = re.fullmatch(r"([1-9][0-9]{0,5}) ?([smh]?)", str(value))
+    if not match:
+        raise Invalid(f"`{value}` is not a time limit", "Write seconds, or a time such as 90s, 10m or 1h.")
+    return int(match[1]) * {"": 1, "s": 1, "m": 60, "h": 3600}[match[2]]
+
+
+def _json_types(value: Any) -> Any:
+    """Give unquoted scalars a JSON type, but only where that loses nothing: 3.10 stays text."""
+    if isinstance(value, dict):
+        return {key: _json_types(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_json_types(item) for item in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,14}", value):
+        return int(value)
+    if re.fullmatch(r"-?[0-9]+\.[0-9]+", value) and repr(float(value)) == value:
+        return float(value)
+    return str(value)
+
+
+class _OrOneItem:
+    """Tells editors that one item may stand for a list of one."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        array = handler(schema)
+        return {"anyOf": [array, array["items"]]}
+
+
+# To an editor `3.11` is a number and `true` a boolean; we read both as text.
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Line = Annotated[Text, AfterValidator(_one_line)]
+Words = Annotated[Line, matching(r".*\S.*", "a usable value", "Write some text, or remove it.")]
+Command = Annotated[Text, matching(r"(?s).*\S.*", "a command", "Write one, or remove the entry.")]
+Seconds = Annotated[int, BeforeValidator(_seconds, json_schema_input_type=int | str)]
+Many = Annotated[
+    tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), _OrOneItem()
+]
+PassedThrough = Annotated[dict[str, Any], BeforeValidator(_json_types)]
+
+VariableName = Annotated[
+    str, matching(VARIABLE_NAME, "a variable's name", "Use letters, digits and `_`, with no digit first.")
+]
+ImageName = Annotated[
+    str,
+    matching(
+        r"([A-Za-z0-9.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?",
+        "an image name",
+        "Write one in lower case, such as ubuntu:24.04.",
+    ),
+]
+CHANNEL_NAME = r"\w[\w.-]*(/\w[\w.-]*)*"
+ChannelName = Annotated[
+    str,
+    matching(
+        CHANNEL_NAME, "a channel's name", "Write a name, not a URL; `conda_mirror` in your config says where."
+    ),
+]

@@ -1,0 +1,197 @@
+"""YAML as a tree that keeps each scalar as typed and knows where it stood."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from envforge.common.files import read_text, shown
+from envforge.errors import InputError, Place
+
+KeyPath = Sequence[str | int]
+
+MAX_DEPTH = 32
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+@dataclass(frozen=True)
+class Limits:
+    file_bytes: int = 256 * 1024
+    # These two count each alias as a copy of what it stands for.
+    values: int = 20_000
+    characters: int = 1_000_000
+
+
+USUAL_LIMITS = Limits()
+
+
+class Unquoted(str):
+    """A scalar written without quotes, which may therefore mean a number or a boolean."""
+
+
+@dataclass(frozen=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node] | None"
+    place: Place
+    key_places: dict[str, Place] = field(default_factory=dict)
+
+    def children(self) -> "list[Node]":
+        if isinstance(self.value, dict):
+            return list(self.value.values())
+        return self.value if isinstance(self.value, list) else []
+
+    def data(self) -> Any:
+        if isinstance(self.value, dict):
+            return {key: node.data() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.data() for node in self.value]
+        return self.value
+
+    def find(self, path: KeyPath) -> "Node":
+        """The node at the path, or the last one on the way that exists."""
+        node = self
+        for step in path:
+            if isinstance(node.value, dict) and isinstance(step, str) and step in node.value:
+                node = node.value[step]
+            elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
+                node = node.value[step]
+        return node
+
+    def key_place(self, path: KeyPath) -> Place:
+        parent = self.find(path[:-1])
+        return parent.key_places.get(str(path[-1]), self.find(path).place)
+
+
+def read_yaml(path: Path, limits: Limits = USUAL_LIMITS, *, named_at: Place | None = None) -> Node:
+    text = read_text(path, max_bytes=limits.file_bytes, named_at=named_at)
+    name = shown(path)
+    try:
+        return _TreeBuilder(name, yaml.parse(text, Loader=yaml.BaseLoader), limits).only_document()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, name, text) from None
+    except yaml.reader.ReaderError as error:
+        place = Place(name, text.count("\n", 0, error.position) + 1)
+        cause = f"YAML does not allow the character U+{error.character:04X}"
+        raise InputError(cause, "Remove it, and save the file as UTF-8.", place=place) from None
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputError:
+    mark = error.problem_mark or error.context_mark
+    assert mark is not None
+    advice = []
+    if error.context and error.context_mark and error.context_mark.line != mark.line:
+        advice.append(f"This was {error.context} that starts on line {error.context_mark.line + 1}.")
+    if text[mark.index : mark.index + 1] == "\t":
+        advice.append("Use spaces, not tabs.")
+    else:
+        advice.append("Check the indentation and brackets; quote a value that holds `: `, `[` or `#`.")
+    place = Place(name, mark.line + 1, mark.column + 1)
+    return InputError(f"broken YAML: {error.problem}", *advice, place=place)
+
+
+class _TreeBuilder:
+    """Works from parser events, so that it can stop at a limit before the rest is read."""
+
+    def __init__(self, name: str, events: Iterator[Any], limits: Limits) -> None:
+        self._name = name
+        self._events = events
+        self._limits = limits
+        self._anchors: dict[str, Node] = {}
+        self._values = 0
+        self._characters = 0
+
+    def only_document(self) -> Node:
+        roots = (
+            self._node(next(self._events), 0)
+            for event in self._events
+            if isinstance(event, yaml.DocumentStartEvent)
+        )
+        filled = (root for root in roots if root.value is not None)
+        first = next(filled, Node(None, Place(self._name)))
+        if second := next(filled, None):
+            raise InputError("a second YAML document", "Remove the `---` above it.", place=second.place)
+        return first
+
+    def _node(self, event: Any, depth: int) -> Node:
+        place = Place(self._name, event.start_mark.line + 1, event.start_mark.column + 1)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), depth, place)
+        if event.tag is not None:
+            tag = event.tag.replace("tag:yaml.org,2002:", "!!")
+            remedy = "Remove the tag, or quote the value if the `!` is part of it."
+            raise InputError(f"YAML tags such as {tag} are not allowed", remedy, place=place)
+        self._count(getattr(event, "value", ""), depth, place)
+        if isinstance(event, yaml.ScalarEvent):
+            node = self._scalar(event, place)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Node(list(self._members(depth)), place)
+        else:
+            node = self._mapping(self._members(depth), place)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _members(self, depth: int) -> Iterator[Node]:
+        for event in self._events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                return
+            yield self._node(event, depth + 1)
+
+    @staticmethod
+    def _scalar(event: yaml.ScalarEvent, place: Place) -> Node:
+        if event.style is None:
+            return Node(None if event.value in _NULLS else Unquoted(event.value), place)
+        try:
+            # JSON spells a character beyond U+FFFF as two escapes, which PyYAML leaves apart.
+            text = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            raise InputError("an escape here is not a usable character", "Remove it.", place=place)
+        return Node(text, place)
+
+    def _mapping(self, members: Iterator[Node], place: Place) -> Node:
+        entries: dict[str, Node] = {}
+        key_places: dict[str, Place] = {}
+        merged: list[Node] = []
+        for key in members:
+            if not isinstance(key.value, str):
+                raise InputError("a key must be text", "Put it in quotes.", place=key.place)
+            if first := key_places.get(key.value):
+                advice = f"It first appears on line {first.line}. Keep one, or join the two."
+                raise InputError(f"the key `{key.value}` is repeated", advice, place=key.place)
+            value = next(members)
+            if key.value == "<<" and isinstance(key.value, Unquoted):
+                merged += value.value if isinstance(value.value, list) else [value]
+            else:
+                entries[str(key.value)], key_places[key.value] = value, key.place
+        for source in merged:
+            if not isinstance(source.value, dict):
+                raise InputError("`<<` merges only mappings", "Give it an alias of one.", place=source.place)
+            entries, key_places = source.value | entries, source.key_places | key_places
+        return Node(entries, place, key_places)
+
+    def _alias(self, anchor: str, depth: int, place: Place) -> Node:
+        if anchor not in self._anchors:
+            remedy = f"Define &{anchor} above it, or quote the value if the `*` is part of it."
+            raise InputError(f"the alias *{anchor} refers to nothing", remedy, place=place)
+        pending = [(self._anchors[anchor], depth)]
+        while pending:
+            node, level = pending.pop()
+            self._count(node.value if isinstance(node.value, str) else "".join(node.key_places), level, place)
+            pending += [(child, level + 1) for child in node.children()]
+        return self._anchors[anchor]
+
+    def _count(self, text: str, depth: int, place: Place) -> None:
+        self._values += 1
+        self._characters += len(text)
+        if depth > MAX_DEPTH:
+            raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels", "Flatten it.", place=place)
+        if self._values > self._limits.values or self._characters > self._limits.characters:
+            raise InputError(
+                f"past the limit of {self._limits.values:,} values or {self._limits.characters:,} characters",
+                "An alias counts as a copy of what it stands for. Use fewer values or aliases.",
+                place=place,
+            )
