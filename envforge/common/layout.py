@@ -12,7 +12,7 @@ ENV_PREFIX = "/opt/env"
 PYTHON = f"{ENV_PREFIX}/bin/python"
 
 # conda and gdb have a Python of their own, so that they put no limit on the user's packages.
-TOOLS_PREFIX = "/opt/conda"
+TOOLS_PREFIX = "/opt/envforge/conda"
 TOOLS_PYTHON = f"{TOOLS_PREFIX}/bin/python"
 TOOLS_BIN = "/opt/envforge/bin"
 GDB = f"{TOOLS_BIN}/gdb"

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 
+_MAX_CHOICES = 24
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/t/)[\w-]{8,}(?=/)")
 
 
@@ -17,7 +18,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     """A remedy for a word that is none of the choices: the nearest one, or else all of them."""
     options = list(choices)
     nearest = difflib.get_close_matches(word.lower(), options, n=1)
-    return f"Did you mean `{nearest[0]}`?" if nearest else f"Choose from {listed(options, 'or')}."
+    if nearest:
+        return f"Did you mean `{nearest[0]}`?"
+    return f"Choose from {listed(options, 'or')}." if len(options) <= _MAX_CHOICES else "Check the spelling."
 
 
 def last_lines(text: str, count: int = 20) -> str:

@@ -35,6 +35,11 @@ class Engine:
             return None
 
     @property
+    def has_bridge(self) -> bool:
+        """Without one, a container reaches the network only as the host."""
+        return any(network.name in ("bridge", "podman") for network in self.client.networks.list())
+
+    @property
     def container_user(self) -> str:
         """The UID and GID whose files, on a mounted folder, belong to the person running envforge."""
         return "0:0" if self.rootless else f"{os.getuid()}:{os.getgid()}"
@@ -58,19 +63,27 @@ def connect() -> Engine:
 def ready_engine() -> Engine:
     """An engine that can build and run our images."""
     engine = connect()
-    if missing := shortcomings(engine):
+    if missing := _shortcomings(engine):
         raise HostError(f"this machine lacks {missing[0]}", SETUP_REMEDY)
     return engine
 
 
-def shortcomings(engine: Engine) -> list[str]:
+def is_too_old(engine: Engine) -> bool:
     major = engine.version.split(".")[0]
-    if major.isdigit() and int(major) < _OLDEST_ENGINE:
+    return major.isdigit() and int(major) < _OLDEST_ENGINE
+
+
+def _shortcomings(engine: Engine) -> list[str]:
+    if is_too_old(engine):
         return [f"Docker Engine {_OLDEST_ENGINE} or newer (it has {engine.version})"]
     if not shutil.which("docker"):
         return ["the docker command"]
-    absent = [plugin for plugin in ("buildx", "compose") if docker_cli(plugin, "version").returncode]
-    return [f"Docker's {plugin} plugin" for plugin in absent]
+    return [f"Docker's {plugin} plugin" for plugin in missing_plugins()]
+
+
+def missing_plugins() -> list[str]:
+    has_docker = shutil.which("docker")
+    return [name for name in ("buildx", "compose") if not has_docker or docker_cli(name, "version").returncode]
 
 
 def docker_cli(*arguments: str, timeout: float | None = None) -> subprocess.CompletedProcess[str]:

@@ -1,4 +1,4 @@
-"""Machine settings: ENVFORGE_* variables, over the config file, over the clients' own settings."""
+"""Machine settings: ENVFORGE_* variables, over the config file, over `setup`'s, over the clients' own."""
 
 import os
 from pathlib import Path
@@ -14,6 +14,9 @@ from envforge.spec.values import ImageName, Line, Many
 from envforge.spec.yaml_tree import Node, read_yaml
 
 FORMAT_VERSION = 1
+OWN_ENGINE_HOME = Path("/var/lib/envforge")
+OWN_ENGINE_SOCKET = "/var/run/docker.sock"
+OWN_ENGINE_SETTINGS = OWN_ENGINE_HOME / "settings.yaml"
 _LIST_SEPARATORS = {"wheel_folders": os.pathsep, "pip_extra_indexes": None, "pip_trusted_hosts": None}
 
 
@@ -71,16 +74,26 @@ def config_path() -> Path:
     return Path(os.environ.get("ENVFORGE_CONFIG") or platformdirs.user_config_path("envforge") / "config.yaml")
 
 
+def setup_settings_path() -> Path:
+    """Where `setup` records a stand-in for an engine that is not its own; it never edits the config."""
+    return config_path().with_name("setup.yaml")
+
+
+def uses_default_socket() -> bool:
+    return os.environ.get("DOCKER_HOST", "") in ("", f"unix://{OWN_ENGINE_SOCKET}", "unix:///run/docker.sock")
+
+
 def load_settings() -> Settings:
     entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
     key_places: dict[str, Place] = {}
-    if config_path().exists():
-        tree = read_yaml(config_path())
+    files = [*([OWN_ENGINE_SETTINGS] if uses_default_socket() else []), setup_settings_path(), config_path()]
+    for path in filter(os.path.exists, files):
+        tree = read_yaml(path)
         require_format_version(tree, "config", FORMAT_VERSION)
         if not isinstance(tree.value, dict | None):
             return validate(Settings, tree)
         entries |= tree.value or {}
-        key_places = tree.key_places
+        key_places |= tree.key_places
     for key in Settings.model_fields.keys() - {"version"}:
         variable = f"ENVFORGE_{key.upper()}"
         if (text := os.environ.get(variable)) is not None:

@@ -49,6 +49,11 @@ class Pythons(Section):
     supported: tuple[str, ...]
 
 
+class Installer(Section):
+    version: str
+    sha256: str
+
+
 class Toolchain(Section):
     sources: dict[str, str]
     python: Pythons
@@ -57,6 +62,8 @@ class Toolchain(Section):
     glibc: dict[str, str]
     default_gcc: int
     default_clang: int
+    installers: dict[str, Installer]
+    apt: tuple[str, ...]
     tools: tuple[str, ...]
     runtime: tuple[str, ...]
     beside_compiler: tuple[str, ...]

@@ -7,11 +7,11 @@ from packaging.requirements import Requirement
 
 from envforge.plan.checks import validate_check_ids
 from envforge.plan.compiler import choose_compiler
-from envforge.plan.facts import framework_facts, toolchain
+from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Decision, FrameworkPlan, Held, Plan, Request, Requests
 from envforge.plan.packages.collect import collect_packages
-from envforge.plan.releases import choose_framework, choose_python
+from envforge.plan.releases import caps_of, choose_framework, choose_python
 from envforge.spec.project import Project
 
 NOTHING_HELD = Held()
@@ -49,11 +49,7 @@ def make_plan(project: Project, held: Held = NOTHING_HELD) -> Plan:
 
 def _framework_requests(plan: FrameworkPlan) -> tuple[Requests, list[Decision]]:
     framework = FRAMEWORKS[plan.name]
-    caps = [
-        (Request(Requirement(cap.requires).name, cap.requires), cap.why)
-        for cap in framework_facts(plan.name).caps
-        if cap.covers(plan.version) and cap.companion in (None, *plan.companions)
-    ]
+    caps = [(Request(Requirement(cap.requires).name, cap.requires), cap.why) for cap in caps_of(plan)]
     # torch does not declare NumPy, but converts to and from it.
     ours = Requests(pip=(Request("numpy", "numpy"), *(request for request, _ in caps)))
     if plan.source == "wheel":

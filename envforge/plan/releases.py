@@ -4,7 +4,7 @@ from packaging.version import Version
 
 from envforge.common.words import listed, suggest
 from envforge.errors import InputError
-from envforge.plan.facts import Release, framework_facts, toolchain
+from envforge.plan.facts import Cap, Release, framework_facts, toolchain
 from envforge.plan.model import Decision, FrameworkPlan, Held, minor
 from envforge.spec.model import FrameworkSpec
 from envforge.spec.project import Project
@@ -12,6 +12,11 @@ from envforge.spec.project import Project
 
 def pythons_of(release: Release) -> list[str]:
     return [python for python in release.python if python in toolchain().python.supported]
+
+
+def caps_of(framework: FrameworkPlan) -> list[Cap]:
+    caps = framework_facts(framework.name).caps
+    return [cap for cap in caps if cap.covers(framework.version) and cap.companion in (None, *framework.companions)]
 
 
 def choose_framework(project: Project, held: Held) -> tuple[FrameworkPlan, Decision] | None:

@@ -22,6 +22,13 @@ glibc:
 default_gcc: 14
 default_clang: 19
 
+# The wheels that install everything else. They must run on the base's own Python, which may be 3.8.
+installers:
+  uv: {version: 0.13.15, sha256: 58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28}
+  py-rattler: {version: 0.25.0, sha256: b642304155f492c7dd3eb772df5e8e97942bff445ab8e343dc7a173e3efbfcf1}
+
+# apt packages in every image: git's pager, and the `ps` that editors list processes with.
+apt: [ca-certificates, less, procps]
 # conda packages in the tools' own prefix.
 tools: [python 3.12.*, conda, gdb, ninja, cmake, ccache, git, make]
 # conda packages beside every Python, and beside a conda-forge compiler.

@@ -1,7 +1,6 @@
 """pip requirements: single lines, requirements files, and projects in the workspace."""
 
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,14 +9,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from envforge.common.files import read_text, shown
+from envforge.common.toml import tomllib
 from envforge.common.words import redacted, suggest
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
 _LOCAL_PATH = re.compile(r"((?:[.~/]|[\w.-]+/|\S+\.whl$)[^\[@]*)(?:\[(.*)\])?")

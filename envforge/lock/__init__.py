@@ -1,0 +1,1 @@
+"""Stage 3: pin every package by version and hash."""

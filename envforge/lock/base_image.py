@@ -1,0 +1,33 @@
+"""The base image's digest, where a registry can be asked."""
+
+import re
+import shutil
+import subprocess
+
+from envforge.host.engine import docker_cli
+from envforge.host.settings import Settings
+from envforge.lock.model import LockedBase
+from envforge.plan.facts import toolchain
+from envforge.plan.model import Plan
+from envforge.spec.project import Project
+
+
+def stand_in_for(project: Project, settings: Settings) -> str | None:
+    return settings.stand_in if project.spec.base in (None, toolchain().default_base) else None
+
+
+def pin_base(plan: Plan, settings: Settings) -> LockedBase:
+    if "@" in plan.base:
+        return LockedBase(image=plan.base, digest=plan.base.partition("@")[2])
+    may_ask = settings.registry != "none" and not stand_in_for(plan.project, settings) and shutil.which("docker")
+    return LockedBase(image=plan.base, digest=_registry_digest(plan.base) if may_ask else None)
+
+
+def _registry_digest(image: str) -> str | None:
+    """A local image's own digest will not do: only a registry's can be pulled on another machine."""
+    try:
+        result = docker_cli("buildx", "imagetools", "inspect", image, timeout=20)
+    except subprocess.TimeoutExpired:
+        return None
+    match = re.search(r"^Digest:\s+(sha256:[0-9a-f]{64})$", result.stdout, re.MULTILINE)
+    return match[1] if match else None

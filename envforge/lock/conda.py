@@ -1,0 +1,128 @@
+"""Solving conda packages with rattler, for the image and not for this machine."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+from rattler import (
+    BuildString,
+    Gateway,
+    GenericVirtualPackage,
+    MatchSpec,
+    PackageName,
+    PathsJson,
+    RepoDataRecord,
+    Version,
+    solve,
+)
+from rattler.exceptions import GatewayError, SolverError
+from rattler.networking import Client
+
+from envforge.common.hashing import digest
+from envforge.common.words import listed, redacted
+from envforge.errors import HostError, InputError
+from envforge.host.conda_channels import conda_channel, network_settings
+from envforge.host.settings import Settings
+from envforge.lock.faults import NETWORK_REMEDY, blame, shortened
+from envforge.lock.model import CondaPackage, CondaPins
+from envforge.plan.model import Request
+
+_DISTRIBUTION = re.compile(r"site-packages/([^/-]+)-([^/-]+)(?:-py[^/]*)?\.(?:dist|egg)-info(?:/|$)")
+
+
+@dataclass(frozen=True)
+class CondaQuestion:
+    requests: tuple[Request, ...]
+    constraints: tuple[Request, ...]
+    channels: tuple[str, ...]
+    glibc: str
+    shared_with_pip: bool
+
+    @property
+    def inputs(self) -> str:
+        texts = [sorted({request.text for request in group}) for group in (self.requests, self.constraints)]
+        return digest(*texts, self.channels, self.glibc)
+
+
+def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings) -> CondaPins:
+    """Packages in `keep` stay as they are, unless the question rules that out."""
+    try:
+        with network_settings(settings):
+            packages = asyncio.run(_solve(question, keep, settings))
+    except SolverError as error:
+        explanation = shortened(str(error))
+        raise InputError(
+            "the conda packages cannot be installed together",
+            explanation,
+            "Check the names, and loosen or remove a version.",
+            place=blame(question.requests + question.constraints, explanation),
+        ) from None
+    except (GatewayError, OSError) as error:
+        cause = f"cannot read the conda channel {listed(question.channels, 'or')}"
+        raise HostError(cause, redacted(str(error)), NETWORK_REMEDY.format("conda_mirror")) from None
+    return CondaPins(inputs=question.inputs, packages=tuple(sorted(packages, key=lambda package: package.name)))
+
+
+async def _solve(question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings) -> list[CondaPackage]:
+    client = Client.default_client()
+    gateway = Gateway(client=client)
+    channels = {name: conda_channel(name, settings) for name in question.channels}
+    names = {channel.base_url.rstrip("/"): name for name, channel in channels.items()}
+    kept = {(package.channel, package.file): package for package in keep}
+
+    def identity(record: RepoDataRecord) -> tuple[str, str]:
+        url, subdir, _ = str(record.url).rsplit("/", 2)
+        channel = names.get(url) or next(name for name in channels if url.endswith(f"/{name}"))
+        return channel, f"{subdir}/{record.file_name}"
+
+    def match_spec(request: Request) -> MatchSpec:
+        channel, _, rest = request.text.rpartition("::")
+        return MatchSpec(f"{channels[channel].base_url}::{rest}" if channel else rest)
+
+    sources = list(channels.values())
+    known = await gateway.query(sources, ["linux-64", "noarch"], [p.name for p in keep], recursive=False)
+    records = await solve(
+        sources,
+        [match_spec(request) for request in question.requests],
+        gateway=gateway,
+        platforms=["linux-64", "noarch"],
+        locked_packages=[record for group in known for record in group if identity(record) in kept],
+        constraints=[match_spec(request) for request in question.constraints],
+        virtual_packages=_virtual_packages(question.glibc),
+    )
+
+    async def pinned(record: RepoDataRecord) -> CondaPackage:
+        channel, file = identity(record)
+        if (channel, file) in kept:
+            return kept[channel, file]
+        if not record.sha256:
+            raise InputError(f"{channel} gives no SHA-256 hash for {file}", "Ask for a newer version of it.")
+        return CondaPackage(
+            name=record.name.normalized,
+            version=str(record.version),
+            channel=channel,
+            file=file,
+            sha256=record.sha256.hex(),
+            provides=await _distributions(client, record) if question.shared_with_pip else {},
+        )
+
+    return await asyncio.gather(*map(pinned, records))
+
+
+def _virtual_packages(glibc: str) -> list[GenericVirtualPackage]:
+    described = [("__unix", "0", "0"), ("__linux", "4.18", "0"), ("__glibc", glibc, "0"), ("__archspec", "1", "x86_64")]
+    return [
+        GenericVirtualPackage(PackageName(name), Version(version), BuildString(build))
+        for name, version, build in described
+    ]
+
+
+async def _distributions(client: Client, record: RepoDataRecord) -> dict[str, str]:
+    """Read from the package's own list of files, since conda's names are not pip's."""
+    if not any(re.match(r"python(_abi)?\b(?!-)", dependency) for dependency in record.depends):
+        return {}
+    listing = await PathsJson.from_remote_url(client, str(record.url))
+    matches = (_DISTRIBUTION.search(str(entry.relative_path)) for entry in listing.paths) if listing else ()
+    return dict(sorted({canonicalize_name(match[1]): match[2] for match in matches if match}.items()))

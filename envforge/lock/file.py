@@ -1,0 +1,49 @@
+"""The lock on disk: YAML with one package a line, so that a diff shows what moved."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from envforge.errors import InputError
+from envforge.lock.model import DEFAULT_ENVIRONMENT, FORMAT_VERSION, REMEDY, Lock, LockedEnvironment
+from envforge.spec.validation import require_format_version, validate
+from envforge.spec.yaml_tree import Limits, read_yaml
+
+_LIMITS = Limits(file_bytes=8 * 2**20, values=500_000, characters=8_000_000)
+_HEADER = "# Written by `envforge lock`. Commit it, and do not edit it.\n"
+
+
+def read_lock(path: Path) -> LockedEnvironment | None:
+    if not path.exists():
+        return None
+    try:
+        tree = read_yaml(path, _LIMITS)
+    except InputError as error:
+        raise InputError(error.cause, REMEDY, place=error.place) from None
+    if tree.value is None:
+        return None
+    require_format_version(tree, "lock", FORMAT_VERSION)
+    return validate(Lock, tree).environments[DEFAULT_ENVIRONMENT]
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_mapping(self, tag: str, mapping: Any, flow_style: bool | None = None) -> yaml.MappingNode:
+        return super().represent_mapping(tag, mapping, flow_style="name" in mapping)
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Other YAML readers would take a hash such as 12e34 for a number.
+        style = "'" if re.fullmatch(r"[0-9][0-9a-fox]*", data) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def lock_text(environment: LockedEnvironment) -> str:
+    content = {
+        "version": FORMAT_VERSION,
+        "environments": {DEFAULT_ENVIRONMENT: environment.model_dump(mode="json", exclude_defaults=True)},
+    }
+    return _HEADER + yaml.dump(content, Dumper=_Dumper, sort_keys=False, width=2**16)

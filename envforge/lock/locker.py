@@ -1,0 +1,109 @@
+"""Brings a lock up to date with its spec, moving as little as it can."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from packaging.utils import canonicalize_name
+
+from envforge.common import layout
+from envforge.common.files import shown
+from envforge.common.progress import SILENT, Progress
+from envforge.common.words import listed, suggest
+from envforge.errors import InputError
+from envforge.host.settings import Settings
+from envforge.lock.base_image import pin_base
+from envforge.lock.conda import CondaQuestion, solve_conda
+from envforge.lock.model import CondaPackage, CondaPins, LockedEnvironment, LockedFramework, Pins, PipPackage
+from envforge.lock.pip import solve_pip
+from envforge.lock.questions import environment_question, pip_question, tools_question
+from envforge.lock.rivals import refuse_rivals
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import Held, Plan
+from envforge.plan.planner import make_plan
+from envforge.spec.project import Project
+
+PackageT = TypeVar("PackageT", CondaPackage, PipPackage)
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    everything: bool = False
+    names: frozenset[str] = frozenset()
+
+    def covers(self, *names: str) -> bool:
+        return self.everything or any(canonicalize_name(name) in self.names for name in names)
+
+    def leaves(self, packages: Sequence[PackageT]) -> list[PackageT]:
+        return [p for p in packages if not self.covers(p.name, *getattr(p, "provides", ()))]
+
+
+NO_UPGRADE = Upgrade()
+
+
+def plan_with_lock(project: Project, old: LockedEnvironment | None, upgrade: Upgrade = NO_UPGRADE) -> Plan:
+    held = old.held if old else Held()
+    if upgrade.covers("python"):
+        held = replace(held, python=None)
+    if held.framework and (framework := FRAMEWORKS.get(held.framework[0])):
+        held = replace(held, framework=None) if upgrade.covers(framework.name, *framework.aliases) else held
+    return make_plan(project, held)
+
+
+def require_fresh(plan: Plan, old: LockedEnvironment | None) -> LockedEnvironment:
+    """What `--locked` demands. It needs no index."""
+    name, remedy = shown(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
+    if old is None:
+        raise InputError(f"--locked needs {name}, which does not exist", remedy)
+    changed = {
+        "the base": old.base.image != plan.base,
+        "the tools": old.pins.tools.inputs != tools_question(plan).inputs,
+        "the conda packages": old.pins.conda.inputs != environment_question(plan).inputs,
+        "the pip packages": old.pins.pip.inputs != pip_question(plan, old.pins.conda).inputs,
+    }
+    if stale := [part for part, differs in changed.items() if differs]:
+        raise InputError(f"{name} is stale: the spec asks for other than it holds in {listed(stale)}", remedy)
+    return old
+
+
+def update_lock(
+    plan: Plan,
+    old: LockedEnvironment | None,
+    settings: Settings,
+    upgrade: Upgrade = NO_UPGRADE,
+    progress: Progress = SILENT,
+) -> LockedEnvironment:
+    before = old.pins if old else None
+
+    def conda_pins(what: str, question: CondaQuestion, pins: CondaPins | None) -> CondaPins:
+        keep = upgrade.leaves(pins.packages) if pins else []
+        if pins and pins.inputs == question.inputs and len(keep) == len(pins.packages):
+            return pins
+        with progress.step(f"lock {what}"):
+            return solve_conda(question, keep, settings)
+
+    tools = conda_pins("the tools", tools_question(plan), before.tools if before else None)
+    conda = conda_pins("conda packages", environment_question(plan), before.conda if before else None)
+    question, pip = pip_question(plan, conda), before.pip if before else None
+    keep = upgrade.leaves(pip.packages) if pip else []
+    if not pip or pip.inputs != question.inputs or len(keep) != len(pip.packages):
+        with progress.step("lock pip packages"):
+            pip = solve_pip(question, keep, settings)
+    pins = Pins(tools=tools, conda=conda, pip=pip)
+    refuse_rivals(plan, pins)
+    _refuse_unknown_upgrades(upgrade, plan, pins)
+
+    base = old.base if old and old.base.image == plan.base else None
+    if base is None or upgrade.covers("base") or (base.digest is None and pins != before):
+        fresh = pin_base(plan, settings)
+        base = fresh if fresh.digest or base is None else base
+    framework = LockedFramework(name=plan.framework.name, version=plan.framework.version) if plan.framework else None
+    return LockedEnvironment(python=plan.python_minor, framework=framework, base=base, platforms={layout.PLATFORM: pins})
+
+
+def _refuse_unknown_upgrades(upgrade: Upgrade, plan: Plan, pins: Pins) -> None:
+    names = [p.name for group in (pins.tools, pins.conda, pins.pip) for p in group.packages]
+    known = {*map(canonicalize_name, names), *pins.conda.provided, "base"}
+    known |= {plan.framework.name} if plan.framework else set()
+    if unknown := sorted(upgrade.names - known):
+        raise InputError(f"there is no package `{unknown[0]}` in the lock", suggest(unknown[0], sorted(known)))

@@ -1,0 +1,124 @@
+"""The lock's content. Its values end up in build files, so each is held to a strict pattern."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, model_validator
+
+from envforge.common import layout
+from envforge.plan.model import Held
+from envforge.spec.validation import Invalid, Section
+from envforge.spec.values import CHANNEL_NAME, ImageName, matching
+
+FORMAT_VERSION = 1
+DEFAULT_ENVIRONMENT = "default"
+REMEDY = "Restore the lock from version control, or delete it and run `envforge lock`."
+
+
+def _like(pattern: str, what: str) -> AfterValidator:
+    return matching(pattern, what, REMEDY)
+
+
+Name = Annotated[str, _like(r"\w[\w.+-]*", "a name")]
+VersionText = Annotated[str, _like(r"\w[\w.+!-]*", "a version")]
+Sha256 = Annotated[str, _like(r"[0-9a-f]{64}", "a SHA-256 hash")]
+
+
+class CondaPackage(Section):
+    name: Name
+    version: VersionText
+    channel: Annotated[str, _like(CHANNEL_NAME, "a channel's name")]
+    file: Annotated[str, _like(r"[\w-]+/\w[\w.+!=-]*-[\w.+!]+-[\w.+=]+\.(conda|tar\.bz2)", "a package's file")]
+    sha256: Sha256
+    provides: dict[Name, VersionText] = {}
+    """The Python distributions in it, which pip must leave alone."""
+
+
+class PipPackage(Section):
+    name: Name
+    version: VersionText | None = None
+    index: Name | None = None
+    """The name of the only index that it may come from. Default: the machine's usual ones."""
+    file: Annotated[str, _like(r"\w[\w.+!-]*", "a file's name")] | None = None
+    url: Annotated[str, _like(r"(git\+)?https?://[!-~]+", "a URL")] | None = None
+    """Only where the spec itself gives one; a git URL ends in the commit."""
+    ref: Annotated[str, _like(r"[!-~]+", "a git reference")] | None = None
+    """The branch or tag that led to the commit."""
+    sha256: Sha256 | None = None
+
+    @model_validator(mode="after")
+    def _is_pinned(self) -> "PipPackage":
+        if not self.is_from_git and not (self.sha256 and (self.url or (self.version and self.file))):
+            raise Invalid(f"{self.name} lacks its version, file or hash", REMEDY)
+        return self
+
+    @property
+    def is_from_git(self) -> bool:
+        return (self.url or "").startswith("git+")
+
+
+class CondaPins(Section):
+    inputs: Name
+    """A digest of what was asked for; the pins are stale when it changes."""
+    packages: tuple[CondaPackage, ...]
+
+    @property
+    def provided(self) -> dict[str, str]:
+        return {name: version for package in self.packages for name, version in package.provides.items()}
+
+
+class PipPins(Section):
+    inputs: Name
+    packages: tuple[PipPackage, ...]
+
+
+class Pins(Section):
+    tools: CondaPins
+    conda: CondaPins
+    pip: PipPins
+
+
+class LockedFramework(Section):
+    name: Name
+    version: VersionText
+
+
+class LockedBase(Section):
+    image: ImageName
+    digest: Annotated[str, _like(r"sha256:[0-9a-f]{64}", "an image digest")] | None = None
+
+    @property
+    def reference(self) -> str:
+        return f"{self.image}@{self.digest}" if self.digest and "@" not in self.image else self.image
+
+
+class LockedEnvironment(Section):
+    python: VersionText
+    framework: LockedFramework | None = None
+    base: LockedBase
+    platforms: dict[str, Pins]
+
+    @model_validator(mode="after")
+    def _has_our_platform(self) -> "LockedEnvironment":
+        if layout.PLATFORM not in self.platforms:
+            raise Invalid(f"nothing is locked for {layout.PLATFORM}", REMEDY)
+        return self
+
+    @property
+    def pins(self) -> Pins:
+        return self.platforms[layout.PLATFORM]
+
+    @property
+    def held(self) -> Held:
+        return Held(self.python, (self.framework.name, self.framework.version) if self.framework else None)
+
+
+class Lock(Section):
+    version: int = FORMAT_VERSION
+    environments: dict[str, LockedEnvironment]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_ours(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or DEFAULT_ENVIRONMENT not in (data.get("environments") or ()):
+            raise Invalid("this is not an envforge lock", "If it is another tool's, rename the spec. " + REMEDY)
+        return data

@@ -1,0 +1,175 @@
+"""Solving pip packages with uv, for the image's Python and not for ours."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from packaging.version import InvalidVersion, Version
+from uv import find_uv_bin
+
+from envforge.common.hashing import digest
+from envforge.common.toml import tomllib
+from envforge.errors import HostError, InputError
+from envforge.host.settings import Settings
+from envforge.lock.faults import NETWORK_REMEDY, blame, shortened
+from envforge.lock.framework_index import listing_url, require_reachable
+from envforge.lock.model import PipPackage, PipPins
+from envforge.lock.wheels import has_local_wheel, wheel_rank, write_stub
+from envforge.plan.model import IndexWheel, Request
+
+# The rest of uv's variables would make the lock depend on who made it.
+_HARMLESS_UV_VARIABLES = ("UV_CACHE_DIR", "UV_NO_CACHE", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
+_NETWORK_FAULTS = ("Failed to fetch", "error sending request", "lack of valid authentication")
+
+
+@dataclass(frozen=True)
+class PipQuestion:
+    requests: tuple[Request, ...]
+    constraints: tuple[Request, ...]
+    index_wheels: tuple[IndexWheel, ...]
+    python: str
+    glibc: str
+    provided: Mapping[str, str]
+    """What conda installs."""
+
+    @property
+    def inputs(self) -> str:
+        texts = [sorted({request.text for request in group}) for group in (self.requests, self.constraints)]
+        wheels = sorted((wheel.name, wheel.version, wheel.index) for wheel in self.index_wheels)
+        return digest(*texts, wheels, self.python, self.glibc, dict(self.provided))
+
+
+def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
+    """Packages in `keep` stay as they are, unless the question rules that out."""
+    offered = {wheel.name: wheel for wheel in question.index_wheels}
+    wanted = offered.keys() & {entry.name for entry in question.requests}
+    while True:
+        entries = _compile(question, [offered[name] for name in sorted(wanted)], keep, settings)
+        # A dependency may bring in a companion, which must then come from the framework's index too.
+        brought_in = offered.keys() & {entry["name"] for entry in entries}
+        if brought_in <= wanted:
+            break
+        wanted |= brought_in
+    kept = {(package.name, package.version): package for package in keep}
+    packages = []
+    for entry in entries:
+        if entry["name"] not in question.provided:
+            package = _pinned(entry, question, offered.get(entry["name"]))
+            earlier = kept.get((package.name, package.version))
+            packages.append(earlier if earlier and _still_fits(earlier, package, question) else package)
+    return PipPins(inputs=question.inputs, packages=tuple(packages))
+
+
+def _still_fits(earlier: PipPackage, fresh: PipPackage, question: PipQuestion) -> bool:
+    file = earlier.file or ""
+    installable = not file.endswith(".whl") or wheel_rank(file, question.python, question.glibc) is not None
+    return installable and (earlier.url, earlier.ref, earlier.index) == (fresh.url, fresh.ref, fresh.index)
+
+
+def _compile(
+    question: PipQuestion, wheels: list[IndexWheel], keep: Sequence[PipPackage], settings: Settings
+) -> list[dict[str, Any]]:
+    links = [str(folder) for folder in settings.wheel_folders]
+    for wheel in wheels:
+        if not has_local_wheel(wheel.name, wheel.version, question.python, question.glibc, settings):
+            require_reachable(wheel.name, wheel.version, settings)
+            links.append(listing_url(wheel.name, settings))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        constraints = [request.text for request in question.constraints]
+        constraints += [f"{wheel.name}=={wheel.version}" for wheel in wheels]
+        for provided, version in question.provided.items():
+            constraints.append(f"{provided} @ {write_stub(folder, provided, _pep440(version)).as_uri()}")
+        (folder / "constraints.txt").write_text("\n".join(constraints), encoding="utf-8")
+        (folder / "wanted.txt").write_text("\n".join(request.text for request in question.requests), encoding="utf-8")
+        (folder / "pylock.toml").write_text(_preferences(keep), encoding="utf-8")
+        result = subprocess.run(
+            [
+                *(find_uv_bin(), "pip", "compile", "wanted.txt", "--constraints=constraints.txt"),
+                *("--output-file=pylock.toml", "--no-config", "--quiet", "--color=never", "--no-sources"),
+                *(f"--python={sys.executable}", f"--python-version={question.python}"),
+                f"--python-platform=x86_64-manylinux_{question.glibc.replace('.', '_')}",
+                *(f"--find-links={link}" for link in links),
+            ],
+            cwd=folder,
+            env=_uv_variables(settings),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if result.returncode:
+            raise _failure(result, question)
+        return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
+
+
+def _uv_variables(settings: Settings) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("UV_") or name in _HARMLESS_UV_VARIABLES
+    }
+    return {**inherited, **settings.client_variables(), "UV_NO_WRAP": "1"}
+
+
+def _pep440(version: str) -> str:
+    try:
+        return str(Version(version))
+    except InvalidVersion:
+        return "0"
+
+
+def _preferences(keep: Sequence[PipPackage]) -> str:
+    """uv prefers the versions and git commits that it finds in its output file."""
+    entries = []
+    for package in keep:
+        entry = f'name = "{package.name}"' + (f', version = "{package.version}"' if package.version else "")
+        if package.url and package.is_from_git:
+            url, _, commit = package.url.removeprefix("git+").partition("#")[0].rpartition("@")
+            source = {"type": "git", "url": url, "requested-revision": package.ref, "commit-id": commit}
+            entry += f", vcs = {{{', '.join(f'{k} = {json.dumps(v)}' for k, v in source.items() if v)}}}"
+        entries.append(f"{{{entry}}}")
+    return f'lock-version = "1.0"\ncreated-by = "envforge"\npackages = [{", ".join(entries)}]\n'
+
+
+def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) -> Exception:
+    explanation = shortened(result.stderr)
+    if any(fault in result.stderr for fault in _NETWORK_FAULTS):
+        return HostError("cannot read a pip index", explanation, NETWORK_REMEDY.format("pip_index"))
+    held = [f"{name} {version}" for name, version in question.provided.items() if f"{name}=={version}" in explanation]
+    return InputError(
+        "the pip packages cannot be installed together",
+        explanation,
+        *(f"conda installs {package}; ask for another version under `packages.conda`." for package in held),
+        "Check the names, and loosen or remove a version.",
+        place=blame(question.requests + question.constraints, explanation),
+    )
+
+
+def _pinned(entry: dict[str, Any], question: PipQuestion, wheel: IndexWheel | None) -> PipPackage:
+    name, version = entry["name"], entry.get("version")
+    source = entry.get("vcs") or entry.get("archive")
+    if source:
+        url = f"git+{source['url']}@{source['commit-id']}" if "vcs" in entry else source["url"].partition("#")[0]
+        url += f"#subdirectory={source['subdirectory']}" if source.get("subdirectory") else ""
+        ref, sha256 = source.get("requested-revision"), source.get("hashes", {}).get("sha256")
+        return PipPackage(name=name, version=version, url=url, ref=ref, sha256=sha256)
+    files = {_file_name(file): file for file in entry.get("wheels", [])}
+    ranks = {file: rank for file in files if (rank := wheel_rank(file, question.python, question.glibc)) is not None}
+    best = files[min(sorted(ranks, reverse=True), key=ranks.__getitem__)] if ranks else entry.get("sdist")
+    if not best or "sha256" not in best.get("hashes", {}):
+        remedy = "Use an index that gives hashes, or put its wheel in one of your `wheel_folders`."
+        raise HostError(f"the index gives no SHA-256 hash for {name} {version}", remedy)
+    index = wheel.index if wheel else None
+    return PipPackage(name=name, version=version, index=index, file=_file_name(best), sha256=best["hashes"]["sha256"])
+
+
+def _file_name(file: dict[str, str]) -> str:
+    return file.get("name") or unquote(urlsplit(file.get("url") or file["path"]).path.rpartition("/")[2])

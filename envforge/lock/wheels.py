@@ -1,0 +1,59 @@
+"""Wheel files: which of them suits the image, and where this machine has them."""
+
+import zipfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from packaging import tags
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from envforge.host.settings import Settings
+
+_LEGACY_PLATFORMS = {17: "manylinux2014_x86_64", 12: "manylinux2010_x86_64", 5: "manylinux1_x86_64"}
+
+
+@cache
+def _tag_ranks(python: str, glibc: str) -> dict[tags.Tag, int]:
+    version = tuple(map(int, python.split(".")[:2]))
+    interpreter = f"cp{version[0]}{version[1]}"
+    platforms = []
+    for minor in range(int(glibc.split(".")[1]), 4, -1):
+        platforms += filter(None, [f"manylinux_2_{minor}_x86_64", _LEGACY_PLATFORMS.get(minor)])
+    platforms.append("linux_x86_64")
+    ordered = [*tags.cpython_tags(version, [interpreter], platforms), *tags.compatible_tags(version, interpreter, platforms)]
+    return {tag: rank for rank, tag in reversed(list(enumerate(ordered)))}
+
+
+def wheel_rank(file: str, python: str, glibc: str) -> int | None:
+    """Lower is better, as pip orders them; None for a file that the image cannot install."""
+    try:
+        wheel_tags = parse_wheel_filename(file)[3]
+    except InvalidWheelFilename:
+        return None
+    ranks = _tag_ranks(python, glibc)
+    return min((ranks[tag] for tag in wheel_tags if tag in ranks), default=None)
+
+
+def local_files(settings: Settings) -> Iterator[Path]:
+    for folder in settings.wheel_folders:
+        yield from sorted(filter(Path.is_file, folder.glob("*")))
+
+
+def has_local_wheel(name: str, version: str, python: str, glibc: str, settings: Settings) -> bool:
+    prefix = f"{name.replace('-', '_')}-{version}-"
+    return any(
+        path.name.startswith(prefix) and wheel_rank(path.name, python, glibc) is not None
+        for path in local_files(settings)
+    )
+
+
+def write_stub(folder: Path, name: str, version: str) -> Path:
+    """A wheel with no files and no dependencies, which tells uv that conda has installed this one."""
+    stem = f"{name.replace('-', '_')}-{version}"
+    path = folder / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
+    return path

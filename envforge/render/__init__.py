@@ -1,0 +1,1 @@
+"""Stage 4: turn a plan and its lock into files, and put them in the workspace."""

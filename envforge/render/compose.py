@@ -1,0 +1,81 @@
+"""compose.yaml, from the spec's `container` section."""
+
+import posixpath
+import re
+from typing import Any
+
+import yaml
+
+from envforge.common import layout
+from envforge.render import templates
+from envforge.render.merging import merged
+from envforge.spec.container import Container, Mount
+from envforge.spec.project import Project
+
+CACHE_VOLUME = "envforge-cache"
+_DEFAULT_SHM_SIZE = "8g"
+
+
+def literal(text: str) -> str:
+    """Keeps compose from expanding what is in the text."""
+    return text.replace("$", "$$")
+
+
+def compose_file(project: Project) -> str:
+    container = project.spec.container
+    text = templates.fill(
+        "compose.yaml",
+        name=project.name,
+        cache_volume=CACHE_VOLUME,
+        service={"shm_size": _DEFAULT_SHM_SIZE, **service_settings(container)},
+        volumes=named_volumes(container),
+    )
+    if not container.compose:
+        return text
+    header = "".join(re.findall(r"^#.*\n", text, re.MULTILINE))
+    return header + dump(merged(yaml.safe_load(text), {"services": {layout.SERVICE: container.compose}}))
+
+
+def service_settings(container: Container) -> dict[str, Any]:
+    settings = {
+        "shm_size": container.shm_size,
+        "volumes": [_volume(mount) for mount in container.mounts],
+        "environment": [literal(assignment) for assignment in container.env],
+        "ports": list(container.ports),
+    }
+    return {key: value for key, value in settings.items() if value}
+
+
+def named_volumes(container: Container) -> dict[str, Any]:
+    """Named outright, or compose would put the project's name in front."""
+    return {mount.source: {"name": mount.source} for mount in container.mounts if mount.is_volume}
+
+
+def _volume(mount: Mount) -> dict[str, Any]:
+    as_written = mount.is_volume or mount.source.startswith(("/", "~"))
+    source = mount.source if as_written else posixpath.normpath(f"../{mount.source}")
+    return {
+        "type": "volume" if mount.is_volume else "bind",
+        "source": literal(source),
+        "target": literal(mount.target),
+        **({"read_only": True} if mount.read_only else {}),
+    }
+
+
+class Reset:
+    """Takes a key of compose.yaml away in an override."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # compose reads YAML 1.2, where more things look like numbers than PyYAML knows of.
+        plain = re.fullmatch(r"[A-Za-z/][\w./:=-]*", data, re.ASCII)
+        return self.represent_scalar("tag:yaml.org,2002:str", data, None if plain else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(Reset, lambda dumper, _: dumper.represent_sequence("!reset", []))
+
+
+def dump(content: dict[str, Any]) -> str:
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**16)

@@ -1,0 +1,71 @@
+"""The build context: the Dockerfile and everything that it reads."""
+
+import re
+
+from envforge.common import layout
+from envforge.common.hashing import digest
+from envforge.lock.model import LockedEnvironment
+from envforge.plan.facts import framework_facts, toolchain
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import Plan
+from envforge.render import templates
+from envforge.render.package_lists import framework_wheels, package_lists
+from envforge.spec.values import VARIABLE_NAME
+
+
+def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
+    spec, wheels = plan.project.spec, framework_wheels(plan, lock.pins)
+    dockerfile = templates.fill(
+        "Dockerfile",
+        base=lock.base.reference,
+        base_apt=toolchain().apt,
+        has_framework_wheels=bool(wheels),
+        torch_index=framework_facts("torch").index if any(wheel.index for wheel in wheels) else None,
+        apt=sorted({*plan.compiler.apt, *spec.packages.apt}),
+        compiler=plan.compiler,
+        has_import_paths=bool(plan.requests.import_paths),
+        site_packages=f"{layout.ENV_PREFIX}/lib/python{plan.python_minor}/site-packages",
+        variables=_variables(plan),
+        env={name: env_value(name, value) for name, value in spec.env.items()},
+        post_install=spec.post_install,
+    )
+    return {
+        "Dockerfile": dockerfile,
+        ".dockerignore": "*\n!locked\n!scripts\n",
+        **templates.scripts(),
+        **package_lists(plan, lock.pins),
+    }
+
+
+def _variables(plan: Plan) -> dict[str, str]:
+    # An extension built for one Python, framework or compiler must never be loaded by another.
+    framework = plan.framework and (plan.framework.name, plan.framework.version, plan.framework.source)
+    build_dir = f"{layout.CACHE}/build/{digest(plan.python_minor, framework, plan.compiler.label)[:8]}"
+    return {
+        "USER": "dev",
+        "HOME": layout.HOME,
+        "WORKSPACE": layout.WORKSPACE,
+        "BUILD_DIR": build_dir,
+        "CMAKE_PREFIX_PATH": layout.ENV_PREFIX,
+        **(FRAMEWORKS[plan.framework.name].variables(build_dir) if plan.framework else {}),
+    }
+
+
+def env_value(name: str, value: str) -> str:
+    """The value in a Dockerfile's quoting, where only `$NAME` and `$$` keep a meaning."""
+    # In a search path, an unset variable would leave an empty part, which means the working folder.
+    parts = value.split(":") if name.endswith("PATH") else [value]
+    is_variable = [re.fullmatch(rf"\${VARIABLE_NAME}", part) is not None for part in parts]
+    anchor = is_variable.index(False) if False in is_variable else 0
+    pieces = []
+    for index, part in enumerate(parts):
+        text = re.sub(rf'\$\$|\$({VARIABLE_NAME})|[$"\\]', _escaped, part)
+        joined = f"{text}:" if index < anchor else f":{text}" if index > anchor else text
+        pieces.append(f"{text[:-1]}:+{joined}}}" if is_variable[index] and index != anchor else joined)
+    return f'"{"".join(pieces)}"'
+
+
+def _escaped(match: re.Match[str]) -> str:
+    if not match[1]:
+        return f"\\{match[0][0]}"
+    return "${WORKSPACE}" if match[1] == "PWD" else f"${{{match[1]}}}"

@@ -1,0 +1,99 @@
+"""JSON with comments and trailing commas, read with the span of each value so that it can be edited in place."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from envforge.errors import InputError, Place
+
+_SKIPPED = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
+_SCALAR = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.+-]+')
+_MAX_DEPTH = 64
+
+
+@dataclass(frozen=True)
+class Value:
+    start: int
+    end: int
+    content: Any
+    """A scalar, or a list or dict of Values."""
+
+    def data(self) -> Any:
+        if isinstance(self.content, dict):
+            return {key: value.data() for key, value in self.content.items()}
+        return [value.data() for value in self.content] if isinstance(self.content, list) else self.content
+
+
+def parse(text: str, name: str) -> Value | None:
+    """None where there is nothing but comments."""
+    parser = _Parser(text, name)
+    if not parser.peek():
+        return None
+    root = parser.value(0)
+    if parser.peek():
+        parser.fail("nothing more")
+    return root
+
+
+def next_mark(text: str, offset: int) -> str:
+    """The first character from the offset on that is not white space or in a comment."""
+    return _Parser(text[offset:], "").peek()
+
+
+def place_of(offset: int, text: str, name: str) -> Place:
+    return Place(name, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+
+class _Parser:
+    def __init__(self, text: str, name: str) -> None:
+        self._text = text
+        self._name = name
+        self._offset = 0
+
+    def peek(self) -> str:
+        skipped = _SKIPPED.match(self._text, self._offset)
+        self._offset = skipped.end() if skipped else self._offset
+        return self._text[self._offset : self._offset + 1]
+
+    def fail(self, expected: str) -> NoReturn:
+        place = place_of(self._offset, self._text, self._name)
+        raise InputError(f"broken JSON: expected {expected}", "Mend the file; it was left as it is.", place=place)
+
+    def _take(self, mark: str) -> bool:
+        found = self.peek() == mark
+        self._offset += found
+        return found
+
+    def value(self, depth: int) -> Value:
+        first, start = self.peek(), self._offset
+        if depth > _MAX_DEPTH:
+            self.fail(f"at most {_MAX_DEPTH} levels of nesting")
+        if first not in ("{", "["):
+            return Value(start, *self._scalar())
+        self._offset += 1
+        closing = "}" if first == "{" else "]"
+        members: dict[Any, Value] = {}
+        while not self._take(closing):
+            key = self._key() if first == "{" else len(members)
+            members[key] = self.value(depth + 1)
+            if not self._take(",") and self.peek() != closing:
+                self.fail(f"`,` or `{closing}`")
+        return Value(start, self._offset, members if first == "{" else list(members.values()))
+
+    def _key(self) -> Any:
+        if self.peek() != '"':
+            self.fail("a key in double quotes")
+        _, key = self._scalar()
+        if not self._take(":"):
+            self.fail("`:`")
+        return key
+
+    def _scalar(self) -> tuple[int, Any]:
+        match = _SCALAR.match(self._text, self._offset)
+        try:
+            content = json.loads(match[0] if match else "", strict=False)
+        except ValueError:
+            self.fail("a value")
+        self._offset += len(match[0]) if match else 0
+        return self._offset, content

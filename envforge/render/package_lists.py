@@ -1,0 +1,66 @@
+"""The lock, as the lists that the installers in the build read."""
+
+from collections.abc import Iterable
+
+from envforge.common import layout
+from envforge.lock.model import CondaPins, Pins, PipPackage
+from envforge.plan.facts import toolchain
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import Plan
+from envforge.plan.releases import caps_of
+
+
+def framework_wheels(plan: Plan, pins: Pins) -> list[PipPackage]:
+    distribution = FRAMEWORKS[plan.framework.name].distribution if plan.framework else None
+    return [package for package in pins.pip.packages if package.index or package.name == distribution]
+
+
+def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
+    """Keyed by their paths in the build context."""
+    wheels = framework_wheels(plan, pins)
+    lists = {
+        **{
+            f"{name}.txt": [f"{name}=={installer.version} --hash=sha256:{installer.sha256}"]
+            for name, installer in toolchain().installers.items()
+        },
+        "tools.txt": _conda_lines(pins.tools),
+        "conda.txt": _conda_lines(pins.conda),
+        "pip.txt": _pip_lines(package for package in pins.pip.packages if package not in wheels),
+        "constraints.txt": _pip_constraints(plan, pins),
+        "conda-pinned.txt": _conda_constraints(plan),
+    }
+    if wheels:
+        lists["framework.txt"] = _pip_lines(wheels)
+    if paths := plan.requests.import_paths:
+        lists["workspace.pth"] = [f"{layout.WORKSPACE}/{path}".removesuffix("/.") for path in paths]
+    header = "# Rendered by envforge from the lock."
+    return {f"locked/{name}": "\n".join([header, *lines, ""]) for name, lines in lists.items()}
+
+
+def _conda_lines(pins: CondaPins) -> list[str]:
+    return [f"{package.channel} {package.file} {package.sha256}" for package in pins.packages]
+
+
+def _pip_lines(packages: Iterable[PipPackage]) -> list[str]:
+    return [
+        (f"{package.name} @ {package.url}" if package.url else f"{package.name}=={package.version}")
+        + (f" --hash=sha256:{package.sha256}" if package.sha256 else "")
+        for package in packages
+    ]
+
+
+def _pip_constraints(plan: Plan, pins: Pins) -> list[str]:
+    if not plan.framework:
+        return []
+    framework = FRAMEWORKS[plan.framework.name]
+    installed = {**pins.conda.provided, **{package.name: package.version for package in pins.pip.packages}}
+    held = [name for name in (framework.distribution, *plan.framework.companions) if name in installed]
+    # No version is below 0, which rules out the framework's other names.
+    rivals = [f"{name}<0" for name in framework.aliases if name != framework.distribution]
+    return [*(f"{name}=={installed[name]}" for name in held), *rivals, *(cap.requires for cap in caps_of(plan.framework))]
+
+
+def _conda_constraints(plan: Plan) -> list[str]:
+    aliases = FRAMEWORKS[plan.framework.name].aliases if plan.framework else ()
+    held = [request for request in plan.requests.conda if request.name in ("python", *aliases)]
+    return [request.text for request in (*held, *plan.requests.conda_constraints)]

@@ -1,0 +1,110 @@
+"""Puts a rendering in the workspace without losing anyone's work."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envforge.common.files import read_text, shown, write_text
+from envforge.common.hashing import digest
+from envforge.errors import InputError
+from envforge.render.launch_file import LAUNCH_FILE, LaunchFile
+from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, LOCAL_HEADER
+from envforge.render.rendering import Rendering
+from envforge.spec.project import Project
+from envforge.spec.validation import Section, require_format_version, validate
+from envforge.spec.yaml_tree import read_yaml
+
+_MANIFEST = "envforge.json"
+_MANIFEST_VERSION = 1
+
+
+class _Manifest(Section):
+    """What we wrote last, by digest, so that an edit can be told from an older rendering."""
+
+    version: int = _MANIFEST_VERSION
+    spec: str | None = None
+    files: dict[str, str] = {}
+    launch: dict[str, str] = {}
+
+
+@dataclass
+class Changes:
+    writes: dict[Path, str] = field(default_factory=dict)
+    removals: list[Path] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    """Why applying these changes would lose something."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.writes, *self.removals]
+
+    def require_no_conflict(self) -> None:
+        if self.conflicts:
+            remedy = "Nothing was written. Move what you want to keep into the spec, then use --force."
+            raise InputError(*self.conflicts, remedy)
+
+    def apply(self) -> None:
+        for path in self.removals:
+            path.unlink()
+        for path, text in self.writes.items():
+            write_text(path, text)
+
+
+def pending_changes(project: Project, rendering: Rendering) -> Changes:
+    folder, changes = project.workspace / FOLDER, Changes()
+    before = _read_manifest(folder / _MANIFEST, changes)
+    if before.spec not in (None, project.path.name):
+        changes.conflicts.append(f"{shown(folder)} belongs to the spec {before.spec}")
+    for name, text in rendering.files.items():
+        current = _current_text(folder / name)
+        if current is not None and current != text and digest(current) != before.files.get(name):
+            fault = "was edited since envforge wrote it" if name in before.files else "was not written by envforge"
+            changes.conflicts.append(f"{shown(folder / name)} {fault}")
+        # A script saved with CRLF reads the same, but does not run.
+        if current != text or b"\r" in (folder / name).read_bytes():
+            changes.writes[folder / name] = text
+    for name in sorted(before.files.keys() - rendering.files.keys()):
+        is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
+        if is_inside and digest(_current_text(folder / name)) == before.files[name]:
+            changes.removals.append(folder / name)
+    for name in (LOCAL_FILE, IMAGE_FILE):
+        if not (_current_text(folder / name) or LOCAL_HEADER).startswith((LOCAL_HEADER, "services: {}")):
+            changes.conflicts.append(f"{shown(folder / name)} was not written by envforge")
+    _merge_launch_entries(project.workspace / LAUNCH_FILE, rendering, before, changes)
+
+    after = _Manifest(
+        spec=project.path.name,
+        files={name: digest(text) for name, text in sorted(rendering.files.items())},
+        launch={entry["name"]: digest(entry) for entry in rendering.launch_entries},
+    )
+    if after != before:
+        changes.writes[folder / _MANIFEST] = json.dumps(after.model_dump(), indent=2) + "\n"
+    return changes
+
+
+def _current_text(path: Path) -> str | None:
+    return read_text(path) if path.exists() else None
+
+
+def _read_manifest(path: Path, changes: Changes) -> _Manifest:
+    try:
+        tree = read_yaml(path) if path.exists() else None
+        if tree:
+            require_format_version(tree, "manifest", _MANIFEST_VERSION)
+        return validate(_Manifest, tree) if tree else _Manifest()
+    except InputError as error:
+        changes.conflicts.append(f"{shown(path)} cannot be read ({error.cause})")
+        return _Manifest()
+
+
+def _merge_launch_entries(path: Path, rendering: Rendering, before: _Manifest, changes: Changes) -> None:
+    launch = LaunchFile(path)
+    for entry in rendering.launch_entries:
+        current = launch.entry(entry["name"])
+        if current == entry:
+            continue
+        if current is not None and digest(current) != before.launch.get(entry["name"]):
+            changes.conflicts.append(f"`{entry['name']}` in {shown(path)} was edited; rename it to keep it")
+        launch.put(entry)
+        uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
+        changes.writes[path] = launch.text.replace("\n", "\r\n") if uses_crlf else launch.text

@@ -1,0 +1,1 @@
+"""`envforge setup`: make a machine able to build, and undo that."""

@@ -1,0 +1,24 @@
+"""A minimal Debian, made with no registry, that stands in for the default base."""
+
+import tempfile
+from pathlib import Path
+
+from envforge.host.settings import Settings
+from envforge.setup import system
+
+IMAGE = "envforge/stand-in:bookworm"
+
+
+def bootstrap(settings: Settings) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "base.tar")
+        system.mmdebstrap(
+            "--variant=minbase",
+            # mmdebstrap copies these two from the machine.
+            '--customize-hook=truncate --size=0 "$1/etc/resolv.conf" "$1/etc/hostname"',
+            "bookworm",
+            archive,
+            settings=settings,
+        )
+        path = "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+        system.run("docker", "import", "--change", path, archive, IMAGE, settings=settings)

@@ -1,0 +1,134 @@
+"""Works out what setting up or removing takes, so that it can be said before it is done."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from envforge.common.files import write_text
+from envforge.errors import HostError
+from envforge.host.engine import Engine, NoEngine, connect, is_too_old
+from envforge.host.settings import (
+    OWN_ENGINE_HOME,
+    OWN_ENGINE_SETTINGS,
+    OWN_ENGINE_SOCKET,
+    Settings,
+    setup_settings_path,
+    uses_default_socket,
+)
+from envforge.setup import own_engine, stand_in, system
+from envforge.setup.clients import install_client, missing_clients
+from envforge.setup.record import holds, record, recorded, settings_text
+
+_AS_ROOT = "On Debian or Ubuntu for x86-64, `envforge setup` does this itself when run as root."
+
+
+@dataclass(frozen=True)
+class Step:
+    description: str
+    perform: Callable[[], object]
+
+
+def setup_steps(settings: Settings, *, no_registry: bool) -> list[Step]:
+    engine = _answering_engine()
+    _require_usable(engine)
+    is_ours = engine is None or (uses_default_socket() and OWN_ENGINE_SETTINGS.exists() and _ours_runs())
+    lacks_base = (is_ours or no_registry) and not (engine and engine.image(stand_in.IMAGE))
+    clients = missing_clients()
+    packages = system.missing_packages(*([] if engine else ["runc"]), *(["mmdebstrap"] if lacks_base else []))
+    if engine and (packages or clients) and not system.can_install():
+        names = ", ".join([*packages, *(program.target.name for program in clients)])
+        raise HostError(f"this machine lacks {names}", "Install that with your package manager.", _AS_ROOT)
+
+    steps = []
+    if packages:
+        steps.append(Step(f"install {' and '.join(packages)} with apt", partial(_install, packages, settings)))
+    for program in clients:
+        steps.append(Step(f"install {program.target} from conda-forge", partial(install_client, program, settings)))
+    if is_ours:
+        recording = _recording(OWN_ENGINE_SETTINGS, stand_in=stand_in.IMAGE, network="host")
+        steps += recording + ([] if engine else _engine_steps(settings))
+    if lacks_base:
+        steps.append(Step(f"make {stand_in.IMAGE}, a minimal Debian, if it is not there", partial(_make_base, settings)))
+    wanted = {"stand_in": stand_in.IMAGE, "registry": "none"} if no_registry else {}
+    if engine and not is_ours and not engine.has_bridge:
+        wanted["network"] = "host"
+    if no_registry or (wanted and settings.network != "host"):
+        steps += _recording(setup_settings_path(), **wanted)
+    return steps
+
+
+def _answering_engine() -> Engine | None:
+    try:
+        return connect()
+    except NoEngine:
+        return None
+
+
+def _ours_runs() -> bool:
+    # Only root may look at the daemon's process; anyone else goes by the settings that it left.
+    return os.geteuid() != 0 or own_engine.running_pid() is not None
+
+
+def _require_usable(engine: Engine | None) -> None:
+    if engine:
+        if is_too_old(engine):
+            remedy = "Upgrade it to 23 or newer; envforge leaves a running engine as it is."
+            raise HostError(f"Docker Engine {engine.version} is too old", remedy)
+    elif not uses_default_socket():
+        remedy = "Start that engine, or unset DOCKER_HOST to have one set up on this machine."
+        raise HostError(f"no Docker engine answers at {os.environ['DOCKER_HOST']}", remedy)
+    elif not system.can_install():
+        remedy = "Install and start Docker Engine 23 or newer, or Docker Desktop, with buildx and compose."
+        raise HostError("no Docker engine answers", remedy, _AS_ROOT)
+
+
+def _engine_steps(settings: Settings) -> list[Step]:
+    owner = f"; {user} may use it, which is as good as root" if (user := os.environ.get("SUDO_USER")) else ""
+    unpack = Step(f"unpack Debian's Docker engine into {OWN_ENGINE_HOME}", partial(own_engine.install, settings))
+    start = Step(
+        f"start the engine at {OWN_ENGINE_SOCKET}, leaving the network and firewall alone{owner}",
+        partial(own_engine.start, settings),
+    )
+    return [start] if own_engine.is_installed() else [unpack, start]
+
+
+def _install(packages: list[str], settings: Settings) -> None:
+    record("packages", *packages)
+    system.apt_install(packages, settings)
+
+
+def _make_base(settings: Settings) -> None:
+    if not connect().image(stand_in.IMAGE):  # an engine that was only stopped has it still
+        stand_in.bootstrap(settings)
+
+
+def _recording(path: Path, **settings: str) -> list[Step]:
+    text = settings_text(settings)
+    listed = ", ".join(f"`{key}: {value}`" for key, value in settings.items())
+    return [] if holds(path, text) else [Step(f"record {listed} in {path}", partial(write_text, path, text))]
+
+
+def removal_steps(settings: Settings) -> list[Step]:
+    steps = []
+    engine = _answering_engine()
+    if engine and not own_engine.running_pid() and engine.image(stand_in.IMAGE):
+        untag = partial(engine.client.images.remove, stand_in.IMAGE)
+        steps.append(Step(f"remove the image {stand_in.IMAGE}", untag))
+    if setup_settings_path().exists():
+        steps.append(Step(f"delete {setup_settings_path()}", setup_settings_path().unlink))
+    if not OWN_ENGINE_HOME.exists() or not uses_default_socket():
+        return steps
+    if os.geteuid() != 0:
+        raise HostError(f"only root can remove what is in {OWN_ENGINE_HOME}", "Run this again as root.")
+    if own_engine.running_pid():
+        steps.append(Step("stop the engine that envforge started, and its containers", own_engine.stop))
+    steps += [Step(f"delete {file}", Path(file).unlink) for file in recorded("files") if Path(file).exists()]
+    if packages := [name for name in recorded("packages") if shutil.which(name, path="/usr/bin:/usr/sbin")]:
+        # dpkg, unlike apt, refuses when something installed since depends on them.
+        purge = partial(system.run, "dpkg", "--purge", *packages, settings=settings)
+        steps.append(Step(f"remove the packages {' and '.join(packages)}", purge))
+    contents = ", with all of that engine's images and volumes" if own_engine.is_installed() else ""
+    return [*steps, Step(f"delete {OWN_ENGINE_HOME}{contents}", partial(own_engine.delete, settings))]

@@ -1,0 +1,60 @@
+"""The operating system: what it is, and running its programs."""
+
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+from envforge.common.words import last_lines, redacted
+from envforge.errors import HostError
+from envforge.host.settings import Settings
+
+
+def release() -> dict[str, str]:
+    try:
+        return platform.freedesktop_os_release()
+    except OSError:
+        return {}
+
+
+def can_install() -> bool:
+    """Whether we are root on Debian, Ubuntu or a relative, with the processor that our downloads are for."""
+    family = f"{release().get('ID', '')} {release().get('ID_LIKE', '')}".split()
+    return bool({"debian", "ubuntu"} & set(family)) and os.geteuid() == 0 and platform.machine() == "x86_64"
+
+
+def run(*command: str | Path, settings: Settings, cwd: Path | None = None) -> str:
+    variables = {**os.environ, **settings.client_variables(), "DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C"}
+    result = subprocess.run(
+        command,
+        cwd=cwd,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if result.returncode:
+        raise HostError(
+            f"`{command[0]}` failed with status {result.returncode}",
+            redacted(last_lines(result.stdout + result.stderr)),
+            "Mend that, and run `envforge setup` again.",
+        )
+    return result.stdout
+
+
+def missing_packages(*programs: str) -> list[str]:
+    """Each program here has the name of its package."""
+    return [name for name in programs if not shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")]
+
+
+def apt_install(packages: list[str], settings: Settings) -> None:
+    run("apt-get", "update", settings=settings)
+    # A machine that has just booted may still be updating itself.
+    wait = ("-o", "DPkg::Lock::Timeout=300")
+    run("apt-get", *wait, "install", "--yes", "--no-install-recommends", *packages, settings=settings)
+
+
+def mmdebstrap(*arguments: str | Path, settings: Settings) -> None:
+    run("mmdebstrap", "--quiet", *arguments, settings=settings)
