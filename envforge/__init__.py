@@ -1,0 +1,1 @@
+"""Locked, tested containers for writing and debugging PyTorch and Paddle C++ code."""

@@ -30,3 +30,8 @@ def last_lines(text: str, count: int = 20) -> str:
 def redacted(text: str) -> str:
     """The text without the user names, passwords and conda tokens of its URLs."""
     return _URL_CREDENTIALS.sub(lambda match: "***@" if match[0].endswith("@") else "***", text)
+
+
+def printable(text: str) -> str:
+    """A program's output without its colours and control characters, which would upset a terminal or XML."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "", text)

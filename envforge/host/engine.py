@@ -42,7 +42,11 @@ class Engine:
     @property
     def container_user(self) -> str:
         """The UID and GID whose files, on a mounted folder, belong to the person running envforge."""
-        return "0:0" if self.rootless else f"{os.getuid()}:{os.getgid()}"
+        return "0:0" if self.rootless else host_user()
+
+
+def host_user() -> str:
+    return f"{os.getuid()}:{os.getgid()}"
 
 
 def connect() -> Engine:

@@ -50,20 +50,24 @@ def plan_with_lock(project: Project, old: LockedEnvironment | None, upgrade: Upg
     return make_plan(project, held)
 
 
-def require_fresh(plan: Plan, old: LockedEnvironment | None) -> LockedEnvironment:
-    """What `--locked` demands. It needs no index."""
-    name, remedy = shown(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
-    if old is None:
-        raise InputError(f"--locked needs {name}, which does not exist", remedy)
-    changed = {
-        "the base": old.base.image != plan.base,
-        "the tools": old.pins.tools.inputs != tools_question(plan).inputs,
-        "the conda packages": old.pins.conda.inputs != environment_question(plan).inputs,
-        "the pip packages": old.pins.pip.inputs != pip_question(plan, old.pins.conda).inputs,
+def stale_parts(plan: Plan, lock: LockedEnvironment) -> list[str]:
+    """What the spec now asks for differently. It needs no index."""
+    differs = {
+        "the base": lock.base.image != plan.base,
+        "the tools": lock.pins.tools.inputs != tools_question(plan).inputs,
+        "the conda packages": lock.pins.conda.inputs != environment_question(plan).inputs,
+        "the pip packages": lock.pins.pip.inputs != pip_question(plan, lock.pins.conda).inputs,
     }
-    if stale := [part for part, differs in changed.items() if differs]:
-        raise InputError(f"{name} is stale: the spec asks for other than it holds in {listed(stale)}", remedy)
-    return old
+    return [part for part in differs if differs[part]]
+
+
+def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironment:
+    name, remedy = shown(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
+    if lock is None:
+        raise InputError(f"--locked needs {name}, which does not exist", remedy)
+    if stale := stale_parts(plan, lock):
+        raise InputError(f"{name} is stale: the spec has changed {listed(stale)}", remedy)
+    return lock
 
 
 def update_lock(

@@ -8,7 +8,6 @@ from envforge.common import layout
 from envforge.common.files import write_text
 from envforge.host.settings import Settings
 from envforge.host.state import State
-from envforge.lock.base_image import stand_in_for
 from envforge.render.compose import Reset, dump, literal, named_volumes, service_settings
 from envforge.render.merging import merged
 from envforge.spec.project import Project
@@ -17,6 +16,7 @@ FOLDER = ".devcontainer"
 LOCAL_FILE = "compose.local.yaml"
 IMAGE_FILE = "compose.image.yaml"
 LOCAL_HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
+NO_IMAGE = "services: {}\n"
 INPUTS_LABEL = "dev.envforge.inputs"
 
 
@@ -45,7 +45,8 @@ class Machine:
         self.wheels.mkdir(exist_ok=True)
 
 
-def local_override(project: Project, machine: Machine) -> str:
+def local_override(project: Project, machine: Machine, base: str | None) -> str:
+    """`base` is what this machine builds on, where that is not what the Dockerfile says."""
     build: dict[str, Any] = {
         "secrets": list(machine.secrets),
         "additional_contexts": {"wheels": literal(str(machine.wheels))},
@@ -57,8 +58,8 @@ def local_override(project: Project, machine: Machine) -> str:
         **({"secrets": ["ca-bundle"]} if machine.settings.ca_bundle else {}),
         **service_settings(project.personal),
     }
-    if stand_in := stand_in_for(project, machine.settings):
-        build["args"] = {"BASE": stand_in}
+    if base:
+        build["args"] = {"BASE": base}
     if machine.settings.network == "host":
         build["network"] = "host"
         if not {"network_mode", "networks"} & project.spec.container.compose.keys():
@@ -72,7 +73,9 @@ def local_override(project: Project, machine: Machine) -> str:
     return f"{LOCAL_HEADER}\n{dump(content)}"
 
 
-def image_override(image: str) -> str:
+def image_override(image: str | None) -> str:
     """Without `build`, since the Dev Containers CLI builds whenever there is one."""
+    if image is None:
+        return NO_IMAGE
     service = {"image": image, "build": Reset(), "pull_policy": "never"}
     return f"{LOCAL_HEADER}\n{dump({'services': {layout.SERVICE: service}})}"

@@ -8,7 +8,7 @@ from envforge.common.files import read_text, shown, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.render.launch_file import LAUNCH_FILE, LaunchFile
-from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, LOCAL_HEADER
+from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, LOCAL_HEADER, NO_IMAGE
 from envforge.render.rendering import Rendering
 from envforge.spec.project import Project
 from envforge.spec.validation import Section, require_format_version, validate
@@ -68,7 +68,7 @@ def pending_changes(project: Project, rendering: Rendering) -> Changes:
         if is_inside and digest(_current_text(folder / name)) == before.files[name]:
             changes.removals.append(folder / name)
     for name in (LOCAL_FILE, IMAGE_FILE):
-        if not (_current_text(folder / name) or LOCAL_HEADER).startswith((LOCAL_HEADER, "services: {}")):
+        if not (_current_text(folder / name) or LOCAL_HEADER).startswith((LOCAL_HEADER, NO_IMAGE)):
             changes.conflicts.append(f"{shown(folder / name)} was not written by envforge")
     _merge_launch_entries(project.workspace / LAUNCH_FILE, rendering, before, changes)
 

@@ -1,0 +1,111 @@
+"""Runs `docker buildx build` on the rendered files."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from envforge.build.base import Base
+from envforge.build.steps import StepFollower
+from envforge.build.wheels import stage_wheels
+from envforge.common import layout
+from envforge.common.hashing import digest
+from envforge.common.progress import Progress
+from envforge.common.words import redacted
+from envforge.errors import BuildError, InputError
+from envforge.host.engine import Engine, docker_cli
+from envforge.host.state import State
+from envforge.lock.model import LockedEnvironment
+from envforge.render.overrides import FOLDER, INPUTS_LABEL, Machine
+from envforge.spec.project import Project
+
+BASE_LABEL = "org.opencontainers.image.base.name"
+BASE_ID_LABEL = "dev.envforge.base-id"
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    id: str
+    inputs: str
+
+
+def build_image(
+    project: Project,
+    lock: LockedEnvironment,
+    inputs: str,
+    base: Base,
+    engine: Engine,
+    machine: Machine,
+    progress: Progress,
+) -> Image:
+    """The tag names all that the image is made of, so one that exists is not built again."""
+    name = f"envforge/{project.name}:{digest(inputs, base.id)}"
+    if engine.image(name):
+        progress.start(f"build {name}")
+        progress.finish(f"build {name}", "cached")
+    else:
+        stage_wheels(lock.pins.pip, machine)
+        labels = {INPUTS_LABEL: inputs, BASE_LABEL: base.reference, BASE_ID_LABEL: base.id}
+        arguments = [
+            *(f"--tag={name}", f"--build-arg=BASE={base.reference}", f"--platform={layout.PLATFORM}"),
+            *(f"--label={key}={value}" for key, value in labels.items()),
+            *_machine_arguments(machine),
+        ]
+        _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", progress)
+    machine.state.remember("build", {"image": name})
+    return last_built(project, engine)
+
+
+def last_built(project: Project, engine: Engine) -> Image:
+    name = State.of(project).recall("build").get("image")
+    image = engine.image(name) if isinstance(name, str) else None
+    if image is None:
+        cause = f"the image {name} is gone" if name else "no image has been built from this spec"
+        raise InputError(cause, "Run `envforge build` first.")
+    return Image(str(name), str(image.id), image.labels.get(INPUTS_LABEL, ""))
+
+
+def _machine_arguments(machine: Machine) -> list[str]:
+    # The engine's own builder is the only kind that sees its local images.
+    context = docker_cli("context", "show").stdout.strip() or "default"
+    return [
+        f"--builder={context}",
+        f"--build-context=wheels={machine.wheels}",
+        *(f"--secret=id={name},{_csv_field(f'src={path}')}" for name, path in machine.secrets.items()),
+        *(["--network=host"] if machine.settings.network == "host" else []),
+    ]
+
+
+def _csv_field(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""'))
+
+
+def _run_buildx(arguments: list[str], context: Path, log_path: Path, progress: Progress) -> None:
+    follower = StepFollower(progress)
+    with (
+        log_path.open("w", encoding="utf-8", buffering=1) as log,
+        subprocess.Popen(
+            ["docker", "buildx", "build", "--progress=plain", "--load", "--provenance=false", *arguments, "."],
+            cwd=context,
+            env={**os.environ, "BUILDX_GIT_INFO": "false"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            for line in map(redacted, process.stdout or ()):
+                log.write(line)
+                follower.read(line.rstrip("\n"))
+        except BaseException:
+            process.terminate()
+            raise
+        finally:
+            follower.close()
+    if process.returncode:
+        step = follower.failed
+        lines = (f"| {line}" for line in step.lines)
+        raise BuildError(f"the build failed at: {step.title}", *lines, f"The full log is {log_path}")

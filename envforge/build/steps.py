@@ -1,0 +1,97 @@
+"""Follows BuildKit's plain progress output, step by step."""
+
+import json
+import re
+from collections import deque
+from dataclasses import dataclass, field
+
+from envforge.common.progress import Progress
+
+_LINE = re.compile(r"#(\d+) (.*)")
+_INSTRUCTION = re.compile(r"\[(?:([\w-]+) +)?\d+/\d+\] (\w+) (.*)")
+_TIMESTAMP = re.compile(r"\d+\.\d+( |$)")
+_KEPT_LINES = 15
+# What a RUN step is for, by a telling part of its command. The first that fits counts.
+_PURPOSES = {
+    "install-apt python3-pip": "fetch pip for the installers",
+    "fetch-installers": "fetch the installers",
+    "/tools.txt": "install the tools",
+    "/conda.txt": "install conda packages",
+    "/framework.txt": "install the framework",
+    "/pip.txt": "install pip packages",
+}
+
+
+@dataclass
+class Step:
+    title: str
+    is_shown: bool
+    lines: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
+    outcome: str | None = None
+
+
+class StepFollower:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._steps: dict[str, Step] = {}
+        self._other = Step("docker buildx build", is_shown=False)
+
+    @property
+    def failed(self) -> Step:
+        return next((step for step in self._steps.values() if step.outcome == "failed"), self._other)
+
+    def read(self, line: str) -> None:
+        match = _LINE.fullmatch(line)
+        if not match:
+            self._other.lines.extend([line] if line.strip() else [])
+        elif match[1] not in self._steps:
+            step = self._steps[match[1]] = Step(*_describe(match[2]))
+            if step.is_shown:
+                self._progress.start(step.title)
+        else:
+            self._update(self._steps[match[1]], match[2])
+
+    def close(self) -> None:
+        for step in self._steps.values():
+            self._finish(step, "stopped")
+
+    def _update(self, step: Step, text: str) -> None:
+        if timestamp := _TIMESTAMP.match(text):
+            step.lines.append(text[timestamp.end() :])
+            self._progress.output(step.title, step.lines[-1])
+        elif text.startswith("ERROR"):
+            step.lines.append(re.sub(r'process ".*" did not complete successfully', "the step failed", text))
+            self._finish(step, "failed")
+        elif outcome := {"DONE": "done", "CACHED": "cached", "CANCELED": "stopped"}.get(text.split(" ")[0]):
+            self._finish(step, outcome)
+
+    def _finish(self, step: Step, outcome: str) -> None:
+        if step.outcome is None:
+            step.outcome = outcome
+            if step.is_shown:
+                self._progress.finish(step.title, outcome)
+
+
+def _describe(header: str) -> tuple[str, bool]:
+    """A title, and whether the step is worth showing while all goes well."""
+    if header == "exporting to image":
+        return "save the image", True
+    match = _INSTRUCTION.fullmatch(header)
+    if not match or match[2] != "RUN":
+        return header, False
+    command = re.sub(r"--mount=\S+\s+", "", match[3]).strip()
+    if users := re.match(r'\[.*?"-c", "(.*)"\]', command):
+        return f"post_install: {' '.join(_unescaped(users[1]).split())[:60]}", True
+    if purpose := next((purpose for part, purpose in _PURPOSES.items() if part in command), None):
+        return purpose, True
+    if apt := re.search(r"install-apt\s+(.*)", command):
+        return f"apt install {' '.join(apt[1].split())}", True
+    return command, False
+
+
+def _unescaped(text: str) -> str:
+    """BuildKit shows a command with its variables expanded, so it may no longer be JSON."""
+    try:
+        return str(json.loads(f'"{text}"'))
+    except ValueError:
+        return text

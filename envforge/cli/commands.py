@@ -1,0 +1,189 @@
+"""The commands and their flags."""
+
+import sys
+from enum import Enum
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from envforge import api
+from envforge.cli.output import PlainProgress, print_json, progress_display, show
+from envforge.cli.parsing import EVERYTHING, CommandAfterDashes, OptionalUpgradeValue
+from envforge.common.files import shown, write_text
+from envforge.errors import InputError
+from envforge.host.engine import engine_errors, ready_engine
+from envforge.host.settings import load_settings
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.starter import write_starter
+from envforge.report import tables
+from envforge.report.junit import junit_xml
+from envforge.setup.steps import Step, removal_steps, setup_steps
+from envforge.spec.project import DEFAULT_SPEC
+from envforge.spec.schema import json_schema
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+class FrameworkName(str, Enum):
+    torch = "torch"
+    paddle = "paddle"
+
+
+Spec = Annotated[Path, typer.Argument(metavar="[SPEC]", help="The spec; its folder is the workspace.", readable=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
+Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace files that were edited, or are not ours.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"envforge {metadata.version('envforge')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")] = False,
+) -> None:
+    """Locked, tested containers for writing and debugging PyTorch and Paddle C++ code."""
+
+
+@app.command()
+def init(
+    spec: Spec = DEFAULT_SPEC,
+    framework: Annotated[FrameworkName, typer.Option(help="The framework to start with.")] = FrameworkName.torch,
+) -> None:
+    """Write a starter spec."""
+    path = spec / DEFAULT_SPEC if spec.is_dir() else spec
+    write_starter(path, framework.value)
+    print(f"Wrote {shown(path)}. Edit it, then run `envforge build`.")
+
+
+@app.command()
+def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False) -> None:
+    """Show the versions that the spec comes to, and why."""
+    report = api.plan(spec, progress=PlainProgress())
+    if as_json:
+        print_json(report.to_json())
+    else:
+        show(*map(tables.plan_table, report.environments))
+
+
+@app.command()
+def versions(framework: Annotated[FrameworkName | None, typer.Argument(help="Only this one.")] = None) -> None:
+    """List the combinations that exist."""
+    for name in [framework.value] if framework else FRAMEWORKS:
+        show(tables.versions_table(name), "")
+
+
+@app.command()
+def schema() -> None:
+    """Print the spec's JSON Schema."""
+    print_json(json_schema())
+
+
+@app.command(cls=OptionalUpgradeValue)
+def lock(
+    spec: Spec = DEFAULT_SPEC,
+    upgrade: Annotated[
+        list[str] | None, typer.Option(metavar="[PACKAGE]", help="Move all pins, or this one. May be repeated.")
+    ] = None,
+    locked: Locked = False,
+) -> None:
+    """Pin every package by version and hash."""
+    names = upgrade or []
+    with progress_display() as progress:
+        changed = api.lock(spec, upgrade=EVERYTHING in names or names, locked=locked, progress=progress)
+    print("Wrote the lock." if changed else "The lock is up to date.")
+
+
+@app.command()
+def render(
+    spec: Spec = DEFAULT_SPEC,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit with 1 if a file would change.")] = False,
+    force: Force = False,
+    locked: Locked = False,
+) -> None:
+    """Write .devcontainer/ and .vscode/launch.json, locking first if needed."""
+    with progress_display() as progress:
+        paths = api.render(spec, check=check, force=force, locked=locked, progress=progress)
+    for path in paths:
+        print(f"{'out of date' if check else 'wrote' if path.exists() else 'removed'}: {shown(path)}")
+    if not paths:
+        print("The files are up to date.")
+    elif check:
+        print("Run `envforge render`.")
+        raise typer.Exit(1)
+
+
+@app.command()
+def build(
+    spec: Spec = DEFAULT_SPEC,
+    as_json: AsJson = False,
+    junit: Junit = None,
+    no_verify: Annotated[bool, typer.Option("--no-verify", help="Stop once the image is built.")] = False,
+    locked: Locked = False,
+    force: Force = False,
+) -> None:
+    """Lock, render, build and verify."""
+    with progress_display() as progress:
+        report = api.build(spec, verify=not no_verify, force=force, locked=locked, progress=progress)
+    _conclude(report, as_json, junit)
+
+
+@app.command()
+def verify(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, junit: Junit = None) -> None:
+    """Run every check again, in the image last built."""
+    with progress_display() as progress:
+        report = api.verify(spec, progress=progress)
+    _conclude(report, as_json, junit)
+
+
+def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
+    if not as_json:
+        show(*(item for environment in report.environments for item in ("", *tables.results(environment))))
+    if junit:
+        write_text(junit, junit_xml(report))
+    if as_json:
+        print_json(report.to_json())
+    raise typer.Exit(0 if report.ok else 1)
+
+
+@app.command(cls=CommandAfterDashes)
+def run(context: typer.Context, spec: Spec = DEFAULT_SPEC) -> None:
+    """Run a command, or a shell, in the image last built."""
+    raise typer.Exit(api.run(spec, context.meta["command"], progress=PlainProgress()))
+
+
+@app.command()
+def setup(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    no_registry: Annotated[bool, typer.Option("--no-registry", help="Make a base image, and never pull one.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Undo what setup did.")] = False,
+) -> None:
+    """Make this machine able to build."""
+    with engine_errors():
+        settings = load_settings()
+        steps = removal_steps(settings) if remove else setup_steps(settings, no_registry=no_registry)
+        if steps:
+            _confirm(steps, yes)
+        with progress_display() as progress:
+            for step in steps:
+                with progress.step(step.description):
+                    step.perform()
+        if remove:
+            print("Removed." if steps else "There is nothing to remove.")
+        else:
+            print(f"This machine is ready, with Docker Engine {ready_engine().version}.")
+            show(*tables.machine_settings(load_settings()))
+
+
+def _confirm(steps: list[Step], yes: bool) -> None:
+    print("envforge will:", *(f"  - {step.description}" for step in steps), sep="\n", flush=True)
+    if not yes and not sys.stdin.isatty():
+        raise InputError("nothing was done, as there is no terminal to ask on", "Add --yes to go ahead.")
+    if not yes:
+        typer.confirm("Go ahead?", abort=True)

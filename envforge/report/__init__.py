@@ -1,0 +1,1 @@
+"""Stage 7: say what was planned and what was found, for people and for programs."""

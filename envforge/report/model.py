@@ -1,0 +1,65 @@
+"""The report, and its JSON form."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from envforge.plan.model import Decision, Plan
+from envforge.verify.results import CheckResult
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: str
+    version: str
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    python: str
+    framework: Framework | None
+    decisions: tuple[Decision, ...]
+    image: str | None = None
+    """None in a plan."""
+    checks: tuple[CheckResult, ...] = ()
+    cuda: str | None = None
+    cudnn: str | None = None
+
+    @classmethod
+    def of(cls, plan: Plan, image: str | None = None, checks: tuple[CheckResult, ...] = ()) -> "Environment":
+        framework = Framework(plan.framework.name, plan.framework.version) if plan.framework else None
+        return cls(plan.project.name, plan.python, framework, plan.decisions, image, checks)
+
+
+@dataclass(frozen=True)
+class Report:
+    environments: tuple[Environment, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(check.status != "failed" for environment in self.environments for check in environment.checks)
+
+    def to_json(self) -> dict[str, Any]:
+        is_built = any(environment.image for environment in self.environments)
+        return {**({"ok": self.ok} if is_built else {}), "environments": list(map(_environment, self.environments))}
+
+
+def _environment(environment: Environment) -> dict[str, Any]:
+    content = {
+        "name": environment.name,
+        "image": environment.image,
+        "python": environment.python,
+        "framework": environment.framework and vars(environment.framework),
+        "cuda": environment.cuda,
+        "cudnn": environment.cudnn,
+        "checks": list(map(_check, environment.checks)),
+    }
+    return {key: value for key, value in content.items() if environment.image or key not in ("image", "checks")}
+
+
+def _check(check: CheckResult) -> dict[str, Any]:
+    return {
+        **{"id": check.id, "status": check.status, "detail": check.detail, "seconds": check.seconds},
+        **({"reused": True} if check.reused else {}),
+        **({"output": check.output} if check.output else {}),
+    }

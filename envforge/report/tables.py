@@ -1,0 +1,68 @@
+"""The report, the plan and the known versions, for people."""
+
+from collections.abc import Iterator
+
+from packaging.version import Version
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from envforge.common.words import last_lines, printable, redacted
+from envforge.host.settings import Settings, config_path
+from envforge.plan.facts import framework_facts
+from envforge.plan.releases import pythons_of
+from envforge.report.model import Environment
+from envforge.verify.results import Status
+
+_COLOURS: dict[Status, str] = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
+_SHOWN_LINES = 30
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold", justify="right" if heading == "Time" else "left")
+    return table
+
+
+def plan_table(environment: Environment) -> Table:
+    table = _table(environment.name, "Choice", "Why")
+    for decision in environment.decisions:
+        table.add_row(*map(Text, (decision.subject, decision.choice, decision.why)))
+    return table
+
+
+def results(environment: Environment) -> Iterator[RenderableType]:
+    if not environment.checks:
+        yield Text(f"Built {environment.image}, and did not verify it.")
+        return
+    table = _table("Check", "Status", "Time", "Detail")
+    for check in environment.checks:
+        if check.output:
+            yield Text(f"{check.id} printed:", "bold")
+            lines = printable(last_lines(check.output, _SHOWN_LINES)).splitlines()
+            yield Text("".join(f"  | {line}\n" for line in lines))
+        time = "reused" if check.reused else "" if check.status == "skipped" else f"{check.seconds:.1f} s"
+        table.add_row(Text(check.id), Text(check.status, _COLOURS[check.status]), time, Text(printable(check.detail)))
+    yield table
+    statuses = [check.status for check in environment.checks]
+    counts = ", ".join(f"{statuses.count(status)} {status}" for status in _COLOURS if status in statuses)
+    yield Text(f"\n{environment.image}: {counts}", "bold")
+
+
+def versions_table(framework: str) -> Table:
+    facts = framework_facts(framework)
+    companions = sorted({name for release in facts.releases.values() for name in release.companions})
+    table = _table(framework, "Python", *companions, "From")
+    for version in sorted(facts.releases, key=Version):
+        release = facts.releases[version]
+        sources = "wheel, conda-forge" if version in facts.conda_forge else "wheel"
+        pins = (release.companions.get(name, "") for name in companions)
+        table.add_row(version, " ".join(pythons_of(release)), *pins, sources)
+    return table
+
+
+def machine_settings(settings: Settings) -> Iterator[RenderableType]:
+    yield Text(f"Its settings, which {config_path()} overrules:")
+    for key, value in settings.model_dump(mode="json", exclude_defaults=True).items():
+        yield Text(f"  {key}: {redacted(', '.join(value) if isinstance(value, list) else value)}")

@@ -1,0 +1,49 @@
+"""A command or a shell in the environment, with the workspace mounted."""
+
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from envforge.build.service import Service
+from envforge.common import layout
+from envforge.common.progress import Progress
+from envforge.spec.project import Project
+
+
+def run_in_container(project: Project, service: Service, command: Sequence[str], progress: Progress) -> int:
+    """Returns the command's exit status."""
+    here = Path.cwd()
+    inside = here.relative_to(project.workspace) if here.is_relative_to(project.workspace) else Path()
+    options = ["--rm", "--no-deps", f"--workdir={Path(layout.WORKSPACE, inside).as_posix()}"]
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        options.append("--no-TTY")
+    if _ports_are_free(service):
+        options.append("--service-ports")
+    else:
+        progress.note("a port of `container.ports` is in use, so this container publishes none")
+    compose = ["docker", *service.compose_arguments, "--progress=quiet"]
+    with subprocess.Popen([*compose, "run", *options, layout.SERVICE, *(command or ["bash"])]) as process:
+        # The terminal sends Ctrl-C to compose as well, which hands it to the command to decide on.
+        handlers = {
+            signal.SIGINT: lambda *_: None,
+            signal.SIGTERM: lambda *_: process.terminate(),
+        }
+        before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+        try:
+            status = process.wait()
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+    return status if status >= 0 else 128 - status
+
+
+def _ports_are_free(service: Service) -> bool:
+    for port in service.settings.get("ports", ()):
+        if str(port.get("published")).isdigit():
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", int(port["published"]))) == 0:
+                    return False
+    return True

@@ -1,0 +1,1 @@
+"""Stage 6: run the checks in the image."""

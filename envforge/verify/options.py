@@ -1,0 +1,47 @@
+"""The compose service's settings, as options for a check's container."""
+
+from typing import Any
+
+from docker.types import Mount, Ulimit
+
+from envforge.build.service import Service
+from envforge.common import layout
+
+_SAME_IN_BOTH = (
+    *("cap_add", "cap_drop", "security_opt", "privileged", "group_add"),
+    *("shm_size", "mem_limit", "runtime", "sysctls", "dns"),
+)
+_RENAMED = {"ipc": "ipc_mode", "pid": "pid_mode"}
+
+
+def container_options(service: Service, user: str, *, offline: bool) -> dict[str, Any]:
+    """Ports stay unpublished, and the workspace and cache unmounted, so a check disturbs nobody."""
+    settings = service.settings
+    options = {key: settings[key] for key in _SAME_IN_BOTH if key in settings}
+    options |= {name: settings[key] for key, name in _RENAMED.items() if key in settings}
+    network = "none" if offline else settings.get("network_mode", "bridge")
+    environment = settings.get("environment", {})
+    return {
+        **options,
+        "user": user,
+        "network": network,
+        "platform": layout.PLATFORM,
+        "environment": {name: value for name, value in environment.items() if value is not None},
+        "extra_hosts": [host.replace("=", ":", 1) for host in settings.get("extra_hosts", ())],
+        "devices": [_device(device) for device in settings.get("devices", ())],
+        "ulimits": [_ulimit(name, limit) for name, limit in settings.get("ulimits", {}).items()],
+        "mounts": [
+            Mount(volume["target"], volume.get("source"), volume["type"], volume.get("read_only", False))
+            for volume in settings["volumes"]
+            if volume["target"] not in (layout.WORKSPACE, layout.CACHE)
+        ],
+    }
+
+
+def _device(device: str | dict[str, str]) -> str:
+    return device if isinstance(device, str) else f"{device['source']}:{device['target']}:{device['permissions']}"
+
+
+def _ulimit(name: str, limit: int | dict[str, int]) -> Ulimit:
+    soft, hard = (limit, limit) if isinstance(limit, int) else (limit["soft"], limit["hard"])
+    return Ulimit(name=name, soft=soft, hard=hard)

@@ -1,0 +1,21 @@
+"""torch computes known values, forward and backward, and converts to and from NumPy."""
+
+from probe import report, require_equal
+
+
+def check(_: object) -> str:
+    import numpy
+    import torch
+
+    weights = torch.tensor([[1.0, 2.0], [3.0, 4.0]], requires_grad=True)
+    loss = (weights @ torch.tensor([5.0, 6.0])).square().sum()
+    require_equal("the loss", loss.item(), 1810.0)
+    loss.backward()
+    require_equal("the gradient", weights.grad.tolist(), [[170.0, 204.0], [390.0, 468.0]])
+    doubled = (torch.from_numpy(numpy.arange(3.0)) * 2).numpy()
+    require_equal("the array that came back", doubled.tolist(), [0.0, 2.0, 4.0])
+    return f"forward, backward and a round trip through NumPy {numpy.__version__} are right"
+
+
+if __name__ == "__main__":
+    report(check)

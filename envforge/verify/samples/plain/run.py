@@ -1,0 +1,20 @@
+"""For an image with no framework: an extension of Python itself."""
+
+import importlib
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+folder = Path(os.environ["BUILD_DIR"], "envforge_op")
+folder.mkdir(parents=True, exist_ok=True)
+flags = ["-O0", "-g", "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}"]
+source = Path(__file__).with_name("envforge_op.cpp")
+subprocess.run([*shlex.split(os.environ["CXX"]), *flags, source, "-o", folder / "envforge_op.so"], check=True)
+sys.path.insert(0, str(folder))
+add = importlib.import_module("envforge_op").add
+
+if __name__ == "__main__":
+    print(add([1, 2, 3], [4, 5, 6]))

@@ -1,0 +1,122 @@
+"""A container for checks: files are copied in, commands have a time limit, and nothing is left behind."""
+
+import contextlib
+import tarfile
+import tempfile
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import docker.errors
+from testcontainers.core.config import testcontainers_config
+from testcontainers.core.container import DockerContainer
+
+from envforge.host.engine import Engine
+
+CHECK_LABEL = "dev.envforge.check"
+_KEPT_CHUNKS = 2000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int | None
+    """None when the time ran out."""
+    output: str
+
+
+class Sandbox:
+    """Starts when first used, and again after a command that ran out of time took it down."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        image: str,
+        options: dict[str, Any],
+        files: Callable[[], Iterable[tuple[Path, str]]],
+        lifetime: int,
+    ) -> None:
+        self._engine = engine
+        self._image = image
+        self._options = options
+        self._files = files
+        self._lifetime = lifetime
+        self._name: str | None = None
+
+    def __enter__(self) -> "Sandbox":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._remove()
+
+    def run(self, command: Sequence[str], seconds: int, on_line: Callable[[str], None]) -> Outcome:
+        api = self._engine.client.api
+        name = self._name or self._start()
+        execution = api.exec_create(name, list(command))["Id"]
+        stream = api.exec_start(execution, stream=True)
+        chunks: deque[bytes] = deque(maxlen=_KEPT_CHUNKS)
+
+        def collect() -> None:
+            with contextlib.suppress(OSError, ValueError):
+                for chunk in stream:
+                    chunks.append(chunk)
+                    on_line(chunk.decode(errors="replace").strip().rpartition("\n")[2])
+
+        # testcontainers' own exec cannot be given a time limit.
+        reader = threading.Thread(target=collect, daemon=True)
+        reader.start()
+        reader.join(seconds)
+        status = None if reader.is_alive() else self._status(execution)
+        if status is None:
+            self._remove()
+            reader.join(10)
+        return Outcome(status, b"".join(chunks.copy()).decode(errors="replace"))
+
+    def _status(self, execution: str) -> int | None:
+        try:
+            status: int | None = self._engine.client.api.exec_inspect(execution)["ExitCode"]
+        except docker.errors.NotFound:
+            status = 137  # the command took the container down with it
+            self._remove()
+        return status
+
+    def _start(self) -> str:
+        # Ryuk, which would clean up after a killed envforge, has to be pulled. Here the container's
+        # own `sleep` ends, and the engine then removes it.
+        testcontainers_config.ryuk_disabled = True
+        self._name = name = f"envforge-check-{uuid.uuid4().hex[:12]}"
+        options = dict(self._options)
+        container = DockerContainer(self._image, env=options.pop("environment"), name=name)
+        container.image = self._image  # without any registry prefix from testcontainers' settings
+        container.with_command(["sleep", str(self._lifetime)])
+        container.with_kwargs(**options, auto_remove=True, init=True, labels={CHECK_LABEL: ""})
+        try:
+            container.start()
+        finally:
+            container.get_docker_client().client.close()
+        self._copy_files(name, *map(int, options["user"].split(":")))
+        return name
+
+    def _copy_files(self, name: str, uid: int, gid: int) -> None:
+        def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+            member.uid, member.gid, member.uname, member.gname = uid, gid, "", ""
+            return member
+
+        with tempfile.TemporaryFile() as archive:
+            with tarfile.open(fileobj=archive, mode="w") as tar:
+                for source, target in self._files():
+                    tar.add(source, target.lstrip("/"), recursive=False, filter=owned)
+            archive.seek(0)
+            self._engine.client.api.put_archive(name, "/", archive)
+
+    def _remove(self) -> None:
+        """By name, which also finds a container whose start was interrupted."""
+        name, self._name = self._name, None
+        if name:
+            with contextlib.suppress(docker.errors.APIError):  # the engine may be removing it already
+                self._engine.client.api.remove_container(name, force=True, v=True)
+            with contextlib.suppress(docker.errors.NotFound):
+                self._engine.client.api.wait(name, condition="removed", timeout=60)

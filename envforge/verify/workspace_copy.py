@@ -1,0 +1,62 @@
+"""The workspace's files that git does not ignore: what the user's tests see."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path, PurePosixPath
+
+from envforge.common.hashing import digest, file_sha256
+from envforge.common.words import last_lines
+from envforge.errors import HostError
+
+
+def workspace_files(workspace: Path) -> list[PurePosixPath]:
+    """Relative paths, each folder before what is in it."""
+    if not shutil.which("git"):
+        raise HostError("git is needed to tell which files the tests may see", "Install git.")
+    files = set(_listed(workspace))
+    return sorted({*files, *(parent for file in files for parent in file.parents[:-1])})
+
+
+def workspace_digest(workspace: Path, files: list[PurePosixPath]) -> str:
+    def content(path: Path) -> object:
+        if path.is_symlink():
+            return str(path.readlink())
+        return path.is_file() and (file_sha256(path), os.access(path, os.X_OK))
+
+    try:
+        return digest([(str(file), content(workspace / file)) for file in files])
+    except OSError as error:
+        remedy = "Make it readable, or have git ignore it."
+        raise HostError(f"cannot copy {error.filename} for the tests: {error.strerror}", remedy) from None
+
+
+def _listed(folder: Path) -> list[PurePosixPath]:
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    # Status 1 means: in a repository, and not ignored by it as a whole.
+    if (folder / ".git").exists() or _git(folder, "check-ignore", "--quiet", ".").returncode == 1:
+        result = _git(folder, *listing)
+    else:
+        with tempfile.TemporaryDirectory() as empty:
+            _git(Path(empty), "init", "--quiet", "--bare")
+            result = _git(folder, f"--git-dir={empty}", "--work-tree=.", *listing)
+    if result.returncode:
+        fault = last_lines(result.stderr.decode(errors="replace"), 5)
+        raise HostError(f"git cannot list the files in {folder}", fault, "Mend the repository.")
+    files = []
+    for name in map(PurePosixPath, filter(None, os.fsdecode(result.stdout).split("\0"))):
+        path = folder / name
+        if path.is_symlink() or path.is_file():
+            files.append(name)
+        elif (path / ".git").exists():  # a submodule, or another repository
+            files += [name / inner for inner in _listed(path)]
+    return files
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    # A git hook that calls envforge has these set for its own repository.
+    variables = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    return subprocess.run(
+        ["git", *arguments], cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+    )
