@@ -86,7 +86,9 @@ def render(
         return pending_changes(project, render_files(chosen, old)).paths
     settings = load_settings()
     written = _write_files(chosen, old, settings, force=force, locked=locked, progress=progress)
-    _write_local_override(project, Machine(settings, State.of(project), host_user()), stand_in_for(project, settings))
+    _write_local_override(
+        project, Machine(settings, State.of(project), host_user()), stand_in_for(project, settings)
+    )
     return written.paths
 
 
@@ -107,7 +109,9 @@ def build(
         engine, machine = _host(project)
         written = _write_files(chosen, old, machine.settings, force=force, locked=locked, progress=progress)
         base = find_base(project, written.lock.base, engine, machine.settings, progress)
-        _write_local_override(project, machine, None if base.reference == written.lock.base.reference else base.reference)
+        _write_local_override(
+            project, machine, None if base.reference == written.lock.base.reference else base.reference
+        )
         image = build_image(project, written.lock, written.rendering.inputs, base, engine, machine, progress)
         if not verify:
             return Report((Environment.of(chosen, image.name),))
@@ -133,10 +137,14 @@ def run(spec: SpecPath = DEFAULT_SPEC, command: Sequence[str] = (), *, progress:
         engine, machine = _host(chosen.project)
         image = last_built(chosen.project, engine)
     _note_if_outdated(chosen, pinned, image, progress)
-    return run_in_container(chosen.project, prepare_service(chosen.project, image.name, machine), command, progress)
+    return run_in_container(
+        chosen.project, prepare_service(chosen.project, image.name, machine), command, progress
+    )
 
 
-def _load(spec: SpecPath, progress: Progress, upgrade: Upgrade = NO_UPGRADE) -> tuple[Plan, LockedEnvironment | None]:
+def _load(
+    spec: SpecPath, progress: Progress, upgrade: Upgrade = NO_UPGRADE
+) -> tuple[Plan, LockedEnvironment | None]:
     project = load_project(Path(spec))
     old = read_lock(project.lock_path)
     chosen = plan_with_lock(project, old, upgrade)
@@ -160,7 +168,13 @@ class _Written:
 
 
 def _write_files(
-    chosen: Plan, old: LockedEnvironment | None, settings: Settings, *, force: bool, locked: bool, progress: Progress
+    chosen: Plan,
+    old: LockedEnvironment | None,
+    settings: Settings,
+    *,
+    force: bool,
+    locked: bool,
+    progress: Progress,
 ) -> _Written:
     """Nothing is written, not even the lock, until all of it is known to be safe."""
     new = require_fresh(chosen, old) if locked else update_lock(chosen, old, settings, progress=progress)
@@ -179,9 +193,13 @@ def _write_local_override(project: Project, machine: Machine, base: str | None) 
     write_text(project.workspace / FOLDER / LOCAL_FILE, local_override(project, machine, base))
 
 
-def _note_if_outdated(chosen: Plan, pinned: LockedEnvironment | None, image: Image, progress: Progress) -> None:
+def _note_if_outdated(
+    chosen: Plan, pinned: LockedEnvironment | None, image: Image, progress: Progress
+) -> None:
     if pinned is None or stale_parts(chosen, pinned) or render_files(chosen, pinned).inputs != image.inputs:
-        progress.note(f"the spec or lock has changed since {image.name} was built; `envforge build` catches up")
+        progress.note(
+            f"the spec or lock has changed since {image.name} was built; `envforge build` catches up"
+        )
 
 
 def _verify(

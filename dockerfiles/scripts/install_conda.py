@@ -50,7 +50,9 @@ def main(listing: Path, prefix: Path) -> None:
     print(f"Installing {len(rows)} conda packages into {prefix}", flush=True)
     records = [record(*row) for row in rows]
     client = Client.default_client()
-    asyncio.run(install(records, prefix, CACHE, execute_link_scripts=True, show_progress=False, client=client))
+    asyncio.run(
+        install(records, prefix, CACHE, execute_link_scripts=True, show_progress=False, client=client)
+    )
     complete_metadata(prefix, rows)
     # Some packages ship files that are meant not to compile, so the status is of no interest.
     for packages in {path.resolve() for path in prefix.glob("lib/python*/site-packages")}:

@@ -19,7 +19,9 @@ class Base:
     id: str
 
 
-def find_base(project: Project, locked: LockedBase, engine: Engine, settings: Settings, progress: Progress) -> Base:
+def find_base(
+    project: Project, locked: LockedBase, engine: Engine, settings: Settings, progress: Progress
+) -> Base:
     stand_in = stand_in_for(project, settings)
     own = [locked.reference, locked.image] if project.spec.base or not stand_in else []
     for reference in [*own, *filter(None, [stand_in])]:
@@ -33,10 +35,14 @@ def find_base(project: Project, locked: LockedBase, engine: Engine, settings: Se
     if not stand_in and not project.spec.base:
         remedy = "Run `envforge setup --no-registry` to make a stand-in for it."
     if settings.registry == "none":
-        raise HostError(f"the base image {reference} is not here, and `registry: none` forbids a pull", remedy)
+        raise HostError(
+            f"the base image {reference} is not here, and `registry: none` forbids a pull", remedy
+        )
     with progress.step(f"pull {reference}"):
         result = docker_cli("pull", "--quiet", f"--platform={layout.PLATFORM}", reference)
         image = engine.image(reference)
         if result.returncode or image is None:
-            raise HostError(f"cannot pull the base image {reference}", redacted(last_lines(result.stderr, 3)), remedy)
+            raise HostError(
+                f"cannot pull the base image {reference}", redacted(last_lines(result.stderr, 3)), remedy
+            )
     return Base(reference, str(image.id))

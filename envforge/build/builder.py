@@ -86,7 +86,16 @@ def _run_buildx(arguments: list[str], context: Path, log_path: Path, progress: P
     with (
         log_path.open("w", encoding="utf-8", buffering=1) as log,
         subprocess.Popen(
-            ["docker", "buildx", "build", "--progress=plain", "--load", "--provenance=false", *arguments, "."],
+            [
+                "docker",
+                "buildx",
+                "build",
+                "--progress=plain",
+                "--load",
+                "--provenance=false",
+                *arguments,
+                ".",
+            ],
             cwd=context,
             env={**os.environ, "BUILDX_GIT_INFO": "false"},
             stdin=subprocess.DEVNULL,

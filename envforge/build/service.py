@@ -24,7 +24,11 @@ class Service:
 def prepare_service(project: Project, image: str, machine: Machine) -> Service:
     """The files go to the state folder, so that running something never changes the workspace."""
     machine.write_secrets()
-    arguments = ["compose", f"--project-name={project.instance}", f"--project-directory={project.workspace / FOLDER}"]
+    arguments = [
+        "compose",
+        f"--project-name={project.instance}",
+        f"--project-directory={project.workspace / FOLDER}",
+    ]
     texts = (compose_file(project), local_override(project, machine, None), image_override(image))
     for number, text in enumerate(texts):
         path = machine.state.folder / f"compose.{number}.yaml"

@@ -17,7 +17,11 @@ def main() -> None:
     try:
         app(prog_name="envforge")
     except OSError as error:
-        _fail(HostError(f"{error.filename or 'the system'}: {error.strerror or error}", "Mend that, and try again."))
+        _fail(
+            HostError(
+                f"{error.filename or 'the system'}: {error.strerror or error}", "Mend that, and try again."
+            )
+        )
     except EnvforgeError as error:
         _fail(error)
 

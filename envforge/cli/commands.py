@@ -23,7 +23,9 @@ from envforge.setup.steps import Step, removal_steps, setup_steps
 from envforge.spec.project import DEFAULT_SPEC
 from envforge.spec.schema import json_schema
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 class FrameworkName(str, Enum):
@@ -31,7 +33,9 @@ class FrameworkName(str, Enum):
     paddle = "paddle"
 
 
-Spec = Annotated[Path, typer.Argument(metavar="[SPEC]", help="The spec; its folder is the workspace.", readable=False)]
+Spec = Annotated[
+    Path, typer.Argument(metavar="[SPEC]", help="The spec; its folder is the workspace.", readable=False)
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
@@ -46,7 +50,9 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """Locked, tested containers for writing and debugging PyTorch and Paddle C++ code."""
 
@@ -54,7 +60,9 @@ def _options(
 @app.command()
 def init(
     spec: Spec = DEFAULT_SPEC,
-    framework: Annotated[FrameworkName, typer.Option(help="The framework to start with.")] = FrameworkName.torch,
+    framework: Annotated[
+        FrameworkName, typer.Option(help="The framework to start with.")
+    ] = FrameworkName.torch,
 ) -> None:
     """Write a starter spec."""
     path = spec / DEFAULT_SPEC if spec.is_dir() else spec
@@ -73,7 +81,9 @@ def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def versions(framework: Annotated[FrameworkName | None, typer.Argument(help="Only this one.")] = None) -> None:
+def versions(
+    framework: Annotated[FrameworkName | None, typer.Argument(help="Only this one.")] = None,
+) -> None:
     """List the combinations that exist."""
     for name in [framework.value] if framework else FRAMEWORKS:
         show(tables.versions_table(name), "")
@@ -89,7 +99,8 @@ def schema() -> None:
 def lock(
     spec: Spec = DEFAULT_SPEC,
     upgrade: Annotated[
-        list[str] | None, typer.Option(metavar="[PACKAGE]", help="Move all pins, or this one. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="[PACKAGE]", help="Move all pins, or this one. May be repeated."),
     ] = None,
     locked: Locked = False,
 ) -> None:
@@ -103,7 +114,9 @@ def lock(
 @app.command()
 def render(
     spec: Spec = DEFAULT_SPEC,
-    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit with 1 if a file would change.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit with 1 if a file would change.")
+    ] = False,
     force: Force = False,
     locked: Locked = False,
 ) -> None:
@@ -161,7 +174,9 @@ def run(context: typer.Context, spec: Spec = DEFAULT_SPEC) -> None:
 @app.command()
 def setup(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    no_registry: Annotated[bool, typer.Option("--no-registry", help="Make a base image, and never pull one.")] = False,
+    no_registry: Annotated[
+        bool, typer.Option("--no-registry", help="Make a base image, and never pull one.")
+    ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Undo what setup did.")] = False,
 ) -> None:
     """Make this machine able to build."""

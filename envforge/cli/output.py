@@ -18,7 +18,9 @@ _LOG_WIDTH = 400  # a log has no edge to wrap at
 
 
 def show(*items: RenderableType) -> None:
-    console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _LOG_WIDTH)
+    console = Console(
+        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _LOG_WIDTH
+    )
     with console.capture() as captured:
         for item in items:
             console.print(item)
@@ -88,7 +90,9 @@ def progress_display() -> Iterator[Progress]:
         bars.SpinnerColumn(),
         bars.TextColumn("{task.description}", markup=False),
         bars.TimeElapsedColumn(),
-        bars.TextColumn("{task.fields[line]}", "dim", markup=False, table_column=Column(no_wrap=True, ratio=1)),
+        bars.TextColumn(
+            "{task.fields[line]}", "dim", markup=False, table_column=Column(no_wrap=True, ratio=1)
+        ),
         console=console,
         transient=True,
         expand=True,

@@ -17,7 +17,10 @@ class OptionalUpgradeValue(TyperCommand):
             return following.startswith("-") or following == "." or is_spec
 
         pairs = zip(args, [*args[1:], "-"], strict=False)
-        words = [f"{word}={EVERYTHING}" if word == "--upgrade" and stands_alone(after) else word for word, after in pairs]
+        words = [
+            f"{word}={EVERYTHING}" if word == "--upgrade" and stands_alone(after) else word
+            for word, after in pairs
+        ]
         return super().parse_args(ctx, words)
 
 

@@ -49,7 +49,10 @@ def _pip_options() -> dict[str, str]:
     """Read in pip's own order, where later wins."""
     named = os.environ.get("PIP_CONFIG_FILE")
     files = [
-        *(Path(folder, "pip/pip.conf") for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")),
+        *(
+            Path(folder, "pip/pip.conf")
+            for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
+        ),
         Path("/etc/pip.conf"),
         Path.home() / ".pip/pip.conf",
         Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "pip/pip.conf"),

@@ -87,7 +87,9 @@ def _shortcomings(engine: Engine) -> list[str]:
 
 def missing_plugins() -> list[str]:
     has_docker = shutil.which("docker")
-    return [name for name in ("buildx", "compose") if not has_docker or docker_cli(name, "version").returncode]
+    return [
+        name for name in ("buildx", "compose") if not has_docker or docker_cli(name, "version").returncode
+    ]
 
 
 def docker_cli(*arguments: str, timeout: float | None = None) -> subprocess.CompletedProcess[str]:

@@ -71,7 +71,9 @@ class Settings(Section):
 
 
 def config_path() -> Path:
-    return Path(os.environ.get("ENVFORGE_CONFIG") or platformdirs.user_config_path("envforge") / "config.yaml")
+    return Path(
+        os.environ.get("ENVFORGE_CONFIG") or platformdirs.user_config_path("envforge") / "config.yaml"
+    )
 
 
 def setup_settings_path() -> Path:

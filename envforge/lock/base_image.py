@@ -19,7 +19,9 @@ def stand_in_for(project: Project, settings: Settings) -> str | None:
 def pin_base(plan: Plan, settings: Settings) -> LockedBase:
     if "@" in plan.base:
         return LockedBase(image=plan.base, digest=plan.base.partition("@")[2])
-    may_ask = settings.registry != "none" and not stand_in_for(plan.project, settings) and shutil.which("docker")
+    may_ask = (
+        settings.registry != "none" and not stand_in_for(plan.project, settings) and shutil.which("docker")
+    )
     return LockedBase(image=plan.base, digest=_registry_digest(plan.base) if may_ask else None)
 
 

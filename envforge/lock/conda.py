@@ -62,10 +62,14 @@ def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings:
     except (GatewayError, OSError) as error:
         cause = f"cannot read the conda channel {listed(question.channels, 'or')}"
         raise HostError(cause, redacted(str(error)), NETWORK_REMEDY.format("conda_mirror")) from None
-    return CondaPins(inputs=question.inputs, packages=tuple(sorted(packages, key=lambda package: package.name)))
+    return CondaPins(
+        inputs=question.inputs, packages=tuple(sorted(packages, key=lambda package: package.name))
+    )
 
 
-async def _solve(question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings) -> list[CondaPackage]:
+async def _solve(
+    question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings
+) -> list[CondaPackage]:
     client = Client.default_client()
     gateway = Gateway(client=client)
     channels = {name: conda_channel(name, settings) for name in question.channels}
@@ -112,7 +116,12 @@ async def _solve(question: CondaQuestion, keep: Sequence[CondaPackage], settings
 
 
 def _virtual_packages(glibc: str) -> list[GenericVirtualPackage]:
-    described = [("__unix", "0", "0"), ("__linux", "4.18", "0"), ("__glibc", glibc, "0"), ("__archspec", "1", "x86_64")]
+    described = [
+        ("__unix", "0", "0"),
+        ("__linux", "4.18", "0"),
+        ("__glibc", glibc, "0"),
+        ("__archspec", "1", "x86_64"),
+    ]
     return [
         GenericVirtualPackage(PackageName(name), Version(version), BuildString(build))
         for name, version, build in described

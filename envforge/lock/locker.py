@@ -101,8 +101,12 @@ def update_lock(
     if base is None or upgrade.covers("base") or (base.digest is None and pins != before):
         fresh = pin_base(plan, settings)
         base = fresh if fresh.digest or base is None else base
-    framework = LockedFramework(name=plan.framework.name, version=plan.framework.version) if plan.framework else None
-    return LockedEnvironment(python=plan.python_minor, framework=framework, base=base, platforms={layout.PLATFORM: pins})
+    framework = (
+        LockedFramework(name=plan.framework.name, version=plan.framework.version) if plan.framework else None
+    )
+    return LockedEnvironment(
+        python=plan.python_minor, framework=framework, base=base, platforms={layout.PLATFORM: pins}
+    )
 
 
 def _refuse_unknown_upgrades(upgrade: Upgrade, plan: Plan, pins: Pins) -> None:
@@ -110,4 +114,6 @@ def _refuse_unknown_upgrades(upgrade: Upgrade, plan: Plan, pins: Pins) -> None:
     known = {*map(canonicalize_name, names), *pins.conda.provided, "base"}
     known |= {plan.framework.name} if plan.framework else set()
     if unknown := sorted(upgrade.names - known):
-        raise InputError(f"there is no package `{unknown[0]}` in the lock", suggest(unknown[0], sorted(known)))
+        raise InputError(
+            f"there is no package `{unknown[0]}` in the lock", suggest(unknown[0], sorted(known))
+        )

@@ -27,7 +27,9 @@ class CondaPackage(Section):
     name: Name
     version: VersionText
     channel: Annotated[str, _like(CHANNEL_NAME, "a channel's name")]
-    file: Annotated[str, _like(r"[\w-]+/\w[\w.+!=-]*-[\w.+!]+-[\w.+=]+\.(conda|tar\.bz2)", "a package's file")]
+    file: Annotated[
+        str, _like(r"[\w-]+/\w[\w.+!=-]*-[\w.+!]+-[\w.+=]+\.(conda|tar\.bz2)", "a package's file")
+    ]
     sha256: Sha256
     provides: dict[Name, VersionText] = {}
     """The Python distributions in it, which pip must leave alone."""
@@ -120,5 +122,7 @@ class Lock(Section):
     @classmethod
     def _is_ours(cls, data: Any) -> Any:
         if not isinstance(data, dict) or DEFAULT_ENVIRONMENT not in (data.get("environments") or ()):
-            raise Invalid("this is not an envforge lock", "If it is another tool's, rename the spec. " + REMEDY)
+            raise Invalid(
+                "this is not an envforge lock", "If it is another tool's, rename the spec. " + REMEDY
+            )
         return data

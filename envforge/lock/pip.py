@@ -88,7 +88,9 @@ def _compile(
         for provided, version in question.provided.items():
             constraints.append(f"{provided} @ {write_stub(folder, provided, _pep440(version)).as_uri()}")
         (folder / "constraints.txt").write_text("\n".join(constraints), encoding="utf-8")
-        (folder / "wanted.txt").write_text("\n".join(request.text for request in question.requests), encoding="utf-8")
+        (folder / "wanted.txt").write_text(
+            "\n".join(request.text for request in question.requests), encoding="utf-8"
+        )
         (folder / "pylock.toml").write_text(_preferences(keep), encoding="utf-8")
         result = subprocess.run(
             [
@@ -143,7 +145,11 @@ def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) ->
     explanation = shortened(result.stderr)
     if any(fault in result.stderr for fault in _NETWORK_FAULTS):
         return HostError("cannot read a pip index", explanation, NETWORK_REMEDY.format("pip_index"))
-    held = [f"{name} {version}" for name, version in question.provided.items() if f"{name}=={version}" in explanation]
+    held = [
+        f"{name} {version}"
+        for name, version in question.provided.items()
+        if f"{name}=={version}" in explanation
+    ]
     return InputError(
         "the pip packages cannot be installed together",
         explanation,
@@ -157,18 +163,28 @@ def _pinned(entry: dict[str, Any], question: PipQuestion, wheel: IndexWheel | No
     name, version = entry["name"], entry.get("version")
     source = entry.get("vcs") or entry.get("archive")
     if source:
-        url = f"git+{source['url']}@{source['commit-id']}" if "vcs" in entry else source["url"].partition("#")[0]
+        url = (
+            f"git+{source['url']}@{source['commit-id']}"
+            if "vcs" in entry
+            else source["url"].partition("#")[0]
+        )
         url += f"#subdirectory={source['subdirectory']}" if source.get("subdirectory") else ""
         ref, sha256 = source.get("requested-revision"), source.get("hashes", {}).get("sha256")
         return PipPackage(name=name, version=version, url=url, ref=ref, sha256=sha256)
     files = {_file_name(file): file for file in entry.get("wheels", [])}
-    ranks = {file: rank for file in files if (rank := wheel_rank(file, question.python, question.glibc)) is not None}
+    ranks = {
+        file: rank
+        for file in files
+        if (rank := wheel_rank(file, question.python, question.glibc)) is not None
+    }
     best = files[min(sorted(ranks, reverse=True), key=ranks.__getitem__)] if ranks else entry.get("sdist")
     if not best or "sha256" not in best.get("hashes", {}):
         remedy = "Use an index that gives hashes, or put its wheel in one of your `wheel_folders`."
         raise HostError(f"the index gives no SHA-256 hash for {name} {version}", remedy)
     index = wheel.index if wheel else None
-    return PipPackage(name=name, version=version, index=index, file=_file_name(best), sha256=best["hashes"]["sha256"])
+    return PipPackage(
+        name=name, version=version, index=index, file=_file_name(best), sha256=best["hashes"]["sha256"]
+    )
 
 
 def _file_name(file: dict[str, str]) -> str:

@@ -20,7 +20,9 @@ def environment_question(plan: Plan) -> CondaQuestion:
     requests = plan.requests
     constraints = requests.conda_constraints
     # Where conda may install Python packages, it has to respect the versions that pip is asked for.
-    if any(request.place for request in requests.conda) or (plan.framework and plan.framework.source != "wheel"):
+    if any(request.place for request in requests.conda) or (
+        plan.framework and plan.framework.source != "wheel"
+    ):
         constraints += tuple(filter(None, map(_as_conda_constraint, requests.pip + requests.pip_constraints)))
     channels = tuple(dict.fromkeys(requests.channels))
     return CondaQuestion(requests.conda, constraints, channels, plan.glibc, shared_with_pip=True)

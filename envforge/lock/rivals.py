@@ -17,13 +17,15 @@ def refuse_rivals(plan: Plan, pins: Pins) -> None:
             found -= {framework.distribution}
             remedy = f"It would overwrite the spec's {name}. Remove the package that depends on it."
         elif planned:
-            remedy = f"This spec is for {planned.name}, and takes one framework. Remove what depends on {name}."
+            remedy = (
+                f"This spec is for {planned.name}, and takes one framework. Remove what depends on {name}."
+            )
         else:
             remedy = f"Add `{name}: latest` to the spec, so that its CPU build is chosen and verified."
         if found:
-            raise InputError(f"one of these packages depends on {min(found)}", remedy, place=place)
+            raise InputError(f"a package here depends on {min(found)}", remedy, place=place)
     if planned and planned.source != "wheel":
         companions = framework_facts(planned.name).releases[planned.version].companions
         if stray := sorted(from_pip & companions.keys()):
-            cause = f"one of these packages depends on {stray[0]}, whose wheel does not fit conda's {planned.name}"
+            cause = f"a package here depends on {stray[0]}, whose wheel does not fit conda's {planned.name}"
             raise InputError(cause, f"Add it to `{planned.name}.with`.", place=place)

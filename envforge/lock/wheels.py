@@ -17,11 +17,14 @@ _LEGACY_PLATFORMS = {17: "manylinux2014_x86_64", 12: "manylinux2010_x86_64", 5: 
 def _tag_ranks(python: str, glibc: str) -> dict[tags.Tag, int]:
     version = tuple(map(int, python.split(".")[:2]))
     interpreter = f"cp{version[0]}{version[1]}"
-    platforms = []
+    platforms: list[str] = []
     for minor in range(int(glibc.split(".")[1]), 4, -1):
         platforms += filter(None, [f"manylinux_2_{minor}_x86_64", _LEGACY_PLATFORMS.get(minor)])
     platforms.append("linux_x86_64")
-    ordered = [*tags.cpython_tags(version, [interpreter], platforms), *tags.compatible_tags(version, interpreter, platforms)]
+    ordered = [
+        *tags.cpython_tags(version, [interpreter], platforms),
+        *tags.compatible_tags(version, interpreter, platforms),
+    ]
     return {tag: rank for rank, tag in reversed(list(enumerate(ordered)))}
 
 
@@ -53,7 +56,11 @@ def write_stub(folder: Path, name: str, version: str) -> Path:
     stem = f"{name.replace('-', '_')}-{version}"
     path = folder / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr(f"{stem}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(
+            f"{stem}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        )
+        wheel.writestr(
+            f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
         wheel.writestr(f"{stem}.dist-info/RECORD", "")
     return path

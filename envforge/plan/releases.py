@@ -16,7 +16,11 @@ def pythons_of(release: Release) -> list[str]:
 
 def caps_of(framework: FrameworkPlan) -> list[Cap]:
     caps = framework_facts(framework.name).caps
-    return [cap for cap in caps if cap.covers(framework.version) and cap.companion in (None, *framework.companions)]
+    return [
+        cap
+        for cap in caps
+        if cap.covers(framework.version) and cap.companion in (None, *framework.companions)
+    ]
 
 
 def choose_framework(project: Project, held: Held) -> tuple[FrameworkPlan, Decision] | None:

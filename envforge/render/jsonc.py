@@ -1,4 +1,4 @@
-"""JSON with comments and trailing commas, read with the span of each value so that it can be edited in place."""
+"""JSON with comments and trailing commas, read with each value's span, for editing in place."""
 
 import json
 import re
@@ -58,7 +58,9 @@ class _Parser:
 
     def fail(self, expected: str) -> NoReturn:
         place = place_of(self._offset, self._text, self._name)
-        raise InputError(f"broken JSON: expected {expected}", "Mend the file; it was left as it is.", place=place)
+        raise InputError(
+            f"broken JSON: expected {expected}", "Mend the file; it was left as it is.", place=place
+        )
 
     def _take(self, mark: str) -> bool:
         found = self.peek() == mark

@@ -57,7 +57,11 @@ def _pip_constraints(plan: Plan, pins: Pins) -> list[str]:
     held = [name for name in (framework.distribution, *plan.framework.companions) if name in installed]
     # No version is below 0, which rules out the framework's other names.
     rivals = [f"{name}<0" for name in framework.aliases if name != framework.distribution]
-    return [*(f"{name}=={installed[name]}" for name in held), *rivals, *(cap.requires for cap in caps_of(plan.framework))]
+    return [
+        *(f"{name}=={installed[name]}" for name in held),
+        *rivals,
+        *(cap.requires for cap in caps_of(plan.framework)),
+    ]
 
 
 def _conda_constraints(plan: Plan) -> list[str]:

@@ -39,7 +39,7 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         "compose.yaml": compose_file(plan.project),
         "devcontainer.json": json.dumps(devcontainer(plan.project), indent=2, ensure_ascii=False) + "\n",
         "initialize.sh": initialize,
-        # The last two lines undo patterns of the project's, such as *.txt or *.pth, that would hide our files.
+        # The last two lines undo a project's own patterns, such as *.pth, that would hide our files.
         ".gitignore": f"/{LOCAL_FILE}\n/{IMAGE_FILE}\n!/locked/**\n!/scripts/**\n",
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }

@@ -58,7 +58,11 @@ def pending_changes(project: Project, rendering: Rendering) -> Changes:
     for name, text in rendering.files.items():
         current = _current_text(folder / name)
         if current is not None and current != text and digest(current) != before.files.get(name):
-            fault = "was edited since envforge wrote it" if name in before.files else "was not written by envforge"
+            fault = (
+                "was edited since envforge wrote it"
+                if name in before.files
+                else "was not written by envforge"
+            )
             changes.conflicts.append(f"{shown(folder / name)} {fault}")
         # A script saved with CRLF reads the same, but does not run.
         if current != text or b"\r" in (folder / name).read_bytes():

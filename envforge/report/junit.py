@@ -10,7 +10,11 @@ def junit_xml(report: Report) -> str:
     root = ElementTree.Element("testsuites", name="envforge")
     for environment in report.environments:
         statuses = [check.status for check in environment.checks]
-        counts = {"tests": len(statuses), "failures": statuses.count("failed"), "skipped": statuses.count("skipped")}
+        counts = {
+            "tests": len(statuses),
+            "failures": statuses.count("failed"),
+            "skipped": statuses.count("skipped"),
+        }
         suite = ElementTree.SubElement(
             root,
             "testsuite",
@@ -19,12 +23,18 @@ def junit_xml(report: Report) -> str:
         )
         for check in environment.checks:
             case = ElementTree.SubElement(
-                suite, "testcase", classname=environment.name, name=printable(check.id), time=str(check.seconds)
+                suite,
+                "testcase",
+                classname=environment.name,
+                name=printable(check.id),
+                time=str(check.seconds),
             )
             if check.status == "passed":
                 ElementTree.SubElement(case, "system-out").text = printable(check.detail)
             else:
                 tag = "failure" if check.status == "failed" else "skipped"
-                ElementTree.SubElement(case, tag, message=printable(check.detail)).text = printable(check.output)
+                ElementTree.SubElement(case, tag, message=printable(check.detail)).text = printable(
+                    check.output
+                )
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"

@@ -37,11 +37,16 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        return all(check.status != "failed" for environment in self.environments for check in environment.checks)
+        return all(
+            check.status != "failed" for environment in self.environments for check in environment.checks
+        )
 
     def to_json(self) -> dict[str, Any]:
         is_built = any(environment.image for environment in self.environments)
-        return {**({"ok": self.ok} if is_built else {}), "environments": list(map(_environment, self.environments))}
+        return {
+            **({"ok": self.ok} if is_built else {}),
+            "environments": list(map(_environment, self.environments)),
+        }
 
 
 def _environment(environment: Environment) -> dict[str, Any]:
@@ -54,7 +59,9 @@ def _environment(environment: Environment) -> dict[str, Any]:
         "cudnn": environment.cudnn,
         "checks": list(map(_check, environment.checks)),
     }
-    return {key: value for key, value in content.items() if environment.image or key not in ("image", "checks")}
+    return {
+        key: value for key, value in content.items() if environment.image or key not in ("image", "checks")
+    }
 
 
 def _check(check: CheckResult) -> dict[str, Any]:

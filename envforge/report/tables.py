@@ -43,7 +43,9 @@ def results(environment: Environment) -> Iterator[RenderableType]:
             lines = printable(last_lines(check.output, _SHOWN_LINES)).splitlines()
             yield Text("".join(f"  | {line}\n" for line in lines))
         time = "reused" if check.reused else "" if check.status == "skipped" else f"{check.seconds:.1f} s"
-        table.add_row(Text(check.id), Text(check.status, _COLOURS[check.status]), time, Text(printable(check.detail)))
+        table.add_row(
+            Text(check.id), Text(check.status, _COLOURS[check.status]), time, Text(printable(check.detail))
+        )
     yield table
     statuses = [check.status for check in environment.checks]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in _COLOURS if status in statuses)

@@ -57,7 +57,9 @@ def install_client(program: ClientProgram, settings: Settings) -> None:
     with tempfile.TemporaryDirectory() as folder, network_settings(settings):
         try:
             asyncio.run(
-                download_and_extract(Client.default_client(), url, Path(folder), bytes.fromhex(program.sha256))
+                download_and_extract(
+                    Client.default_client(), url, Path(folder), bytes.fromhex(program.sha256)
+                )
             )
         except OSError as error:
             remedy = "Check the network, or set `conda_mirror`, `https_proxy` or `ca_bundle` in your config."

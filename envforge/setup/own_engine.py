@@ -101,7 +101,13 @@ def start(settings: Settings) -> None:
     _LOG.touch(0o600)
     with _LOG.open("wb") as log:
         daemon = subprocess.Popen(
-            command, cwd="/", env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+            command,
+            cwd="/",
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
         )
     deadline = time.monotonic() + _START_SECONDS
     while not _answers():

@@ -44,14 +44,22 @@ def setup_steps(settings: Settings, *, no_registry: bool) -> list[Step]:
 
     steps = []
     if packages:
-        steps.append(Step(f"install {' and '.join(packages)} with apt", partial(_install, packages, settings)))
+        steps.append(
+            Step(f"install {' and '.join(packages)} with apt", partial(_install, packages, settings))
+        )
     for program in clients:
-        steps.append(Step(f"install {program.target} from conda-forge", partial(install_client, program, settings)))
+        steps.append(
+            Step(f"install {program.target} from conda-forge", partial(install_client, program, settings))
+        )
     if is_ours:
         recording = _recording(OWN_ENGINE_SETTINGS, stand_in=stand_in.IMAGE, network="host")
         steps += recording + ([] if engine else _engine_steps(settings))
     if lacks_base:
-        steps.append(Step(f"make {stand_in.IMAGE}, a minimal Debian, if it is not there", partial(_make_base, settings)))
+        steps.append(
+            Step(
+                f"make {stand_in.IMAGE}, a minimal Debian, if it is not there", partial(_make_base, settings)
+            )
+        )
     wanted = {"stand_in": stand_in.IMAGE, "registry": "none"} if no_registry else {}
     if engine and not is_ours and not engine.has_bridge:
         wanted["network"] = "host"
@@ -87,7 +95,9 @@ def _require_usable(engine: Engine | None) -> None:
 
 def _engine_steps(settings: Settings) -> list[Step]:
     owner = f"; {user} may use it, which is as good as root" if (user := os.environ.get("SUDO_USER")) else ""
-    unpack = Step(f"unpack Debian's Docker engine into {OWN_ENGINE_HOME}", partial(own_engine.install, settings))
+    unpack = Step(
+        f"unpack Debian's Docker engine into {OWN_ENGINE_HOME}", partial(own_engine.install, settings)
+    )
     start = Step(
         f"start the engine at {OWN_ENGINE_SOCKET}, leaving the network and firewall alone{owner}",
         partial(own_engine.start, settings),

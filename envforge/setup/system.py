@@ -25,7 +25,12 @@ def can_install() -> bool:
 
 
 def run(*command: str | Path, settings: Settings, cwd: Path | None = None) -> str:
-    variables = {**os.environ, **settings.client_variables(), "DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C"}
+    variables = {
+        **os.environ,
+        **settings.client_variables(),
+        "DEBIAN_FRONTEND": "noninteractive",
+        "LC_ALL": "C",
+    }
     result = subprocess.run(
         command,
         cwd=cwd,

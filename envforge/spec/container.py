@@ -54,7 +54,8 @@ def _gpus(value: Any) -> str:
 
 
 Assignment = Annotated[
-    str, matching(rf"(?s){VARIABLE_NAME}(=.*)?", "a variable", "Write NAME=value, or NAME to pass the host's.")
+    str,
+    matching(rf"(?s){VARIABLE_NAME}(=.*)?", "a variable", "Write NAME=value, or NAME to pass the host's."),
 ]
 Size = Annotated[Text, matching(r"(?i)[1-9]\d*(\.\d+)?[kmg]b?", "a size", "Write one such as 512m or 8g.")]
 

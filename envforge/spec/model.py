@@ -34,7 +34,9 @@ def _framework_source(text: str) -> str:
 def _only_off(feature: str) -> BeforeValidator:
     def check(value: Any) -> bool:
         if str(value).lower() not in ("none", "false", "no", "off"):
-            raise Invalid(f"{feature} is not supported yet", "Remove the key: images use prebuilt CPU packages.")
+            raise Invalid(
+                f"{feature} is not supported yet", "Remove the key: images use prebuilt CPU packages."
+            )
         return False
 
     return BeforeValidator(check, json_schema_input_type=str | bool)
@@ -45,7 +47,9 @@ class FrameworkSpec(Section):
 
     version: Annotated[
         Text,
-        matching(r"latest|v?\d{1,4}(\.\d{1,4}){0,2}", "a release", "Write one like 2.6 or 2.6.0, or `latest`."),
+        matching(
+            r"latest|v?\d{1,4}(\.\d{1,4}){0,2}", "a release", "Write one like 2.6 or 2.6.0, or `latest`."
+        ),
         AfterValidator(lambda text: text.removeprefix("v")),
     ] = "latest"
     """2.6.0, 2.6 for the newest 2.6.x, or latest. The lock then holds it."""
@@ -119,9 +123,12 @@ class Spec(Section):
     """The version of the spec format."""
     name: Words | None = None
     """Names the image and the container. Default: the folder's name."""
-    python: Annotated[
-        Text, matching(r"\d\.\d{1,2}(\.\d{1,2})?", "a Python version", "Write one like 3.11 or 3.11.9.")
-    ] | None = None
+    python: (
+        Annotated[
+            Text, matching(r"\d\.\d{1,2}(\.\d{1,2})?", "a Python version", "Write one like 3.11 or 3.11.9.")
+        ]
+        | None
+    ) = None
     """3.11 or 3.11.9."""
     torch: Framework = None
     """The PyTorch release."""

@@ -53,8 +53,11 @@ class Node:
         """The node at the path, or the last one on the way that exists."""
         node = self
         for step in path:
-            if (isinstance(node.value, dict) and isinstance(step, str) and step in node.value) or (isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)):
-                node = node.value[step]
+            if isinstance(step, int):
+                items = node.value if isinstance(node.value, list) else []
+                node = items[step] if step < len(items) else node
+            elif isinstance(node.value, dict):
+                node = node.value.get(step, node)
         return node
 
     def key_place(self, path: KeyPath) -> Place:
@@ -186,7 +189,9 @@ class _TreeBuilder:
         self._values += 1
         self._characters += len(text)
         if depth > MAX_DEPTH:
-            raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels", "Flatten it.", place=place)
+            raise InputError(
+                f"nested deeper than the limit of {MAX_DEPTH} levels", "Flatten it.", place=place
+            )
         if self._values > self._limits.values or self._characters > self._limits.characters:
             raise InputError(
                 f"past the limit of {self._limits.values:,} values or {self._limits.characters:,} characters",

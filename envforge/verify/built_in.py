@@ -66,7 +66,11 @@ def probes(plan: Plan, lock: LockedEnvironment) -> list[Probe]:
 
 def probe_files() -> Iterator[tuple[Path, str]]:
     """Each with its path in the container."""
-    trees = {"probes": _HERE / "probes", "samples": _HERE / "samples", "probes/pygdbmi": Path(pygdbmi.__path__[0])}
+    trees = {
+        "probes": _HERE / "probes",
+        "samples": _HERE / "samples",
+        "probes/pygdbmi": Path(pygdbmi.__path__[0]),
+    }
     for name, root in trees.items():
         for path in [root, *sorted(root.rglob("*"))]:
             if "__pycache__" not in path.parts[len(root.parts) :]:

@@ -39,7 +39,11 @@ def container_options(service: Service, user: str, *, offline: bool) -> dict[str
 
 
 def _device(device: str | dict[str, str]) -> str:
-    return device if isinstance(device, str) else f"{device['source']}:{device['target']}:{device['permissions']}"
+    return (
+        device
+        if isinstance(device, str)
+        else f"{device['source']}:{device['target']}:{device['permissions']}"
+    )
 
 
 def _ulimit(name: str, limit: int | dict[str, int]) -> Ulimit:

@@ -51,14 +51,20 @@ class Verifier:
         options = container_options(self.service, _STRANGER, offline=True)
         code = [(target, file_sha256(path)) for path, target in probe_files() if path.is_file()]
         lifetime = sum(probe.seconds for probe in checks) + _SPARE_SECONDS
-        with Sandbox(self.engine, self.image.id, options, lambda: self._with_ca_bundle(probe_files()), lifetime) as sandbox:
+        with Sandbox(
+            self.engine, self.image.id, options, lambda: self._with_ca_bundle(probe_files()), lifetime
+        ) as sandbox:
             for probe in checks:
-                yield self._check(probe.id, probe.command, probe.seconds, sandbox, (options, code), _probe_verdict)
+                yield self._check(
+                    probe.id, probe.command, probe.seconds, sandbox, (options, code), _probe_verdict
+                )
 
     def _user_test(self, test: UserTest) -> CheckResult:
         id = f"test:{test.name}"
         if test.gpus and id not in self.plan.project.spec.skip_checks:
-            return CheckResult(id, "skipped", f"it needs {test.gpus} GPU{'s' * (test.gpus > 1)}, and a CPU image has none")
+            return CheckResult(
+                id, "skipped", f"it needs {test.gpus} GPU{'s' * (test.gpus > 1)}, and a CPU image has none"
+            )
         workspace = self.plan.project.workspace
         options = container_options(self.service, self.machine.user, offline=False)
         files = ((workspace / file, f"{layout.WORKSPACE}/{file}") for file in self._workspace_files)
@@ -66,7 +72,9 @@ class Verifier:
         inputs = None if options["mounts"] else (options, self._workspace_digest, test.timeout)
         command = ["/bin/bash", "-e", "-o", "pipefail", "-c", test.run]
         lifetime = test.timeout + _SPARE_SECONDS
-        with Sandbox(self.engine, self.image.id, options, lambda: self._with_ca_bundle(files), lifetime) as sandbox:
+        with Sandbox(
+            self.engine, self.image.id, options, lambda: self._with_ca_bundle(files), lifetime
+        ) as sandbox:
             return self._check(id, command, test.timeout, sandbox, inputs, _command_verdict)
 
     @cached_property
@@ -101,7 +109,9 @@ class Verifier:
         step, started = f"check {id}", time.monotonic()
         self.progress.start(step)
         outcome = sandbox.run(command, seconds, lambda line: self.progress.output(step, redacted(line)))
-        passed, detail = verdict(outcome) if outcome.status is not None else (False, f"timed out after {seconds} s")
+        passed, detail = (
+            verdict(outcome) if outcome.status is not None else (False, f"timed out after {seconds} s")
+        )
         detail, elapsed = redacted(detail), round(time.monotonic() - started, 1)
         self.progress.finish(step, "passed" if passed else "failed")
         self._passes[id] = {"key": key, "detail": detail} if passed else {}

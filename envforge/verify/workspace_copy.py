@@ -56,7 +56,9 @@ def _listed(folder: Path) -> list[PurePosixPath]:
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     # A git hook that calls envforge has these set for its own repository.
-    variables = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    variables = {
+        k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
     return subprocess.run(
         ["git", *arguments], cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True
     )

@@ -42,7 +42,9 @@ def collect_packages(project: Project, framework: FrameworkPlan | None) -> UserP
         if request.name in reserved:
             key = framework.name if framework and request.name != "python" else "python"
             cause = f"`{request.text}` could replace the {key} that the spec chooses"
-            raise InputError(cause, f"Remove it here; the top-level `{key}` key sets it.", place=request.place)
+            raise InputError(
+                cause, f"Remove it here; the top-level `{key}` key sets it.", place=request.place
+            )
     everything = own.conda + own.pip + from_files.conda + from_files.pip
     for request in everything:
         _refuse_unplanned_framework(request, framework)

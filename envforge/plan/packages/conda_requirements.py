@@ -36,7 +36,9 @@ def read_environment_file(path: Path, named_at: Place, workspace: Path) -> Reque
     root = read_yaml(path, named_at=named_at)
     sections = root.value if isinstance(root.value, dict) else {}
     if "dependencies" not in sections or not isinstance(sections["dependencies"].value, list | None):
-        raise InputError("this is not a conda environment file", "Add a `dependencies:` list.", place=root.place)
+        raise InputError(
+            "this is not a conda environment file", "Add a `dependencies:` list.", place=root.place
+        )
     total = Requests()
     for node in sections["channels"].children() if "channels" in sections else ():
         total += _channel(_text(node), node.place)
@@ -61,7 +63,9 @@ def _channel(name: str, place: Place) -> Requests:
     if name == "nodefaults":
         return Requests()
     if name.lower() in _CHANNELS_LEFT_OUT or not re.fullmatch(CHANNEL_NAME, name):
-        return Requests(notes=(f"{place}: the channel {redacted(name)} is left out, in favour of conda-forge",))
+        return Requests(
+            notes=(f"{place}: the channel {redacted(name)} is left out, in favour of conda-forge",)
+        )
     return Requests(channels=(name,))
 
 

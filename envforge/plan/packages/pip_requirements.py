@@ -51,7 +51,9 @@ def _local_project(path: str, extras: list[str], place: Place, workspace: Path) 
     """Its dependencies are installed; the project itself is imported from the mounted workspace."""
     folder = (workspace / path).resolve()
     if not folder.is_relative_to(workspace) or not folder.is_dir():
-        remedy = "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
+        remedy = (
+            "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
+        )
         raise InputError(f"`{path}` is not a folder in the workspace", remedy, place=place)
     pyproject = folder / "pyproject.toml"
     try:
@@ -107,7 +109,9 @@ def parse_requirements_line(
         # The lock has hashes of its own.
         return parse_requirement(re.sub(r"\s+--hash[=\s]\S+", "", line), place, workspace)
     if option[1] not in ("-r", "--requirement", "-c", "--constraint"):
-        return Requests(notes=(f"{place}: {option[1]} is left out; your machine settings choose the indexes",))
+        return Requests(
+            notes=(f"{place}: {option[1]} is left out; your machine settings choose the indexes",)
+        )
     included = read_requirements(folder / option[2].strip("\"'"), place, workspace, via)
     if option[1] in ("-r", "--requirement"):
         return included

@@ -1,4 +1,4 @@
-"""Paddle computes known values, forward and backward, converts to and from NumPy, and passes its own check."""
+"""Paddle computes known values, forward and backward, converts to and from NumPy, and passes run_check."""
 
 from probe import report, require_equal
 
@@ -15,7 +15,9 @@ def check(_: object) -> str:
     doubled = (paddle.to_tensor(numpy.arange(3.0)) * 2).numpy()
     require_equal("the array that came back", doubled.tolist(), [0.0, 2.0, 4.0])
     paddle.utils.run_check()
-    return f"forward, backward and a round trip through NumPy {numpy.__version__} are right; run_check() passes"
+    return (
+        f"forward, backward and a round trip through NumPy {numpy.__version__} are right; run_check() passes"
+    )
 
 
 if __name__ == "__main__":

@@ -129,7 +129,11 @@ def check(expected: Any) -> str:
     try:
         frame = _run_to(gdb, _launch(gdb, entry, location), location)
         require_equal("the stop", f"{Path(frame.get('file', '?')).name}:{frame.get('line')}", location)
-        require_equal(f"`{local['name']}`", gdb.send(f"-data-evaluate-expression {local['name']}")["value"], local["value"])
+        require_equal(
+            f"`{local['name']}`",
+            gdb.send(f"-data-evaluate-expression {local['name']}")["value"],
+            local["value"],
+        )
     finally:
         gdb.close()
     return f"stopped at {location} in {frame['func']}(), and read {local['name']} = {local['value']}"

@@ -14,7 +14,7 @@ from typing import Any
 from probe import output_of, report, require, require_equal
 
 _TOOLS = ("conda", "gdb", "ninja", "cmake", "ccache", "git")
-_PROGRAM = '#include <iostream>\nint main() { std::cout << 6 * 7; }\n'
+_PROGRAM = "#include <iostream>\nint main() { std::cout << 6 * 7; }\n"
 
 
 def check(expected: Any) -> str:
@@ -22,7 +22,9 @@ def check(expected: Any) -> str:
     commands = [*([tool] for tool in _TOOLS), compiler]
     found = [f"{command[-1]} {_version(output_of(*command, '--version'))}" for command in commands]
     found.append("debugpy " + output_of(expected["python"], "-m", "debugpy", "--version"))
-    require_equal("gdb's answer in Python", output_of("gdb", "-nx", "-batch", "-ex", "python print(6 * 7)"), "42")
+    require_equal(
+        "gdb's answer in Python", output_of("gdb", "-nx", "-batch", "-ex", "python print(6 * 7)"), "42"
+    )
 
     require_equal("`python` under docker exec", shutil.which("python"), expected["python"])
     names = ("python", *_TOOLS)
