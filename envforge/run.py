@@ -24,7 +24,7 @@ def run_in_container(project: Project, service: Service, command: Sequence[str],
         options.append("--service-ports")
     else:
         progress.note("a port of `container.ports` is in use, so this container publishes none")
-    compose = ["docker", *service.compose_arguments, "--progress=quiet"]
+    compose = ["docker", "--log-level=error", *service.compose_arguments, "--progress=quiet"]
     with subprocess.Popen([*compose, "run", *options, layout.SERVICE, *(command or ["bash"])]) as process:
         # The terminal sends Ctrl-C to compose as well, which hands it to the command to decide on.
         handlers = {

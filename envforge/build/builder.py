@@ -52,7 +52,8 @@ def build_image(
             *(f"--label={key}={value}" for key, value in labels.items()),
             *_machine_arguments(machine),
         ]
-        _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", progress)
+        follower = StepFollower(progress, project.spec.post_install)
+        _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", follower)
     machine.state.remember("build", {"image": name})
     return last_built(project, engine)
 
@@ -81,8 +82,7 @@ def _csv_field(text: str) -> str:
     return '"{}"'.format(text.replace('"', '""'))
 
 
-def _run_buildx(arguments: list[str], context: Path, log_path: Path, progress: Progress) -> None:
-    follower = StepFollower(progress)
+def _run_buildx(arguments: list[str], context: Path, log_path: Path, follower: StepFollower) -> None:
     with (
         log_path.open("w", encoding="utf-8", buffering=1) as log,
         subprocess.Popen(

@@ -1,8 +1,9 @@
 """Follows BuildKit's plain progress output, step by step."""
 
-import json
 import re
+import textwrap
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from envforge.common.progress import Progress
@@ -31,8 +32,9 @@ class Step:
 
 
 class StepFollower:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, post_install: Sequence[str]) -> None:
         self._progress = progress
+        self._post_install = post_install
         self._steps: dict[str, Step] = {}
         self._other = Step("docker buildx build", is_shown=False)
 
@@ -45,7 +47,7 @@ class StepFollower:
         if not match:
             self._other.lines.extend([line] if line.strip() else [])
         elif match[1] not in self._steps:
-            step = self._steps[match[1]] = Step(*_describe(match[2]))
+            step = self._steps[match[1]] = Step(*_describe(match[2], self._post_install))
             if step.is_shown:
                 self._progress.start(step.title)
         else:
@@ -72,7 +74,7 @@ class StepFollower:
                 self._progress.finish(step.title, outcome)
 
 
-def _describe(header: str) -> tuple[str, bool]:
+def _describe(header: str, post_install: Sequence[str]) -> tuple[str, bool]:
     """A title, and whether the step is worth showing while all goes well."""
     if header == "exporting to image":
         return "save the image", True
@@ -80,18 +82,11 @@ def _describe(header: str) -> tuple[str, bool]:
     if not match or match[2] != "RUN":
         return header, False
     command = re.sub(r"--mount=\S+\s+", "", match[3]).strip()
-    if users := re.match(r'\[.*?"-c", "(.*)"\]', command):
-        return f"post_install: {' '.join(_unescaped(users[1]).split())[:60]}", True
+    # BuildKit shows the user's command mangled, so it is looked up by the name that bash was given.
+    if label := re.search(r"post_install\[(\d+)\](?=\W*$)", command):
+        return f"{label[0]}: {textwrap.shorten(post_install[int(label[1])], 60, placeholder=' ...')}", True
     if purpose := next((purpose for part, purpose in _PURPOSES.items() if part in command), None):
         return purpose, True
     if apt := re.search(r"install-apt\s+(.*)", command):
         return f"apt install {' '.join(apt[1].split())}", True
     return command, False
-
-
-def _unescaped(text: str) -> str:
-    """BuildKit shows a command with its variables expanded, so it may no longer be JSON."""
-    try:
-        return str(json.loads(f'"{text}"'))
-    except ValueError:
-        return text

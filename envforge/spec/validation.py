@@ -48,7 +48,8 @@ class Section(BaseModel):
             if key in cls.unsupported:
                 raise Invalid(f"`{key}` is not supported yet", cls.unsupported[key], key=key)
             if key not in known:
-                raise Invalid(f"unknown key `{key}`", suggest(key, known), key=key)
+                comma = "\nInside {...}, quote a value that holds a comma." if data[key] is None else ""
+                raise Invalid(f"unknown key `{key}`", suggest(key, known) + comma, key=key)
         return {key: value for key, value in data.items() if value is not None}
 
 
