@@ -65,7 +65,11 @@ def lock(
     if locked and moves != NO_UPGRADE:
         raise InputError("--locked forbids what --upgrade asks for", "Give one of them.")
     chosen, old = _load(spec, progress, moves)
-    new = require_fresh(chosen, old) if locked else update_lock(chosen, old, load_settings(), moves, progress)
+    new = (
+        require_fresh(chosen, old)
+        if locked
+        else update_lock(chosen, old, load_settings(), moves, progress, seek_digest=True)
+    )
     return new != old and write_text(chosen.project.lock_path, lock_text(new))
 
 

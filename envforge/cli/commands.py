@@ -2,13 +2,12 @@
 
 import sys
 from enum import Enum
-from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from envforge import api
+from envforge import __version__, api
 from envforge.cli.output import PlainProgress, print_json, progress_display, show
 from envforge.cli.parsing import EVERYTHING, CommandAfterDashes, OptionalUpgradeValue
 from envforge.common.files import shown, write_text
@@ -44,7 +43,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace files that were ed
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"envforge {metadata.version('envforge')}")
+        print(f"envforge {__version__}")
         raise typer.Exit
 
 

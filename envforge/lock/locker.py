@@ -76,7 +76,10 @@ def update_lock(
     settings: Settings,
     upgrade: Upgrade = NO_UPGRADE,
     progress: Progress = SILENT,
+    *,
+    seek_digest: bool = False,
 ) -> LockedEnvironment:
+    """A missing base digest is sought only with `seek_digest`, or every build would wait for a registry."""
     before = old.pins if old else None
 
     def conda_pins(what: str, question: CondaQuestion, pins: CondaPins | None) -> CondaPins:
@@ -98,7 +101,7 @@ def update_lock(
     _refuse_unknown_upgrades(upgrade, plan, pins)
 
     base = old.base if old and old.base.image == plan.base else None
-    if base is None or upgrade.covers("base") or (base.digest is None and pins != before):
+    if base is None or upgrade.covers("base") or (base.digest is None and seek_digest):
         fresh = pin_base(plan, settings)
         base = fresh if fresh.digest or base is None else base
     framework = (

@@ -44,7 +44,7 @@ def _port(text: str) -> str:
 def _as_assignments(value: Any) -> Any:
     if isinstance(value, dict) and all(isinstance(text, str | None) for text in value.values()):
         return [name if text is None else f"{name}={text}" for name, text in value.items()]
-    return value
+    return [value] if isinstance(value, str) else value
 
 
 def _gpus(value: Any) -> str:
@@ -66,7 +66,7 @@ class Container(Section):
     mounts: Many[Annotated[Mount, PlainValidator(_mount, json_schema_input_type=str)]] = ()
     """SOURCE:/TARGET[:ro]. A source is a path (~, /, or ./ from the workspace) or a volume's name."""
     env: Annotated[
-        Many[Assignment],
+        tuple[Assignment, ...],
         BeforeValidator(_as_assignments, json_schema_input_type=list[str] | str | dict[str, Text | None]),
     ] = ()
     """Variables for run time only: NAME=value, or NAME to pass the host's value."""

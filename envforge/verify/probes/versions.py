@@ -27,7 +27,7 @@ def check(expected: Any) -> str:
             f"{name} comes from {module.__file__}",
         )
         if index == 0:
-            release = module.__version__.partition("+")[0]
+            release = re.sub(r"(\.post\d+)?(\+.*)?$", "", module.__version__)
             require_equal(f"the imported {name}", release, expected["framework_version"])
         found.append(f"{name} {module.__version__}")
 

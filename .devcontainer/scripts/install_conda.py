@@ -1,0 +1,66 @@
+"""Usage: install_conda.py LIST PREFIX
+
+Installs exactly the listed conda packages, checking each hash. Nothing is solved and no index is read.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from rattler import Channel, ChannelConfig, PackageRecord, RepoDataRecord, install
+from rattler.networking import Client
+
+CACHE = Path("/var/cache/envforge/conda")
+
+
+def channel_url(name: str, mirror: str | None = None) -> str:
+    return Channel(name, ChannelConfig(f"{mirror}/") if mirror else ChannelConfig()).base_url.rstrip("/")
+
+
+def record(channel: str, file: str, sha256: str) -> RepoDataRecord:
+    subdir, file_name = file.split("/")
+    stem = file_name[: -len(".conda" if file_name.endswith(".conda") else ".tar.bz2")]
+    name, version, build = stem.rsplit("-", 2)
+    # The pinned rattler takes the build as text, where later ones have a class for it.
+    fields: Any = {"name": name, "version": version, "build": build, "build_number": 0, "subdir": subdir}
+    package = PackageRecord(**fields, sha256=bytes.fromhex(sha256))
+    url = channel_url(channel, os.environ.get("CONDA_CHANNEL_ALIAS"))
+    return RepoDataRecord(package, file_name, f"{url}/{file}", url)
+
+
+def complete_metadata(prefix: Path, rows: list[list[str]]) -> None:
+    """conda needs each package's dependencies, and must not learn of this machine's mirror."""
+    sources = {file.split("/")[1]: (channel_url(channel), file) for channel, file, _ in rows}
+    for path in (prefix / "conda-meta").glob("*.json"):
+        installed = json.loads(path.read_bytes())
+        own = json.loads(Path(installed["extracted_package_dir"], "info/index.json").read_bytes())
+        url, file = sources[installed["fn"]]
+        path.write_text(json.dumps({**installed, **own, "channel": url, "url": f"{url}/{file}"}))
+    (prefix / "conda-meta/history").touch()
+
+
+def main(listing: Path, prefix: Path) -> None:
+    rows = [line.split() for line in listing.read_text().splitlines() if line and not line.startswith("#")]
+    print(f"Installing {len(rows)} conda packages into {prefix}", flush=True)
+    records = [record(*row) for row in rows]
+    client = Client.default_client()
+    asyncio.run(
+        install(records, prefix, CACHE, execute_link_scripts=True, show_progress=False, client=client)
+    )
+    complete_metadata(prefix, rows)
+    # Some packages ship files that are meant not to compile, so the status is of no interest.
+    for packages in {path.resolve() for path in prefix.glob("lib/python*/site-packages")}:
+        subprocess.run([prefix / "bin/python", "-I", "-m", "compileall", "-qq", "-j0", packages], check=False)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    # rattler's threads can outlive the interpreter and crash it on the way out.
+    sys.stdout.flush()
+    os._exit(0)

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# The checkout has a config of its own, so that `registry: none` does not reach your other projects.
+export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
+
+.PHONY: demo test test-all lint benchmark machine
+
+demo: machine
+	$(BIN)/envforge build examples/torch/envforge.yaml
+
+test: machine
+	$(BIN)/pytest -m "not slow"
+
+test-all: machine
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: machine
+	$(BIN)/python benchmarks/main_job.py
+
+machine: .venv/installed
+	$(BIN)/envforge setup --yes --no-registry
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@

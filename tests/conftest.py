@@ -1,0 +1,45 @@
+import os
+import signal
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.cli import Result
+
+from envforge.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state(tmp_path_factory):
+    """No test reuses a pass from another run, or asks a registry."""
+    os.environ["ENVFORGE_STATE"] = str(tmp_path_factory.mktemp("state"))
+    os.environ["ENVFORGE_REGISTRY"] = "none"
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    folder = tmp_path / "my-ops"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def cli(workspace, monkeypatch, capsys):
+    """The command line, in this process for speed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["envforge", *map(str, arguments)])
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
+        with pytest.raises(SystemExit) as ending:
+            main()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        return Result(ending.value.code, *capsys.readouterr())
+
+    return run

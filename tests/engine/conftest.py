@@ -1,0 +1,83 @@
+"""These tests use the real engine. Where there is none they fail; `make test` sets one up."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from support.cli import REPOSITORY, Result, docker, envforge, execute, write
+
+from envforge.host.engine import ready_engine
+from envforge.verify.sandbox import CHECK_LABEL
+
+
+@dataclass
+class Built:
+    folder: Path
+    result: Result
+
+    @property
+    def image(self):
+        return self.result.environment["image"]
+
+    def run(self, *command, **options):
+        return envforge("run", self.folder, "--", *command, **options)
+
+    def variant(self, folder, extra):
+        """The same spec with more keys, and the same lock, so that most layers are shared."""
+        spec = (self.folder / "envforge.yaml").read_text().partition("tests:")[0]
+        write(folder / "envforge.yaml", spec + extra)
+        shutil.copy(self.folder / "envforge.lock", folder)
+        return folder
+
+
+def _listed(*command):
+    return set(docker(*command).split())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def engine(own_state):
+    """Afterwards it takes away the images and volumes that the tests made."""
+    ready_engine()
+    images = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
+    volumes = ("volume", "ls", "--quiet", "--filter=name=^test-.*_envforge-cache$")
+    before = _listed(*volumes)
+    yield
+    execute("docker", "volume", "rm", *(_listed(*volumes) - before))
+    execute("docker", "rmi", *_listed(*images))
+
+
+@pytest.fixture(autouse=True)
+def no_container_is_left_behind():
+    listing = ("ps", "--all", "--quiet", f"--filter=label={CHECK_LABEL}")
+    before = _listed(*listing)
+    yield
+    assert _listed(*listing) <= before
+
+
+@pytest.fixture(scope="session")
+def plain(tmp_path_factory, engine):
+    """An image with no framework, which builds and verifies in seconds."""
+    folder = tmp_path_factory.mktemp("plain")
+    write(folder / "envforge.yaml", "name: test-plain\npython: 3.11\n")
+    return Built(folder, envforge("build", folder, "--json").ok())
+
+
+def _example(name, tmp_path_factory):
+    rendered = shutil.ignore_patterns(".*", "*.lock")
+    folder = shutil.copytree(
+        REPOSITORY / "examples" / name, tmp_path_factory.mktemp(name) / name, ignore=rendered
+    )
+    spec = folder / "envforge.yaml"
+    write(spec, spec.read_text().replace("name: ", "name: test-", 1))
+    return Built(folder, envforge("build", spec, "--json"))
+
+
+@pytest.fixture(scope="session")
+def torch(tmp_path_factory, engine):
+    return _example("torch", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def paddle(tmp_path_factory, engine):
+    return _example("paddle", tmp_path_factory)

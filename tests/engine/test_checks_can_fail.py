@@ -1,0 +1,69 @@
+"""Each built-in check sees an image that was broken in its own way."""
+
+import json
+
+import pytest
+from support.cli import envforge, write
+
+from envforge.plan.checks import BUILT_IN_CHECKS
+
+SITE = "/opt/env/lib/python3.11/site-packages"
+STRIPPING_COMPILER = (
+    "rm /opt/env/bin/g++; cd /opt/env/bin;"
+    """ printf '#!/bin/sh\\nexec x86_64-conda-linux-gnu-g++ "$@" -s\\n' >g++; chmod +x g++"""
+)
+WRONG_GRADIENTS = f"printf '\\n_real = Tensor.backward\\nTensor.backward = lambda self: _real(self * 2)\\n' >>{SITE}/{{}}/__init__.py"
+
+# The image, the check, the damage, and what the check must say.
+BREAKAGES = {
+    "no ninja": ("plain", "tools", "rm /opt/envforge/bin/ninja", "ninja does not run"),
+    "login shell": ("plain", "tools", "echo PATH=/usr/bin >/etc/profile.d/z.sh", "`bash -lc` does not find"),
+    "another version": ("plain", "versions", "pip install wheel==0.43.0", "wheel is 0.43.0, but"),
+    "unmet dependency": ("plain", "versions", "pip install --no-deps python-dateutil", "requires six"),
+    "no symbols": ("plain", "debug:gdb-python", STRIPPING_COMPILER, "never stopped at envforge_op.cpp:7"),
+    "another torch": (
+        "torch",
+        "versions",
+        f"sed -i s/2.13/2.12/ {SITE}/torch/version.py",
+        "torch is 2.12.0, not",
+    ),
+    "torch's gradients": ("torch", "framework", WRONG_GRADIENTS.format("torch"), "the gradient is [[340.0"),
+    "Paddle's gradients": (
+        "paddle",
+        "framework",
+        WRONG_GRADIENTS.format("paddle"),
+        "the gradient is [[340.0",
+    ),
+    "no header": (
+        "torch",
+        "extension",
+        f"rm {SITE}/torch/include/torch/extension.h",
+        "Error building extension",
+    ),
+}
+
+
+def test_every_check_has_a_breakage():
+    assert {check for _, check, *_ in BREAKAGES.values()} == set(BUILT_IN_CHECKS)
+
+
+@pytest.mark.parametrize("name", BREAKAGES)
+def test_a_broken_image_fails_its_check(request, workspace, name):
+    image, check, damage, phrase = BREAKAGES[name]
+    skipped = {id: "not under test" for id in BUILT_IN_CHECKS if id != check and image != "plain"}
+    extra = f"post_install: {json.dumps([damage])}\nskip_checks: {json.dumps(skipped)}\n"
+    request.getfixturevalue(image).variant(workspace, extra)
+    result = envforge("build", "--json")
+    assert (result.status, json.loads(result.out)["ok"]) == (1, False), result.err
+    assert [id for id, status in result.statuses.items() if status == "failed"] == [check]
+    assert phrase in result.checks[check]["detail"]
+    assert "image" not in (workspace / ".devcontainer/compose.image.yaml").read_text()
+
+
+def test_the_debug_check_replays_the_file_that_the_editor_reads(plain, workspace):
+    plain.variant(workspace, "")
+    envforge("build", "--no-verify").ok()
+    launch = workspace / ".vscode/launch.json"
+    write(launch, launch.read_text().replace("/opt/env/bin/python", "/opt/env/bin/pip"))
+    result = envforge("verify", "--json")
+    assert "not in executable format" in result.checks["debug:gdb-python"]["detail"]

@@ -1,0 +1,21 @@
+"""More of what the data promises, each built and verified in full."""
+
+import pytest
+from support.cli import envforge, write
+
+from envforge.plan.checks import BUILT_IN_CHECKS
+
+COMBINATIONS = [
+    "python: 3.12\ntorch: {version: 2.9.1, from: conda-forge, with: [torchvision]}",
+    "python: 3.9\ntorch: {version: 2.1, from: conda-forge}",
+    "python: 3.11\ntorch: 2.13.0\ncompiler: clang",
+    "python: 3.8\npaddle: 2.6.2\ncompiler: system",
+    "python: 3.13\npaddle: 3.0\ncompiler: clang",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spec", COMBINATIONS, ids=lambda spec: spec.replace("\n", ", "))
+def test_it_builds_and_verifies(workspace, spec):
+    write("envforge.yaml", f"name: test-combination\n{spec}")
+    assert envforge("build", "--json").ok().statuses == dict.fromkeys(BUILT_IN_CHECKS, "passed")

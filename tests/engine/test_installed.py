@@ -1,0 +1,37 @@
+"""envforge runs its main job when installed outside the checkout."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support.cli import REPOSITORY, execute
+
+from envforge.verify.workspace_copy import workspace_files
+
+UV = Path(sys.executable).with_name("uv")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_main_job_runs(plain, workspace, tmp_path, source):
+    copy = tmp_path / "source"
+    for file in workspace_files(REPOSITORY):
+        if (REPOSITORY / file).is_file():
+            (copy / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / file, copy / file)
+    if source == "wheel":
+        execute(UV, "build", "--out-dir", tmp_path / "dist", copy).ok()
+        (wanted,) = (tmp_path / "dist").glob("*.whl")
+    else:
+        git = ("git", "-C", copy, "-c", "user.name=a", "-c", "user.email=a@example.com")
+        for step in (["init"], ["add", "."], ["commit", "-m", "a"]):
+            execute(*git, *step).ok()
+        wanted = f"git+{copy.as_uri()}"
+    execute(UV, "venv", "--python", sys.executable, tmp_path / "venv").ok()
+    execute(UV, "pip", "install", "--python", tmp_path / "venv", wanted).ok()
+    shutil.rmtree(copy)
+
+    plain.variant(workspace, "")
+    result = execute(tmp_path / "venv/bin/envforge", "build", "--json").ok()
+    assert set(result.statuses.values()) == {"passed"}
+    assert result.environment["image"] == plain.image, "it rendered the same files as the checkout"

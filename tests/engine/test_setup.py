@@ -1,0 +1,83 @@
+"""`setup` for real, in a mount namespace that looks like a machine with no engine. It needs root."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.cli import ENVFORGE, docker, envforge, execute, write
+
+from envforge.setup.stand_in import IMAGE
+
+NEW_MACHINE = """
+mkdir -p "$0/lib/apt" "$0/lib/dpkg"
+mount --bind /var/lib/apt "$0/lib/apt"
+mount --bind /var/lib/dpkg "$0/lib/dpkg"
+mount --rbind "$0/lib" /var/lib
+resolver=$(readlink -f /etc/resolv.conf)
+cp "$resolver" "$0/resolv.conf"
+mount -t tmpfs none /run
+[ -e "$resolver" ] || install -D "$0/resolv.conf" "$resolver"
+[ ! -d /usr/local/lib/docker ] || mount -t tmpfs none /usr/local/lib/docker
+echo ready
+read -r _
+"""
+
+
+@pytest.fixture
+def machine(tmp_path):
+    if os.geteuid() != 0 and not os.environ.get("CI"):
+        pytest.skip("only root can install an engine")
+    command = ["unshare", "--mount", "sh", "-ec", NEW_MACHINE, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
+        assert holder.stdout.readline() == "ready\n"
+
+        def inside(*command):
+            env = {"ENVFORGE_CONFIG": str(tmp_path / "config/config.yaml"), "DOCKER_HOST": ""}
+            return execute("nsenter", f"--target={holder.pid}", "--mount", *command, env=env)
+
+        try:
+            yield inside
+        finally:
+            inside(*ENVFORGE, "setup", "--remove", "--yes")
+
+
+def test_a_new_machine_is_set_up_recovers_from_a_crash_and_is_put_back(machine, tmp_path):
+    spec = write(tmp_path / "project/envforge.yaml", "python: 3.11")
+    home = tmp_path / "lib/envforge"
+    unready = machine(*ENVFORGE, "build", spec)
+    assert (unready.status, "envforge setup" in unready.err) == (3, True)
+    unasked = machine(*ENVFORGE, "setup")
+    assert (unasked.status, "start the engine" in unasked.out, home.exists()) == (2, True, False)
+
+    assert f"stand_in: {IMAGE}" in machine(*ENVFORGE, "setup", "--yes").ok().out
+    for plugin in ("buildx", "compose"):
+        machine("docker", plugin, "version").ok()
+    assert machine("docker", "run", "--rm", "--network=host", IMAGE, "apt-get", "update").ok().out
+    assert "envforge will" not in machine(*ENVFORGE, "setup").ok().out
+
+    # A crash leaves the socket behind, and pid files that name other programs.
+    pid_files = ("/run/envforge/dockerd.pid", "/run/envforge/docker/containerd/containerd.pid")
+    machine("sh", "-ec", 'for file; do kill -9 $(cat "$file"); echo 1 >"$file"; done', "sh", *pid_files).ok()
+    assert "unpack" not in machine(*ENVFORGE, "setup", "--yes").ok().out
+    assert machine("docker", "images", "--quiet", IMAGE).ok().out
+
+    daemon = Path("/proc", machine("cat", pid_files[0]).out.strip(), "exe")
+    assert daemon.exists()
+    machine(*ENVFORGE, "setup", "--remove", "--yes").ok()
+    assert (daemon.exists(), home.exists()) == (False, False)
+    assert machine("find", "/usr/local/lib/docker", "-type", "f").out == ""
+    assert "nothing to remove" in machine(*ENVFORGE, "setup", "--remove").ok().out
+
+
+def test_an_engine_that_answers_is_left_as_it_is(tmp_path):
+    # Under another name, the socket is that of an engine which setup did not start.
+    (tmp_path / "other.sock").symlink_to(
+        docker("context", "inspect", "--format={{.Endpoints.docker.Host}}")[7:]
+    )
+    env = {"DOCKER_HOST": f"unix://{tmp_path}/other.sock", "ENVFORGE_CONFIG": str(tmp_path / "config.yaml")}
+    mine = write(tmp_path / "config.yaml", "# mine\n")
+    before = docker("images", "--quiet")
+    assert "stand_in" not in envforge("setup", "--yes", env=env).ok().out
+    assert f"stand_in: {IMAGE}" in envforge("setup", "--yes", "--no-registry", env=env).ok().out
+    assert (docker("images", "--quiet"), mine.read_text()) == (before, "# mine\n")

@@ -1,0 +1,152 @@
+import json
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.cli import snapshot, write
+
+from envforge import api
+from envforge.spec.model import Spec
+
+ALIAS_BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{name}: &{name} [{', '.join([f'*{before}'] * 9)}]\n"
+    for before, name in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+# The spec, the place, and what the message must hold.
+FAULTS = {
+    "unknown key": ("python: 3.11\npackges: {}", "2:1", "unknown key `packges`", "Did you mean `packages`?"),
+    "nested unknown key": ("container:\n  mount: [a:/b]", "2:3", "Did you mean `mounts`?"),
+    "comma in a flow mapping": (
+        "tests:\n  - {name: a, run: x, y}",
+        "2:23",
+        "quote a value that holds a comma",
+    ),
+    "repeated key": ("python: 3.11\npython: 3.12", "2:1", "repeated", "line 1"),
+    "list for text": ("python: [3.10, 3.11]", "1:9", "must be text, not a list"),
+    "text for a list": ("tests: pytest", "1:8", "must be a list"),
+    "a list at the top": ("- python", "1:1", "must be a mapping"),
+    "missing key": ("tests:\n  - name: a", "2:5", "has no `run`"),
+    "broken YAML": ("python: 3.11\npackages: {pip: [a}\n", "2:19", "broken YAML"),
+    "tab": ("packages:\n\tpip: [a]", "2:1", "spaces, not tabs"),
+    "tag": ("name: !!python/object/apply:os.getcwd []", "1:7", "YAML tags"),
+    "second document": ("python: 3.11\n---\ntorch: 2.6", "3:1", "second YAML document"),
+    "both frameworks": ("torch: 2.6\npaddle: 3.3", "2:1", "not both"),
+    "no build for that Python": ("python: 3.8\ntorch: 2.6.0", "1:9", "Python 3.9, 3.10, 3.11, 3.12 and 3.13"),
+    "no such release": ("torch: 2.5.9", "1:8", "2.5.1 or 2.6.0"),
+    "no such companion": ("torch: {version: 2.6, with: [torchvison]}", "1:30", "`torchvision`"),
+    "Paddle from conda-forge": ("paddle: {from: conda-forge}", "1:16", "from: wheel"),
+    "compiler too old": ("torch: 2.13\ncompiler: gcc-9", "2:11", "gcc 11 or newer"),
+    "pip would replace torch": ("torch: 2.6\npackages: {pip: [torch==2.1]}", "2:18", "could replace"),
+    "conda would replace Python": ("packages: {conda: [python=3.9]}", "1:20", "could replace"),
+    "the other framework": ("torch: 2.6\npackages: {pip: [paddlepaddle-gpu]}", "2:18", "one framework"),
+    "option as an apt package": ("packages: {apt: ['-o x; id']}", "1:18", "not an apt package"),
+    "option as a pip package": ("packages: {pip: [--pre]}", "1:18", "not a pip requirement"),
+    "missing file": ("packages: {files: [gone.txt]}", "1:20", "cannot read gone.txt"),
+    "line break in env": ('env: {A: "x\\nRUN id"}', "1:10", "one line"),
+    "variable name": ("env: {1A: x}", "1:7", "variable's name"),
+    "base": ("base: Ubuntu 22", "1:7", "image name"),
+    "mount": ("container: {mounts: [/data]}", "1:22", "SOURCE:/TARGET"),
+    "port": ("container: {ports: [70000]}", "1:21", "not a port"),
+    "two tests of one name": ("tests:\n- {name: a, run: x}\n- {name: a, run: y}", "3:10", "two tests"),
+    "unknown check": ("skip_checks: {extention: slow}", "1:15", "`extension`"),
+    "newer format": ("version: 2\nnew_key: 1", "1:10", "upgrade envforge"),
+    "nesting": ("env: " + "[" * 5000, "1:38", "limit of 32 levels"),
+    "aliases": (ALIAS_BOMB, "5:", "limit of 20,000 values"),
+    "size": ("# " + "x" * 300_000, "1:1", "limit of 256 KiB"),
+}
+NOT_SUPPORTED_YET = [
+    "cuda: 12.4",
+    "cudnn: 9",
+    "build_from_source: true",
+    "image: a/b",
+    "platforms: [linux/arm64]",
+    "extensions: [./ops]",
+    "launch: []",
+    "matrix: {python: [3.11]}",
+    "torch: {from: nightly}",
+    "packages: {override: {numpy: '<2'}}",
+    "packages: {indexes: {}}",
+    "container: {gpus: all}",
+    "skip_checks: {distributed: no}",
+]
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_placed_and_has_a_remedy(cli, workspace, name):
+    spec, place, *phrases = FAULTS[name]
+    write("envforge.yaml", spec)
+    before, started = snapshot(workspace), time.monotonic()
+    result = cli("build")
+    assert (result.status, result.out) == (2, "")
+    assert result.err.startswith(f"envforge.yaml:{place}")
+    assert len(result.err.splitlines()) >= 2
+    assert all(phrase in result.err for phrase in phrases), result.err
+    assert snapshot(workspace) == before
+    assert time.monotonic() - started < 5
+
+
+@pytest.mark.parametrize("spec", NOT_SUPPORTED_YET)
+def test_a_reserved_key_is_refused_and_not_ignored(cli, spec):
+    write("envforge.yaml", spec)
+    result = cli("plan")
+    assert result.status == 2
+    assert "not supported yet" in result.err
+
+
+def test_a_fault_in_a_named_file_is_placed_in_that_file(cli):
+    write("envforge.yaml", "packages: {files: [requirements.txt]}")
+    write("requirements.txt", "einops\n\nnumpy=1.26\n")
+    assert cli("plan").err.startswith("requirements.txt:3:1: `numpy=1.26` is not a pip requirement")
+
+
+def test_a_password_in_a_url_is_refused_and_not_shown(cli):
+    write("envforge.yaml", "packages: {pip: ['a @ https://me:hunter2@example.com/a.whl']}")
+    result = cli("plan")
+    assert result.status == 2
+    assert "hunter2" not in result.err
+
+
+def test_with_json_a_failure_is_one_document_too(cli):
+    result = cli("build", "gone.yaml", "--json")
+    assert result.status == 2
+    assert json.loads(result.out) == {"ok": False, "error": result.err.strip(), "environments": []}
+
+
+def test_a_host_that_is_not_ready_gets_the_remedy_and_no_files(cli, workspace):
+    write("envforge.yaml", "python: 3.11")
+    result = cli("build")
+    assert result.status == 3
+    assert "envforge setup" in result.err
+    assert list(snapshot(workspace)) == ["envforge.yaml"]
+
+
+_KEYS = st.sampled_from(
+    [
+        *Spec.model_fields,
+        *"version from with apt conda pip files run timeout mounts ports compose gpus".split(),
+    ]
+)
+_SCALARS = (
+    st.none() | st.booleans() | st.sampled_from(["3.11", "2.6", "a", ".", "a:/b", "-e"]) | st.text(max_size=6)
+)
+_VALUES = st.recursive(
+    _SCALARS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_KEYS, inner, max_size=2),
+    max_leaves=5,
+)
+
+
+@given(
+    st.dictionaries(_KEYS, _VALUES, max_size=2).map(json.dumps)
+    | st.text(max_size=30)
+    | st.binary(max_size=30)
+)
+def test_any_file_gives_a_plan_or_a_placed_error(workspace, content):
+    write("envforge.yaml", content)
+    try:
+        assert api.plan().environments[0].python.startswith("3.")
+    except api.InputError as error:
+        assert error.place is not None
+        assert error.advice

@@ -1,0 +1,151 @@
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from support.cli import REPOSITORY, write
+
+from envforge.plan.facts import framework_facts, toolchain
+from envforge.plan.planner import make_plan
+from envforge.spec.project import load_project, safe_name
+
+SPEC = "# 我的环境\nname: ops\npython: 3.10\ntorch: 2.10\n"
+AS_PEOPLE_SAVE_IT = {
+    "plain": SPEC.encode(),
+    "CRLF": SPEC.replace("\n", "\r\n").encode(),
+    "byte order mark": SPEC.encode("utf-8-sig"),
+    "UTF-16": SPEC.encode("utf-16"),
+    "GBK": SPEC.encode("gbk"),
+    "document marks": f"---\n{SPEC}...\n".encode(),
+    "quoted": b"name: ops\npython: '3.10'\ntorch: \"2.10\"",
+    "JSON": b'{"name": "ops", "python": 3.10, "torch": 2.10}',
+    "empty sections": f"{SPEC}packages:\ntests:\ncuda: none\nbuild_from_source: false\n".encode(),
+}
+
+
+def plan_of(spec):
+    return make_plan(load_project(write("envforge.yaml", spec)))
+
+
+def texts(requests):
+    return [request.text for request in requests]
+
+
+@pytest.mark.parametrize("form", AS_PEOPLE_SAVE_IT)
+def test_versions_stay_as_typed(cli, form):
+    write("envforge.yaml", AS_PEOPLE_SAVE_IT[form])
+    framework = {"name": "torch", "version": "2.10.0"}
+    assert json.loads(cli("plan", "--json").ok().out) == {
+        "environments": [
+            {"name": "ops", "python": "3.10", "framework": framework, "cuda": None, "cudnn": None}
+        ]
+    }
+
+
+def test_plan_says_why(cli):
+    write("any name.txt", "torch: 2.1")
+    rows = [re.split(r"\s{2,}", line) for line in cli("plan", "any name.txt").ok().out.splitlines()]
+    assert ["torch", "2.1.2 (CPU, wheel)", "the newest known 2.1.x"] in rows
+    assert ["numpy", "numpy<2", "torch 2.1.2: it was built for NumPy 1"] in rows
+
+
+@pytest.mark.parametrize("framework", ["torch", "paddle"])
+def test_init_writes_a_spec_that_plans_and_never_overwrites(cli, workspace, framework):
+    cli("init", "--framework", framework).ok()
+    environment = cli("plan", "--json").ok().environment
+    assert (environment["name"], environment["framework"]["name"]) == ("my-ops", framework)
+    write("envforge.yaml", "mine")
+    assert cli("init").status == 2
+    assert (workspace / "envforge.yaml").read_text() == "mine"
+
+
+def test_every_combination_that_versions_lists_plans(cli):
+    for name in ("torch", "paddle"):
+        rows = [re.split(r"\s{2,}", line) for line in cli("versions", name).ok().out.strip().splitlines()[1:]]
+        assert len(rows) == len(framework_facts(name).releases)
+        for version, pythons, *_ in rows:
+            for python in pythons.split():
+                assert plan_of(f"python: {python}\n{name}: {version}").framework.version == version
+
+
+def test_the_data_names_its_sources():
+    assert all(facts.sources for facts in (toolchain(), framework_facts("torch"), framework_facts("paddle")))
+
+
+def documented_specs():
+    pages = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+    blocks = [b for page in pages for b in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
+    files = [REPOSITORY / "envforge.yaml", *sorted(REPOSITORY.glob("examples/*/envforge.yaml"))]
+    return [block for block in blocks if "config.yaml" not in block] + [file.read_text() for file in files]
+
+
+@pytest.mark.parametrize("spec", documented_specs(), ids=lambda spec: spec.splitlines()[0][:30])
+def test_documented_specs_plan_and_fit_the_schema(cli, spec):
+    write("requirements.txt", "einops")
+    write("pyproject.toml", "[project]\nname = 'a'\noptional-dependencies.dev = ['pytest']")
+    write("envforge.yaml", spec)
+    cli("plan").ok()
+    jsonschema.validate(yaml.safe_load(spec), json.loads(cli("schema").out))
+
+
+@pytest.mark.parametrize("spec", [{"pyton": 3.11}, {"torch": {"versoin": 2}}, {"tests": [{"name": "a"}]}])
+def test_the_schema_refuses_typos(cli, spec):
+    assert not jsonschema.Draft202012Validator(json.loads(cli("schema").out)).is_valid(spec)
+
+
+@given(st.text(max_size=80))
+def test_any_folder_name_is_valid_for_docker_and_compose(text):
+    assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", safe_name(text))
+    assert len(safe_name(text)) <= 48
+
+
+def test_names_stay_readable_and_apart():
+    assert [safe_name(text) for text in ("My Ops_v2", "Café", ".hidden")] == ["my-ops-v2", "cafe", "hidden"]
+    assert safe_name("项目") != safe_name("模型")
+
+
+@pytest.mark.parametrize(
+    ("compiler", "cxx", "request_text"),
+    [("gcc", "g++", "gxx 13.*"), ("gcc-12", "g++", "gxx 12.*"), ("clang", "clang++", "clangxx 19.*")],
+)
+def test_a_conda_compiler(workspace, compiler, cxx, request_text):
+    plan = plan_of(f"torch: 2.6\ncompiler: {compiler}")
+    assert plan.compiler.cxx == cxx
+    assert request_text in texts(plan.requests.conda)
+
+
+def test_a_requirements_file_is_read_as_pip_reads_it_but_the_spec_wins(workspace):
+    lines = [
+        "--extra-index-url https://example.com/cu118",
+        "torch==2.0.1+cu118  # for the server",
+        "torchvision==0.15.2",
+        "-r more/base.txt",
+        "scipy>=1.10 \\\n    --hash=sha256:00",
+        "einops==0.6.0",
+    ]
+    write("requirements.txt", "\r\n".join(lines).encode("utf-16"))
+    write("more/base.txt", "tqdm; python_version >= '3'\n-c caps.txt")
+    write("more/caps.txt", "pillow<11")
+    plan = plan_of("torch: 2.6.0\npackages: {pip: [einops==0.8.0], files: requirements.txt}")
+    users = [request for request in plan.requests.pip if request.place]
+    assert texts(users) == ["einops==0.8.0", 'tqdm; python_version >= "3"', "scipy>=1.10"]
+    assert texts(plan.requests.pip_constraints) == ["pillow<11"]
+    assert plan.framework.companions == ("torchvision",)
+    assert "requirements.txt:2:1: `torch==2.0.1+cu118` gives way to what the spec chooses" in plan.notes
+
+
+def test_an_environment_file_keeps_to_conda_forge(workspace):
+    write(
+        "environment.yml",
+        "channels: [pytorch, defaults]\ndependencies:\n- python=3.8\n- pytorch::pytorch=1.12\n- cpuonly\n"
+        "- ffmpeg=6.1=h123_0\n- pip:\n  - einops\n",
+    )
+    plan = plan_of("python: 3.11\ntorch: 2.6.0\npackages: {files: [environment.yml]}")
+    assert [request.text for request in plan.requests.conda + plan.requests.pip if request.place] == [
+        "ffmpeg 6.1.*",
+        "einops",
+    ]
+    assert set(plan.requests.channels) == {"conda-forge"}

@@ -1,0 +1,182 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from support.cli import REPOSITORY, snapshot, write
+
+from envforge.render import jsonc
+from envforge.render.editor import GDB_ON_PYTHON, launch_entries
+from envforge.render.launch_file import LaunchFile
+
+DOCKERFILE = Path(".devcontainer/Dockerfile")
+LAUNCH = Path(".vscode/launch.json")
+
+
+def portable(folder):
+    return {name: data for name, data in snapshot(folder).items() if not name.endswith("compose.local.yaml")}
+
+
+def test_our_own_devcontainer_is_rendered_from_our_own_spec(cli):
+    assert cli("render", REPOSITORY / "envforge.yaml", "--check").out == "The files are up to date.\n"
+
+
+def test_output_is_the_same_in_any_folder_and_with_any_machine_settings(
+    rendered, workspace, tmp_path, monkeypatch
+):
+    spec = "name: ops\ntorch: 2.6\ncontainer: {mounts: [~/data:/data]}"
+    rendered(spec).ok()
+    (tmp_path / "other").mkdir()
+    monkeypatch.chdir(tmp_path / "other")
+    config = (
+        f"stand_in: mine:1\nnetwork: host\nhttps_proxy: http://me:hunter2@proxy\nwheel_folders: {tmp_path}"
+    )
+    write(tmp_path / "config.yaml", config)
+    write("envforge.local.yaml", "container: {env: [MINE=1]}")
+    rendered(spec).ok()
+    Path("envforge.local.yaml").unlink()
+    assert portable(tmp_path / "other") == portable(workspace)
+    local = Path(".devcontainer/compose.local.yaml").read_text()
+    assert "BASE: mine:1" in local
+    assert "MINE=1" in local
+    assert "hunter2" not in local
+
+
+def test_a_second_render_writes_nothing(rendered):
+    rendered().ok()
+    assert rendered().out == "The files are up to date.\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda: write(DOCKERFILE, "FROM x"), "Dockerfile"),
+        (lambda: Path(".devcontainer/compose.yaml").unlink(), "compose.yaml"),
+        (lambda: write("envforge.yaml", "python: 3.11\nenv: {A: b}"), "Dockerfile"),
+        (lambda: write("envforge.yaml", "python: 3.12"), "envforge.lock"),
+        (lambda: write(LAUNCH, "{}"), "launch.json"),
+    ],
+)
+def test_check_reports_drift_and_writes_nothing(rendered, cli, workspace, change, named):
+    rendered().ok()
+    cli("render", "--check").ok()
+    change()
+    before = snapshot(workspace)
+    result = cli("render", "--check")
+    assert result.status == 1
+    assert named in result.out
+    assert snapshot(workspace) == before
+
+
+def test_a_file_that_is_not_ours_needs_force(rendered, workspace):
+    write(DOCKERFILE, "FROM mine")
+    write(".devcontainer/notes.txt", "mine too")
+    result = rendered()
+    assert (result.status, "Dockerfile was not written by envforge" in result.err) == (2, True)
+    assert set(snapshot(workspace)) == {"envforge.yaml", str(DOCKERFILE), ".devcontainer/notes.txt"}
+    rendered("python: 3.11", "--force").ok()
+    assert "FROM mine" not in DOCKERFILE.read_text()
+    assert Path(".devcontainer/notes.txt").read_text() == "mine too"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"), [(DOCKERFILE, "bash", "zsh"), (LAUNCH, "${file}", "mine.py")]
+)
+def test_an_edit_needs_force(rendered, path, old, new):
+    rendered().ok()
+    original = path.read_text()
+    write(path, original.replace(old, new))
+    result = rendered()
+    assert (result.status, "was edited" in result.err) == (2, True)
+    assert new in path.read_text()
+    rendered("python: 3.11", "--force").ok()
+    assert path.read_text() == original
+
+
+def test_a_second_spec_leaves_the_first_ones_files(rendered, cli, workspace):
+    rendered().ok()
+    write("other.yaml", "python: 3.12")
+    before = snapshot(workspace)
+    assert "belongs to the spec envforge.yaml" in cli("render", "other.yaml").err
+    assert snapshot(workspace) == before
+    cli("render", "other.yaml", "--force").ok()
+    assert Path("other.lock").exists()
+
+
+def test_a_teammates_clone_is_not_taken_for_an_edit(rendered, workspace, tmp_path, monkeypatch):
+    rendered().ok()
+    clone = shutil.copytree(workspace, tmp_path / "clone" / workspace.name)
+    for name, data in snapshot(clone).items():
+        write(clone / name, data.replace(b"\n", b"\r\n"))
+    monkeypatch.chdir(clone)
+    rendered("python: 3.11\nenv: {A: b}").ok()
+    assert b"\r" not in Path(".devcontainer/scripts/online").read_bytes()
+
+
+def test_a_file_that_is_no_longer_rendered_goes(rendered):
+    rendered("paddle: 3.3").ok()
+    assert "removed: .devcontainer/locked/framework.txt" in rendered("python: 3.11").out
+
+
+@pytest.mark.parametrize(
+    "content", ["[[package]]\nname = 'a'\n", "version: 1\npackage: []\n", "<<<<<<< HEAD\na: [\n"]
+)
+def test_a_lock_that_cannot_be_read_is_never_overwritten(rendered, content):
+    lock = write("envforge.lock", content)
+    result = rendered("python: 3.11", "--force")
+    assert (result.status, result.err.startswith("envforge.lock:")) == (2, True)
+    assert lock.read_text() == content
+
+
+def test_a_lock_cannot_put_options_into_the_build(rendered):
+    rendered().ok()
+    write("envforge.lock", Path("envforge.lock").read_text().replace("name: pip,", 'name: "-i x",'))
+    assert "`-i x` is not a name" in rendered().err
+
+
+def test_the_users_settings_are_merged(rendered):
+    rendered(
+        "container: {env: [A=1], compose: {cap_add: [NET_ADMIN], environment: {B: 3.10}, init: false}}\n"
+        "devcontainer: {initializeCommand: make x, customizations: {vscode: {extensions: [a.b]}}}"
+    ).ok()
+    service = yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["services"]["dev"]
+    assert (service["cap_add"], service["init"]) == (["SYS_PTRACE", "NET_ADMIN"], False)
+    assert service["environment"] == ["A=1", "B=3.10"]
+    content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
+    assert content["customizations"]["vscode"]["extensions"][-2:] == ["ms-vscode.cpptools", "a.b"]
+    assert list(content["initializeCommand"].values()) == ["make x", ["sh", ".devcontainer/initialize.sh"]]
+
+
+def test_launch_json_keeps_the_users_entries_comments_and_line_ends(rendered):
+    mine = '{\r\n\t// mine\r\n\t"configurations": [\r\n\t\t{"name": "a // b", "args": ["x",],} // last\r\n\t],\r\n}\r\n'
+    write(LAUNCH, mine)
+    rendered().ok()
+    text = LAUNCH.read_bytes().decode()
+    assert text.startswith(mine[: mine.index(" // last")] + ", // last\r\n\t\t{\r\n\t\t\t")
+    names = [entry["name"] for entry in jsonc.parse(text, "").data()["configurations"]]
+    assert names == ["a // b", GDB_ON_PYTHON]
+
+
+def test_a_broken_launch_json_is_left_alone(rendered, workspace):
+    write(LAUNCH, '{\n  "configurations": [{} {}]\n}')
+    result = rendered("python: 3.11", "--force")
+    assert (result.status, ".vscode/launch.json:2:25: broken JSON" in result.err) == (2, True)
+    assert set(snapshot(workspace)) == {"envforge.yaml", str(LAUNCH)}
+
+
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=5) | st.sampled_from(["/*", "//", '"]']),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=6,
+)
+
+
+@given(st.none() | st.lists(_JSON, max_size=3), _JSON, st.sampled_from([None, 2, "\t"]))
+def test_adding_our_entry_changes_nothing_else(workspace, entries, other, indent):
+    content = {**({} if entries is None else {"configurations": entries}), "other": other}
+    launch = LaunchFile(write(LAUNCH, json.dumps(content, indent=indent)))
+    launch.put(launch_entries()[0])
+    assert json.loads(launch.text) == {**content, "configurations": [*(entries or []), launch_entries()[0]]}

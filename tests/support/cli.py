@@ -1,0 +1,69 @@
+"""Running envforge and docker as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[2]
+ENVFORGE = (sys.executable, "-m", "envforge")
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def environment(self):
+        (only,) = json.loads(self.out)["environments"]
+        return only
+
+    @property
+    def checks(self):
+        return {check["id"]: check for check in self.environment["checks"]}
+
+    @property
+    def statuses(self):
+        return {id: check["status"] for id, check in self.checks.items()}
+
+    def ok(self):
+        assert self.status == 0, self.out + self.err
+        return self
+
+
+def execute(*command, cwd=None, env=None, stdin=""):
+    done = subprocess.run(
+        [*map(str, command)],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=1500,
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def envforge(*arguments, **options):
+    return execute(*ENVFORGE, *arguments, **options)
+
+
+def docker(*arguments, **options):
+    return execute("docker", *arguments, **options).ok().out.strip()
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def snapshot(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
