@@ -1,5 +1,6 @@
 """The command line: it parses, calls and prints."""
 
+import io
 import signal
 import sys
 
@@ -14,6 +15,8 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)  # so that containers are removed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a test may print what this locale cannot
     try:
         app(prog_name="envforge")
     except OSError as error:

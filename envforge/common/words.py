@@ -5,6 +5,13 @@ import re
 from collections.abc import Iterable
 
 _MAX_CHOICES = 24
+_PASTED = {
+    "```": "Remove the ``` lines, which belong to Markdown.",
+    "\u00a0": "There is a no-break space (U+00A0) here. Type an ordinary space instead.",
+    "\u3000": "There is a full-width space (U+3000) here. Type an ordinary space instead.",
+    "：": "There is a full-width colon here. Type `: ` instead.",
+    "，": "There is a full-width comma here. Type `, ` instead.",
+}
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/t/)[\w-]{8,}(?=/)")
 
 
@@ -35,3 +42,8 @@ def redacted(text: str) -> str:
 def printable(text: str) -> str:
     """A program's output without its colours and control characters, which would upset a terminal or XML."""
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "", text)
+
+
+def pasted_text_advice(text: str) -> list[str]:
+    """Names what web pages and input methods put in a file, which looks right and is not."""
+    return [advice for mark, advice in _PASTED.items() if mark in text]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from envforge.common.words import suggest
+from envforge.common.words import pasted_text_advice, suggest
 from envforge.errors import InputError
 from envforge.spec.yaml_tree import KeyPath, Node
 
@@ -61,7 +61,10 @@ def validate(model: type[ModelT], root: Node) -> ModelT:
         return model.model_validate({} if root.value is None else root.data())
     except ValidationError as error:
         faults = [_explain(details, root) for details in error.errors()]
-        raise min(faults, key=lambda fault: fault.place.line if fault.place else 0) from None
+        first = min(faults, key=lambda fault: fault.place.line if fault.place else 0)
+        raise InputError(
+            first.cause, *(pasted_text_advice(first.cause) or first.advice), place=first.place
+        ) from None
 
 
 def require_format_version(root: Node, kind: str, supported: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from envforge.common.files import read_text, shown
+from envforge.common.words import pasted_text_advice
 from envforge.errors import InputError, Place
 
 KeyPath = Sequence[str | int]
@@ -86,6 +87,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputErr
         advice.append(f"This was {error.context} that starts on line {error.context_mark.line + 1}.")
     if text[mark.index : mark.index + 1] == "\t":
         advice.append("Use spaces, not tabs.")
+    elif pasted := pasted_text_advice("".join(text.split("\n")[max(mark.line - 2, 0) : mark.line + 1])):
+        advice += pasted
     else:
         advice.append("Check the indentation and brackets; quote a value that holds `: `, `[` or `#`.")
     place = Place(name, mark.line + 1, mark.column + 1)
