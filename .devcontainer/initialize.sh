@@ -9,12 +9,18 @@ if [ ! -f compose.local.yaml ]; then
     case "$(docker info --format '{{.SecurityOptions}}' 2>/dev/null)" in
     *rootless*) user=0:0 ;;
     esac
-    printf '%s\nservices:\n  dev:\n    user: "%s"\n' '# Written by envforge for this machine. Put your own settings in envforge.local.yaml.' "$user" >compose.local.yaml
+    cat >compose.local.yaml <<END
+# Written by envforge for this machine. Put your own settings in envforge.local.yaml.
+name: envforge-$(pwd -P | cksum | cut -d ' ' -f 1)
+services:
+  dev:
+    user: "$user"
+END
 fi
 
 # The image that `envforge build` verified is used while it exists and was made from these very files.
 image=$(sed -n 's/^    image: //p' compose.image.yaml 2>/dev/null || true)
 inputs=$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$image" 2>/dev/null || true)
-if [ "$inputs" != 860e3fab4d86 ]; then
+if [ "$inputs" != 455f0c31abb3 ]; then
     echo 'services: {}' >compose.image.yaml
 fi

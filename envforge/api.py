@@ -11,23 +11,24 @@ from envforge.build.base import find_base
 from envforge.build.builder import Image, build_image, last_built
 from envforge.build.service import prepare_service
 from envforge.common.files import write_text
+from envforge.common.git import would_be_committed
 from envforge.common.progress import SILENT, Progress
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
-from envforge.host.engine import Engine, engine_errors, host_user, ready_engine
+from envforge.host.engine import Engine, engine_errors, ready_engine
 from envforge.host.settings import Settings, load_settings
-from envforge.host.state import State
 from envforge.lock.base_image import stand_in_for
 from envforge.lock.file import lock_text, read_lock
 from envforge.lock.locker import NO_UPGRADE, Upgrade, plan_with_lock, require_fresh, stale_parts, update_lock
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
-from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, Machine, image_override, local_override
+from envforge.render.machine import Machine
+from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, image_override, local_override
 from envforge.render.rendering import Rendering
 from envforge.render.rendering import render as render_files
 from envforge.render.workspace import pending_changes
 from envforge.report.model import Environment, Report
 from envforge.run import run_in_container
-from envforge.spec.project import DEFAULT_SPEC, Project, load_project
+from envforge.spec.project import DEFAULT_SPEC, PERSONAL_SPEC, Project, load_project
 
 __all__ = [
     "BuildError",
@@ -88,11 +89,9 @@ def render(
         if old is None or stale_parts(chosen, old):
             return [project.lock_path]
         return pending_changes(project, render_files(chosen, old)).paths
-    settings = load_settings()
-    written = _write_files(chosen, old, settings, force=force, locked=locked, progress=progress)
-    _write_local_override(
-        project, Machine(settings, State.of(project), host_user()), stand_in_for(project, settings)
-    )
+    machine = Machine.of(project, None)
+    written = _write_files(chosen, old, machine.settings, force=force, locked=locked, progress=progress)
+    _write_local_override(project, machine, stand_in_for(project, machine.settings))
     return written.paths
 
 
@@ -158,10 +157,8 @@ def _load(
 
 
 def _host(project: Project) -> tuple[Engine, Machine]:
-    settings, engine = load_settings(), ready_engine()
-    if not engine.has_bridge:
-        settings = settings.model_copy(update={"network": "host"})
-    return engine, Machine(settings, State.of(project), engine.container_user)
+    engine = ready_engine()
+    return engine, Machine.of(project, engine)
 
 
 @dataclass(frozen=True)
@@ -189,12 +186,15 @@ def _write_files(
     if new != old:
         changes.writes = {chosen.project.lock_path: lock_text(new), **changes.writes}
     changes.apply()
+    workspace = chosen.project.workspace
+    if (workspace / PERSONAL_SPEC).exists() and would_be_committed(workspace, PERSONAL_SPEC):
+        progress.note(f"{PERSONAL_SPEC} is yours alone: add it to .gitignore")
     return _Written(new, rendering, changes.paths)
 
 
 def _write_local_override(project: Project, machine: Machine, base: str | None) -> None:
     machine.write_secrets()
-    write_text(project.workspace / FOLDER / LOCAL_FILE, local_override(project, machine, base))
+    write_text(project.workspace / FOLDER / LOCAL_FILE, local_override(project, machine, base), private=True)
 
 
 def _note_if_outdated(

@@ -42,6 +42,7 @@ def complete_metadata(prefix: Path, rows: list[list[str]]) -> None:
         own = json.loads(Path(installed["extracted_package_dir"], "info/index.json").read_bytes())
         url, file = sources[installed["fn"]]
         path.write_text(json.dumps({**installed, **own, "channel": url, "url": f"{url}/{file}"}))
+        path.chmod(0o644)  # rattler leaves it readable by root alone
     (prefix / "conda-meta/history").touch()
 
 

@@ -6,7 +6,7 @@ from envforge.common import layout
 from envforge.common.progress import Progress
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError
-from envforge.host.engine import SETUP_REMEDY, Engine, docker_cli
+from envforge.host.engine import Engine, docker_cli
 from envforge.host.settings import Settings
 from envforge.lock.base_image import stand_in_for
 from envforge.lock.model import LockedBase
@@ -23,26 +23,29 @@ def find_base(
     project: Project, locked: LockedBase, engine: Engine, settings: Settings, progress: Progress
 ) -> Base:
     stand_in = stand_in_for(project, settings)
-    own = [locked.reference, locked.image] if project.spec.base or not stand_in else []
-    for reference in [*own, *filter(None, [stand_in])]:
-        if image := engine.image(reference):
-            if locked.digest and reference == locked.image != locked.reference:
-                progress.note(f"using the local {reference}, which is not the one that the lock names")
-            return Base(reference, str(image.id))
+    is_named, may_pull = project.spec.base is not None, settings.registry != "none"
 
-    reference = stand_in or locked.reference
-    remedy = SETUP_REMEDY if stand_in else "Load it with `docker load`, or name a base that this machine has."
-    if not stand_in and not project.spec.base:
-        remedy = "Run `envforge setup --no-registry` to make a stand-in for it."
-    if settings.registry == "none":
-        raise HostError(
-            f"the base image {reference} is not here, and `registry: none` forbids a pull", remedy
-        )
-    with progress.step(f"pull {reference}"):
-        result = docker_cli("pull", "--quiet", f"--platform={layout.PLATFORM}", reference)
-        image = engine.image(reference)
-        if result.returncode or image is None:
-            raise HostError(
-                f"cannot pull the base image {reference}", redacted(last_lines(result.stderr, 3)), remedy
-            )
-    return Base(reference, str(image.id))
+    def first_local(*references: str | None) -> Base | None:
+        for reference in filter(None, references):
+            image = engine.image(reference)
+            if image and f"{image.attrs['Os']}/{image.attrs['Architecture']}" == layout.PLATFORM:
+                if reference == locked.image != locked.reference:
+                    progress.note(f"using the local {reference}, which is not the one that the lock names")
+                return Base(reference, str(image.id))
+        return None
+
+    wanted = stand_in or locked.reference
+    if base := first_local(*([locked.reference, locked.image] if is_named else []), wanted):
+        return base
+    fault = "`registry: none` forbids a pull."
+    if may_pull:
+        progress.start(f"pull {wanted}")
+        result = docker_cli("pull", "--quiet", f"--platform={layout.PLATFORM}", wanted)
+        progress.finish(f"pull {wanted}", "failed" if result.returncode else "done")
+        fault = redacted(last_lines(result.stderr, 3))
+    if base := first_local(wanted, locked.image):
+        return base
+    remedy = "Run `envforge setup --no-registry` to make a stand-in."
+    if is_named and not stand_in:
+        remedy = "Load it with `docker load`, or name a base that this machine has."
+    raise HostError(f"the base image {wanted} is not here", fault, remedy)

@@ -16,7 +16,8 @@ from envforge.errors import BuildError, InputError
 from envforge.host.engine import Engine, docker_cli
 from envforge.host.state import State
 from envforge.lock.model import LockedEnvironment
-from envforge.render.overrides import FOLDER, INPUTS_LABEL, Machine
+from envforge.render.machine import Machine
+from envforge.render.overrides import FOLDER, INPUTS_LABEL
 from envforge.spec.project import Project
 
 BASE_LABEL = "org.opencontainers.image.base.name"

@@ -10,7 +10,8 @@ from envforge.common.words import last_lines, redacted
 from envforge.errors import InputError
 from envforge.host.engine import docker_cli
 from envforge.render.compose import compose_file
-from envforge.render.overrides import FOLDER, Machine, image_override, local_override
+from envforge.render.machine import Machine
+from envforge.render.overrides import FOLDER, image_override, local_override
 from envforge.spec.project import Project
 
 
@@ -42,7 +43,7 @@ def prepare_service(project: Project, image: str, machine: Machine) -> Service:
     # compose prints a compose file, in which each dollar is doubled.
     content = json.loads(result.stdout.replace("$$", "$"))
     settings = content["services"][layout.SERVICE]
-    for volume in settings["volumes"]:
+    for volume in settings.setdefault("volumes", []):
         if volume["type"] == "volume" and volume.get("source"):
             volume["source"] = content["volumes"][volume["source"]]["name"]
     return Service(tuple(arguments), settings)

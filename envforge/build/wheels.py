@@ -9,7 +9,7 @@ from envforge.errors import HostError
 from envforge.lock.framework_index import require_reachable
 from envforge.lock.model import PipPins
 from envforge.lock.wheels import local_files
-from envforge.render.overrides import Machine
+from envforge.render.machine import Machine
 
 
 def stage_wheels(pins: PipPins, machine: Machine) -> None:

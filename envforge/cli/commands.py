@@ -64,7 +64,7 @@ def init(
     ] = FrameworkName.torch,
 ) -> None:
     """Write a starter spec."""
-    path = spec / DEFAULT_SPEC if spec.is_dir() else spec
+    path = spec / DEFAULT_SPEC if spec.is_dir() or (not spec.exists() and not spec.suffix) else spec
     write_starter(path, framework.value)
     print(f"Wrote {shown(path)}. Edit it, then run `envforge build`.")
 

@@ -39,7 +39,10 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | 
             "Check that it is the file you meant.",
             place=Place(shown(path)),
         )
-    return _decode(data, shown(path)).replace("\r\n", "\n").replace("\r", "\n")
+    text = _decode(data, shown(path)).replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise _not_text(Place(shown(path), text.count("\n", 0, text.index("\0")) + 1))
+    return text
 
 
 def _decode(data: bytes, name: str) -> str:
@@ -50,8 +53,11 @@ def _decode(data: bytes, name: str) -> str:
             return data.decode(encoding)
         except UnicodeDecodeError as error:
             offsets.append(error.start)
-    place = Place(name, data.count(b"\n", 0, offsets[0]) + 1)
-    raise InputError("this is not UTF-8, UTF-16 or GBK text", "Save the file as UTF-8.", place=place)
+    raise _not_text(Place(name, data.count(b"\n", 0, offsets[0]) + 1))
+
+
+def _not_text(place: Place) -> InputError:
+    return InputError("this is not UTF-8, UTF-16 or GBK text", "Save the file as UTF-8.", place=place)
 
 
 def write_text(path: Path, text: str, *, private: bool = False) -> bool:

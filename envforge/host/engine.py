@@ -13,6 +13,7 @@ import requests
 from docker.models.images import Image
 
 from envforge.errors import HostError
+from envforge.host.settings import engine_address
 
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
 _OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile with no `# syntax=` line
@@ -55,7 +56,7 @@ def connect() -> Engine:
         client = docker.from_env(timeout=300, use_ssh_client=True)
         info = client.info()
     except (docker.errors.DockerException, requests.RequestException) as error:
-        where = os.environ.get("DOCKER_HOST", "its usual place")
+        where = engine_address() or "its usual place"
         if "Permission denied" in str(error):
             remedy = "Add yourself to the `docker` group and log in again, or use rootless Docker."
             raise HostError("you are not allowed to use the Docker engine", remedy) from None

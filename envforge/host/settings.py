@@ -1,10 +1,14 @@
 """Machine settings: ENVFORGE_* variables, over the config file, over `setup`'s, over the clients' own."""
 
 import os
+import re
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
+from docker.context import ContextAPI
+from docker.errors import DockerException
 from pydantic import AfterValidator
 
 from envforge.errors import Place
@@ -17,6 +21,9 @@ FORMAT_VERSION = 1
 OWN_ENGINE_HOME = Path("/var/lib/envforge")
 OWN_ENGINE_SOCKET = "/var/run/docker.sock"
 OWN_ENGINE_SETTINGS = OWN_ENGINE_HOME / "settings.yaml"
+OWN_ENGINE_PID_FILE = Path("/run/envforge/dockerd.pid")
+NETWORK_REMEDY = "Check the network, or set `{}`, `https_proxy` or `ca_bundle` in your config."
+_LOOPBACK_URL = re.compile(r"://(\S*@)?(localhost|127(\.\d+){3}|\[::1\])([:/\s]|$)")
 _LIST_SEPARATORS = {"wheel_folders": os.pathsep, "pip_extra_indexes": None, "pip_trusted_hosts": None}
 
 
@@ -33,6 +40,7 @@ def _existing(path: Path) -> Path:
     return path.expanduser().resolve()
 
 
+Proxy = Annotated[Line, AfterValidator(lambda text: text if "://" in text else f"http://{text}")]
 Url = Annotated[Line, AfterValidator(_url)]
 ExistingPath = Annotated[Path, AfterValidator(_existing)]
 
@@ -43,8 +51,8 @@ class Settings(Section):
     registry: Literal["default", "none"] = "default"
     network: Literal["default", "host"] = "default"
     ca_bundle: ExistingPath | None = None
-    http_proxy: Line | None = None
-    https_proxy: Line | None = None
+    http_proxy: Proxy | None = None
+    https_proxy: Proxy | None = None
     no_proxy: Line | None = None
     pip_index: Url | None = None
     pip_extra_indexes: Many[Url] = ()
@@ -63,6 +71,8 @@ class Settings(Section):
             "no_proxy NO_PROXY": self.no_proxy,
             "PIP_INDEX_URL UV_DEFAULT_INDEX": self.pip_index,
             "PIP_EXTRA_INDEX_URL UV_INDEX": " ".join(self.pip_extra_indexes),
+            # pip's rule. By its own, uv would stop at the first index that has the name.
+            "UV_INDEX_STRATEGY": "unsafe-best-match" if self.pip_extra_indexes else None,
             "PIP_TRUSTED_HOST UV_INSECURE_HOST": " ".join(self.pip_trusted_hosts),
             "CONDA_CHANNEL_ALIAS": self.conda_mirror,
             "ENVFORGE_TORCH_INDEX": self.torch_index,
@@ -81,14 +91,24 @@ def setup_settings_path() -> Path:
     return config_path().with_name("setup.yaml")
 
 
-def uses_default_socket() -> bool:
-    return os.environ.get("DOCKER_HOST", "") in ("", f"unix://{OWN_ENGINE_SOCKET}", "unix:///run/docker.sock")
+def engine_address() -> str:
+    """Where `docker` looks for its engine; empty for the default socket."""
+    try:
+        address = os.environ.get("DOCKER_HOST") or ContextAPI.kwargs_from_context().get("base_url", "")
+    except DockerException:  # a context that cannot be read; connecting will report it
+        return "the current Docker context"
+    is_default = address.removeprefix("http+") in (f"unix://{OWN_ENGINE_SOCKET}", "unix:///run/docker.sock")
+    return "" if is_default else str(address)
+
+
+def uses_own_engine() -> bool:
+    return OWN_ENGINE_PID_FILE.exists() and not engine_address()
 
 
 def load_settings() -> Settings:
     entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
     key_places: dict[str, Place] = {}
-    files = [*([OWN_ENGINE_SETTINGS] if uses_default_socket() else []), setup_settings_path(), config_path()]
+    files = [*([OWN_ENGINE_SETTINGS] if uses_own_engine() else []), setup_settings_path(), config_path()]
     for path in filter(os.path.exists, files):
         tree = read_yaml(path)
         require_format_version(tree, "config", FORMAT_VERSION)
@@ -101,7 +121,15 @@ def load_settings() -> Settings:
         if (text := os.environ.get(variable)) is not None:
             value = text.split(_LIST_SEPARATORS[key]) if key in _LIST_SEPARATORS else text
             entries[key] = _node(value if text else None, f"${variable}")
-    return validate(Settings, Node(entries, Place(str(config_path())), key_places))
+    settings = validate(Settings, Node(entries, Place(str(config_path())), key_places))
+    # On Docker's own network, the loopback address would be the container's.
+    if sys.platform == "linux" and "network" not in settings.model_fields_set and _names_loopback(settings):
+        return settings.model_copy(update={"network": "host"})
+    return settings
+
+
+def _names_loopback(settings: Settings) -> bool:
+    return any(_LOOPBACK_URL.search(value) for value in settings.client_variables().values())
 
 
 def _node(value: str | list[str] | None, origin: str) -> Node:

@@ -2,9 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from rattler import (
     BuildString,
@@ -17,15 +18,15 @@ from rattler import (
     Version,
     solve,
 )
-from rattler.exceptions import GatewayError, SolverError
+from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
 from rattler.networking import Client
 
 from envforge.common.hashing import digest
 from envforge.common.words import listed, redacted
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import conda_channel, network_settings
-from envforge.host.settings import Settings
-from envforge.lock.faults import NETWORK_REMEDY, blame, shortened
+from envforge.host.settings import NETWORK_REMEDY, Settings
+from envforge.lock.faults import blame, shortened
 from envforge.lock.model import CondaPackage, CondaPins
 from envforge.plan.model import Request
 
@@ -39,10 +40,15 @@ class CondaQuestion:
     channels: tuple[str, ...]
     glibc: str
     shared_with_pip: bool
+    pip_limits: tuple[Request, ...] = ()
+    """pip requirements, which hold for whichever conda package turns out to provide that distribution."""
 
     @property
     def inputs(self) -> str:
-        texts = [sorted({request.text for request in group}) for group in (self.requests, self.constraints)]
+        texts = [
+            sorted({request.text for request in group})
+            for group in (self.requests, self.constraints, self.pip_limits)
+        ]
         return digest(*texts, self.channels, self.glibc)
 
 
@@ -50,14 +56,22 @@ def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings:
     """Packages in `keep` stay as they are, unless the question rules that out."""
     try:
         with network_settings(settings):
-            packages = asyncio.run(_solve(question, keep, settings))
-    except SolverError as error:
+            constraints = question.constraints
+            while True:
+                packages = asyncio.run(_solve(question, constraints, keep, settings))
+                needed = [
+                    limit for limit in _limits_for(packages, question.pip_limits) if limit not in constraints
+                ]
+                if not needed:
+                    break
+                constraints += tuple(needed)
+    except (SolverError, InvalidMatchSpecError) as error:
         explanation = shortened(str(error))
         raise InputError(
             "the conda packages cannot be installed together",
             explanation,
             "Check the names, and loosen or remove a version.",
-            place=blame(question.requests + question.constraints, explanation),
+            place=blame(question.requests + constraints, explanation),
         ) from None
     except (GatewayError, OSError) as error:
         cause = f"cannot read the conda channel {listed(question.channels, 'or')}"
@@ -67,8 +81,23 @@ def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings:
     )
 
 
+def _limits_for(packages: list[CondaPackage], pip_limits: tuple[Request, ...]) -> Iterator[Request]:
+    """Constraints on the packages that provide a version which pip is told not to have."""
+    for request in pip_limits:
+        specifier = Requirement(request.text).specifier
+        for package in packages:
+            if request.name in package.provides and not specifier.contains(
+                package.provides[request.name], prereleases=True
+            ):
+                versions = ",".join(sorted(str(part).replace("===", "==") for part in specifier))
+                yield Request(package.name, f"{package.name} {versions}", request.place)
+
+
 async def _solve(
-    question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings
+    question: CondaQuestion,
+    constraints: tuple[Request, ...],
+    keep: Sequence[CondaPackage],
+    settings: Settings,
 ) -> list[CondaPackage]:
     client = Client.default_client()
     gateway = Gateway(client=client)
@@ -93,7 +122,7 @@ async def _solve(
         gateway=gateway,
         platforms=["linux-64", "noarch"],
         locked_packages=[record for group in known for record in group if identity(record) in kept],
-        constraints=[match_spec(request) for request in question.constraints],
+        constraints=[match_spec(request) for request in constraints],
         virtual_packages=_virtual_packages(question.glibc),
     )
 

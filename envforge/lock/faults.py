@@ -7,7 +7,6 @@ from envforge.common.words import redacted
 from envforge.errors import Place
 from envforge.plan.model import Request
 
-NETWORK_REMEDY = "Check the network, or set `{}`, `https_proxy` or `ca_bundle` in your config."
 _MAX_LINES = 14
 
 
@@ -19,7 +18,7 @@ def blame(requests: Iterable[Request], explanation: str) -> Place | None:
         for index, request in enumerate(placed)
         if (match := re.search(rf"(?<![\w-]){re.escape(request.name)}(?![\w-])", explanation))
     ]
-    return placed[min(mentions)[1]].place if mentions else next((request.place for request in placed), None)
+    return placed[min(mentions)[1]].place if mentions else None
 
 
 def shortened(explanation: str) -> str:

@@ -1,6 +1,6 @@
 """Brings a lock up to date with its spec, moving as little as it can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -14,8 +14,16 @@ from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.base_image import pin_base
 from envforge.lock.conda import CondaQuestion, solve_conda
-from envforge.lock.model import CondaPackage, CondaPins, LockedEnvironment, LockedFramework, Pins, PipPackage
-from envforge.lock.pip import solve_pip
+from envforge.lock.model import (
+    CondaPackage,
+    CondaPins,
+    LockedEnvironment,
+    LockedFramework,
+    Pins,
+    PipPackage,
+    PipPins,
+)
+from envforge.lock.pip import PipQuestion, solve_pip
 from envforge.lock.questions import environment_question, pip_question, tools_question
 from envforge.lock.rivals import refuse_rivals
 from envforge.plan.frameworks import FRAMEWORKS
@@ -23,7 +31,7 @@ from envforge.plan.model import Held, Plan
 from envforge.plan.planner import make_plan
 from envforge.spec.project import Project
 
-PackageT = TypeVar("PackageT", CondaPackage, PipPackage)
+PinsT = TypeVar("PinsT", CondaPins, PipPins)
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,8 @@ class Upgrade:
     def covers(self, *names: str) -> bool:
         return self.everything or any(canonicalize_name(name) in self.names for name in names)
 
-    def leaves(self, packages: Sequence[PackageT]) -> list[PackageT]:
-        return [p for p in packages if not self.covers(p.name, *getattr(p, "provides", ()))]
+    def moves(self, package: CondaPackage | PipPackage) -> bool:
+        return self.covers(package.name, *(package.provides if isinstance(package, CondaPackage) else ()))
 
 
 NO_UPGRADE = Upgrade()
@@ -82,20 +90,24 @@ def update_lock(
     """A missing base digest is sought only with `seek_digest`, or every build would wait for a registry."""
     before = old.pins if old else None
 
-    def conda_pins(what: str, question: CondaQuestion, pins: CondaPins | None) -> CondaPins:
-        keep = upgrade.leaves(pins.packages) if pins else []
+    def section(
+        what: str, solve: Callable[..., PinsT], question: CondaQuestion | PipQuestion, pins: PinsT | None
+    ) -> PinsT:
+        keep = [package for package in pins.packages if not upgrade.moves(package)] if pins else []
         if pins and pins.inputs == question.inputs and len(keep) == len(pins.packages):
             return pins
         with progress.step(f"lock {what}"):
-            return solve_conda(question, keep, settings)
+            try:
+                return solve(question, keep, settings)
+            except InputError as error:
+                error.place = error.place or plan.project.place("packages")
+                raise
 
-    tools = conda_pins("the tools", tools_question(plan), before.tools if before else None)
-    conda = conda_pins("conda packages", environment_question(plan), before.conda if before else None)
-    question, pip = pip_question(plan, conda), before.pip if before else None
-    keep = upgrade.leaves(pip.packages) if pip else []
-    if not pip or pip.inputs != question.inputs or len(keep) != len(pip.packages):
-        with progress.step("lock pip packages"):
-            pip = solve_pip(question, keep, settings)
+    tools = section("the tools", solve_conda, tools_question(plan), before.tools if before else None)
+    conda = section(
+        "conda packages", solve_conda, environment_question(plan), before.conda if before else None
+    )
+    pip = section("pip packages", solve_pip, pip_question(plan, conda), before.pip if before else None)
     pins = Pins(tools=tools, conda=conda, pip=pip)
     refuse_rivals(plan, pins)
     _refuse_unknown_upgrades(upgrade, plan, pins)

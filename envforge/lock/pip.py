@@ -17,8 +17,8 @@ from uv import find_uv_bin
 from envforge.common.hashing import digest
 from envforge.common.toml import tomllib
 from envforge.errors import HostError, InputError
-from envforge.host.settings import Settings
-from envforge.lock.faults import NETWORK_REMEDY, blame, shortened
+from envforge.host.settings import NETWORK_REMEDY, Settings
+from envforge.lock.faults import blame, shortened
 from envforge.lock.framework_index import listing_url, require_reachable
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.wheels import has_local_wheel, wheel_rank, write_stub

@@ -1,8 +1,6 @@
 """What a plan asks of each solver."""
 
 from packaging.requirements import Requirement
-from rattler import MatchSpec
-from rattler.exceptions import InvalidMatchSpecError
 
 from envforge.lock.conda import CondaQuestion
 from envforge.lock.model import CondaPins
@@ -18,26 +16,23 @@ def tools_question(plan: Plan) -> CondaQuestion:
 
 def environment_question(plan: Plan) -> CondaQuestion:
     requests = plan.requests
-    constraints = requests.conda_constraints
-    # Where conda may install Python packages, it has to respect the versions that pip is asked for.
-    if any(request.place for request in requests.conda) or (
-        plan.framework and plan.framework.source != "wheel"
-    ):
-        constraints += tuple(filter(None, map(_as_conda_constraint, requests.pip + requests.pip_constraints)))
+    # Only then can conda install Python packages, and has it to be solved again when a pip version changes.
+    may_provide = any(request.place for request in requests.conda)
+    limits = filter(_limits_version, requests.pip + requests.pip_constraints) if may_provide else ()
     channels = tuple(dict.fromkeys(requests.channels))
-    return CondaQuestion(requests.conda, constraints, channels, plan.glibc, shared_with_pip=True)
+    return CondaQuestion(
+        requests.conda,
+        requests.conda_constraints,
+        channels,
+        plan.glibc,
+        shared_with_pip=True,
+        pip_limits=tuple(limits),
+    )
 
 
-def _as_conda_constraint(request: Request) -> Request | None:
+def _limits_version(request: Request) -> bool:
     requirement = Requirement(request.text)
-    if not requirement.specifier or requirement.marker:
-        return None
-    text = f"{request.name} {','.join(sorted(map(str, requirement.specifier)))}"
-    try:
-        MatchSpec(text)
-    except InvalidMatchSpecError:
-        return None
-    return Request(request.name, text, request.place)
+    return bool(requirement.specifier) and not requirement.marker
 
 
 def pip_question(plan: Plan, conda: CondaPins) -> PipQuestion:

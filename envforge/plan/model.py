@@ -28,6 +28,8 @@ class Request:
     name: str
     text: str
     place: Place | None = None
+    unpinned: str | None = None
+    """The text without its version, where it has one."""
 
 
 @dataclass(frozen=True)

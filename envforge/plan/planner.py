@@ -11,6 +11,7 @@ from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Decision, FrameworkPlan, Held, Plan, Request, Requests
 from envforge.plan.packages.collect import collect_packages
+from envforge.plan.packages.listed import read_listed
 from envforge.plan.releases import caps_of, choose_framework, choose_python
 from envforge.spec.project import Project
 
@@ -20,11 +21,12 @@ NOTHING_HELD = Held()
 def make_plan(project: Project, held: Held = NOTHING_HELD) -> Plan:
     facts, spec = toolchain(), project.spec
     validate_check_ids(project)
-    framework, framework_decision = choose_framework(project, held) or (None, None)
-    user = collect_packages(project, framework)
+    listed = read_listed(project)
+    framework, framework_decision = choose_framework(project, listed.python, held) or (None, None)
+    user = collect_packages(listed, framework)
     if framework:
         framework = replace(framework, companions=tuple(sorted({*framework.companions, *user.companions})))
-    python = choose_python(project, framework, held)
+    python = choose_python(project, listed.python, framework, held)
     compiler, compiler_decision = choose_compiler(project, framework)
     base = spec.base or facts.default_base
     glibc = next((v for pattern, v in facts.glibc.items() if re.search(pattern, base)), facts.oldest_glibc)
@@ -38,7 +40,11 @@ def make_plan(project: Project, held: Held = NOTHING_HELD) -> Plan:
     decisions = [python, compiler_decision]
     if framework and framework_decision:
         framework_requests, cap_decisions = _framework_requests(framework)
-        requests += framework_requests
+        # So that a release which conda-forge lacks is reported where it was asked for.
+        placed = (
+            replace(request, place=project.place(framework.name)) for request in framework_requests.conda
+        )
+        requests += replace(framework_requests, conda=tuple(placed))
         decisions = [python, framework_decision, *cap_decisions, compiler_decision]
     why = "from the spec" if spec.base else "the default"
     decisions.append(Decision("base", base, f"{why}; packages are chosen for glibc {glibc}"))

@@ -3,9 +3,9 @@
 from packaging.version import Version
 
 from envforge.common.words import listed, suggest
-from envforge.errors import InputError
+from envforge.errors import InputError, Place
 from envforge.plan.facts import Cap, Release, framework_facts, toolchain
-from envforge.plan.model import Decision, FrameworkPlan, Held, minor
+from envforge.plan.model import Decision, FrameworkPlan, Held, Request, minor
 from envforge.spec.model import FrameworkSpec
 from envforge.spec.project import Project
 
@@ -23,7 +23,9 @@ def caps_of(framework: FrameworkPlan) -> list[Cap]:
     ]
 
 
-def choose_framework(project: Project, held: Held) -> tuple[FrameworkPlan, Decision] | None:
+def choose_framework(
+    project: Project, python: Request | None, held: Held
+) -> tuple[FrameworkPlan, Decision] | None:
     if project.spec.framework is None:
         return None
     name, wanted = project.spec.framework
@@ -35,10 +37,12 @@ def choose_framework(project: Project, held: Held) -> tuple[FrameworkPlan, Decis
             raise InputError(f"conda-forge has no {name} package", "Write `from: wheel`.", place=place)
         candidates = [version for version in candidates if version in facts.conda_forge] or candidates
     newest = candidates[-1]
-    if python := project.spec.python:
-        candidates = [version for version in candidates if minor(python) in facts.releases[version].python]
+    if python:
+        candidates = [
+            version for version in candidates if minor(python.text) in facts.releases[version].python
+        ]
         if not candidates:
-            raise _no_build_for(project, name, newest, minor(python))
+            raise _no_build_for(name, newest, minor(python.text), python.place)
 
     version = candidates[-1]
     if version == wanted.version:
@@ -47,7 +51,7 @@ def choose_framework(project: Project, held: Held) -> tuple[FrameworkPlan, Decis
         version, why = held.framework[1], "held by the lock"
     else:
         why = "the newest known" + ("" if wanted.version == "latest" else f" {wanted.version}.x")
-        why += "" if version == newest else f" for Python {python}"
+        why += f" for Python {python.text}" if python and version != newest else ""
     companions = _companions(project, name, wanted, facts.releases[version])
     choice = f"{version} (CPU, {wanted.source})" + (f" with {listed(companions)}" if companions else "")
     return FrameworkPlan(name, version, wanted.source, companions), Decision(name, choice, why)
@@ -67,14 +71,14 @@ def _matching_releases(project: Project, name: str, wanted: str) -> list[str]:
     )
 
 
-def _no_build_for(project: Project, name: str, version: str, python: str) -> InputError:
+def _no_build_for(name: str, version: str, python: str, place: Place | None) -> InputError:
     releases = framework_facts(name).releases
     advice = [f"It is built for Python {listed(pythons_of(releases[version]))}."]
     others = sorted((other for other in releases if python in pythons_of(releases[other])), key=Version)
     if others:
         advice.append(f"Python {python} goes with {name} {others[0]} to {others[-1]}.")
     cause = f"{name} {version} has no build for Python {python}"
-    return InputError(cause, *advice, "Choose one of those.", place=project.place("python"))
+    return InputError(cause, *advice, "Choose one of those.", place=place)
 
 
 def _companions(project: Project, name: str, wanted: FrameworkSpec, release: Release) -> tuple[str, ...]:
@@ -89,7 +93,9 @@ def _companions(project: Project, name: str, wanted: FrameworkSpec, release: Rel
     return tuple(sorted(set(wanted.companions)))
 
 
-def choose_python(project: Project, framework: FrameworkPlan | None, held: Held) -> Decision:
+def choose_python(
+    project: Project, wanted: Request | None, framework: FrameworkPlan | None, held: Held
+) -> Decision:
     pythons = toolchain().python
     usable, subject = list(pythons.supported), "envforge"
     if framework:
@@ -99,11 +105,13 @@ def choose_python(project: Project, framework: FrameworkPlan | None, held: Held)
             if lacking := release.without.get(companion):
                 usable = [python for python in usable if python not in lacking]
                 subject = f"{companion} for {framework.name} {framework.version}"
-    if wanted := project.spec.python:
-        if minor(wanted) not in usable:
-            cause = f"{subject} does not support Python {wanted}"
-            raise InputError(cause, f"Choose {listed(usable, 'or')}.", place=project.place("python"))
-        return Decision("python", wanted, "from the spec")
+    if wanted:
+        if minor(wanted.text) not in usable:
+            cause = f"{subject} does not support Python {wanted.text}"
+            raise InputError(cause, f"Set `python` to {listed(usable, 'or')}.", place=wanted.place)
+        return Decision(
+            "python", wanted.text, "from the spec" if project.spec.python else f"from {wanted.place}"
+        )
     if held.python in usable:
         return Decision("python", held.python, "held by the lock")
     if pythons.default in usable:

@@ -9,7 +9,7 @@ import yaml
 from envforge.common import layout
 from envforge.render import templates
 from envforge.render.merging import merged
-from envforge.spec.container import Container, Mount
+from envforge.spec.container import Container, Mount, is_volume_name
 from envforge.spec.project import Project
 
 CACHE_VOLUME = "envforge-cache"
@@ -25,7 +25,7 @@ def compose_file(project: Project) -> str:
     container = project.spec.container
     text = templates.fill(
         "compose.yaml",
-        name=project.name,
+        name=project.fixed_name,
         cache_volume=CACHE_VOLUME,
         service={"shm_size": _DEFAULT_SHM_SIZE, **service_settings(container)},
         volumes=named_volumes(container),
@@ -48,7 +48,13 @@ def service_settings(container: Container) -> dict[str, Any]:
 
 def named_volumes(container: Container) -> dict[str, Any]:
     """Named outright, or compose would put the project's name in front."""
-    return {mount.source: {"name": mount.source} for mount in container.mounts if mount.is_volume}
+    sources = [mount.source for mount in container.mounts]
+    merged_in = container.compose.get("volumes")
+    for volume in merged_in if isinstance(merged_in, list) else ():
+        sources.append(
+            str(volume.get("source", "/")) if isinstance(volume, dict) else str(volume).split(":")[0]
+        )
+    return {source: {"name": source} for source in filter(is_volume_name, sources)}
 
 
 def _volume(mount: Mount) -> dict[str, Any]:

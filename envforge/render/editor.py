@@ -12,7 +12,7 @@ GDB_ON_PYTHON = "envforge: gdb on the current Python file"
 
 def devcontainer(project: Project) -> dict[str, Any]:
     ours: dict[str, Any] = {
-        "name": project.spec.name or project.name,
+        "name": project.spec.name or "${localWorkspaceFolderBasename}",
         "dockerComposeFile": ["compose.yaml", LOCAL_FILE, IMAGE_FILE],
         "service": layout.SERVICE,
         "workspaceFolder": layout.WORKSPACE,

@@ -1,48 +1,33 @@
-"""This machine's side of the container: the git-ignored compose overrides, and the secrets they name."""
+"""The two compose overrides that git ignores: this machine's settings, and the verified image."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import re
 from typing import Any
 
 from envforge.common import layout
-from envforge.common.files import write_text
-from envforge.host.settings import Settings
-from envforge.host.state import State
+from envforge.common.hashing import digest
 from envforge.render.compose import Reset, dump, literal, named_volumes, service_settings
+from envforge.render.machine import Machine
 from envforge.render.merging import merged
 from envforge.spec.project import Project
 
 FOLDER = ".devcontainer"
 LOCAL_FILE = "compose.local.yaml"
 IMAGE_FILE = "compose.image.yaml"
-LOCAL_HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
-NO_IMAGE = "services: {}\n"
+HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
 INPUTS_LABEL = "dev.envforge.inputs"
+_NO_IMAGE = "services: {}\n"
+_FROM_INITIALIZE_SCRIPT = re.compile(r'name: \S+\nservices:\n  \w+:( \{\}|\n    user: "[\d:]+")\n')
 
 
-@dataclass(frozen=True)
-class Machine:
-    """The settings, and the files outside the workspace that carry them into builds and containers."""
+def is_untouched(override: str) -> bool:
+    """Whether it is as we wrote it. Its first line holds a digest of the rest."""
+    body = override.partition("\n")[2]
+    from_script = override.startswith(HEADER) and _FROM_INITIALIZE_SCRIPT.fullmatch(body) is not None
+    return from_script or override in (_NO_IMAGE, _signed(body))
 
-    settings: Settings
-    state: State
-    user: str
 
-    @property
-    def wheels(self) -> Path:
-        return self.state.folder / "wheels"
-
-    @property
-    def secrets(self) -> dict[str, Path]:
-        bundle = {"ca-bundle": self.settings.ca_bundle} if self.settings.ca_bundle else {}
-        return {"machine": self.state.folder / "machine.env", **bundle}
-
-    def write_secrets(self) -> None:
-        variables = self.settings.client_variables(ca_bundle=layout.CA_BUNDLE)
-        # sh and compose agree only on single quotes with none inside; in a URL, %27 means the same.
-        lines = ["{}='{}'\n".format(name, value.replace("'", "%27")) for name, value in variables.items()]
-        write_text(self.secrets["machine"], "".join(lines), private=True)
-        self.wheels.mkdir(exist_ok=True)
+def _signed(body: str) -> str:
+    return f"{HEADER} ({digest(body)})\n{body}"
 
 
 def local_override(project: Project, machine: Machine, base: str | None) -> str:
@@ -53,7 +38,7 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
     }
     service = {
         "build": build,
-        "user": machine.user,
+        **({} if "user" in project.spec.container.compose else {"user": machine.user}),
         "env_file": [literal(str(machine.secrets["machine"]))],
         **({"secrets": ["ca-bundle"]} if machine.settings.ca_bundle else {}),
         **service_settings(project.personal),
@@ -62,7 +47,7 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         build["args"] = {"BASE": base}
     if machine.settings.network == "host":
         build["network"] = "host"
-        if not {"network_mode", "networks"} & project.spec.container.compose.keys():
+        if not {"network_mode", "networks"} & {*project.spec.container.compose, *project.personal.compose}:
             service |= {"network_mode": "host", "ports": Reset()}
     content = {
         "name": project.instance,
@@ -70,12 +55,12 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         "secrets": {name: {"file": literal(str(path))} for name, path in machine.secrets.items()},
         **({"volumes": volumes} if (volumes := named_volumes(project.personal)) else {}),
     }
-    return f"{LOCAL_HEADER}\n{dump(content)}"
+    return _signed(dump(content))
 
 
 def image_override(image: str | None) -> str:
     """Without `build`, since the Dev Containers CLI builds whenever there is one."""
     if image is None:
-        return NO_IMAGE
+        return _NO_IMAGE
     service = {"image": image, "build": Reset(), "pull_policy": "never"}
-    return f"{LOCAL_HEADER}\n{dump({'services': {layout.SERVICE: service}})}"
+    return _signed(dump({"services": {layout.SERVICE: service}}))

@@ -11,7 +11,7 @@ from envforge.render import templates
 from envforge.render.compose import compose_file
 from envforge.render.dockerfile import build_context
 from envforge.render.editor import devcontainer, launch_entries
-from envforge.render.overrides import IMAGE_FILE, INPUTS_LABEL, LOCAL_FILE, LOCAL_HEADER
+from envforge.render.overrides import HEADER, IMAGE_FILE, INPUTS_LABEL, LOCAL_FILE
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
     initialize = templates.fill(
         "initialize.sh",
         local_file=LOCAL_FILE,
-        local_header=LOCAL_HEADER,
+        header=HEADER,
+        name=plan.project.fixed_name or "envforge",
+        sets_user="user" not in plan.project.spec.container.compose,
         image_file=IMAGE_FILE,
         inputs_label=INPUTS_LABEL,
         inputs=inputs,
@@ -39,8 +41,8 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         "compose.yaml": compose_file(plan.project),
         "devcontainer.json": json.dumps(devcontainer(plan.project), indent=2, ensure_ascii=False) + "\n",
         "initialize.sh": initialize,
-        # The last two lines undo a project's own patterns, such as *.pth, that would hide our files.
-        ".gitignore": f"/{LOCAL_FILE}\n/{IMAGE_FILE}\n!/locked/**\n!/scripts/**\n",
+        # The `!` lines undo a project's own patterns, such as Scripts or *.pth, that would hide our files.
+        ".gitignore": f"/{LOCAL_FILE}\n/{IMAGE_FILE}\n!/locked/\n!/locked/*\n!/scripts/\n!/scripts/*\n",
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }
     return Rendering(files, launch_entries(), inputs)

@@ -8,7 +8,7 @@ from envforge.common.files import read_text, shown, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.render.launch_file import LAUNCH_FILE, LaunchFile
-from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, LOCAL_HEADER, NO_IMAGE
+from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.rendering import Rendering
 from envforge.spec.project import Project
 from envforge.spec.validation import Section, require_format_version, validate
@@ -72,8 +72,9 @@ def pending_changes(project: Project, rendering: Rendering) -> Changes:
         if is_inside and digest(_current_text(folder / name)) == before.files[name]:
             changes.removals.append(folder / name)
     for name in (LOCAL_FILE, IMAGE_FILE):
-        if not (_current_text(folder / name) or LOCAL_HEADER).startswith((LOCAL_HEADER, NO_IMAGE)):
-            changes.conflicts.append(f"{shown(folder / name)} was not written by envforge")
+        if (current := _current_text(folder / name)) and not is_untouched(current):
+            changes.conflicts.append(f"{shown(folder / name)} is not as envforge wrote it")
+            changes.removals.append(folder / name)
     _merge_launch_entries(project.workspace / LAUNCH_FILE, rendering, before, changes)
 
     after = _Manifest(
@@ -87,7 +88,12 @@ def pending_changes(project: Project, rendering: Rendering) -> Changes:
 
 
 def _current_text(path: Path) -> str | None:
-    return read_text(path) if path.exists() else None
+    if not path.exists():
+        return None
+    try:
+        return read_text(path)
+    except InputError:
+        return "not a text that we wrote"
 
 
 def _read_manifest(path: Path, changes: Changes) -> _Manifest:

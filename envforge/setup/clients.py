@@ -13,7 +13,7 @@ from envforge.common.words import redacted
 from envforge.errors import HostError
 from envforge.host.conda_channels import network_settings, package_url
 from envforge.host.engine import missing_plugins
-from envforge.host.settings import Settings
+from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.setup.record import record
 
 _PLUGINS = Path("/usr/local/lib/docker/cli-plugins")
@@ -62,7 +62,7 @@ def install_client(program: ClientProgram, settings: Settings) -> None:
                 )
             )
         except OSError as error:
-            remedy = "Check the network, or set `conda_mirror`, `https_proxy` or `ca_bundle` in your config."
+            remedy = NETWORK_REMEDY.format("conda_mirror")
             raise HostError(f"cannot fetch {program.file}", redacted(str(error)), remedy) from None
         # Its shell completions have the same name.
         source = max(Path(folder).rglob(program.target.name), key=lambda path: path.stat().st_size)

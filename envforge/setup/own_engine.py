@@ -13,13 +13,12 @@ from pathlib import Path
 from envforge.common.words import last_lines
 from envforge.errors import HostError
 from envforge.host.engine import NoEngine, connect
-from envforge.host.settings import OWN_ENGINE_HOME, OWN_ENGINE_SOCKET, Settings
+from envforge.host.settings import OWN_ENGINE_HOME, OWN_ENGINE_PID_FILE, OWN_ENGINE_SOCKET, Settings
 from envforge.setup import system
 
 _BIN = OWN_ENGINE_HOME / "bin"
 _LOG = OWN_ENGINE_HOME / "dockerd.log"
-_RUNTIME = Path("/run/envforge")
-_PID_FILE = _RUNTIME / "dockerd.pid"
+_RUNTIME = OWN_ENGINE_PID_FILE.parent
 _PACKAGES = ("docker.io", "containerd", "tini")
 # Only these go on the daemon's PATH: Debian 13's runc needs a newer glibc than Debian 12 has.
 _PROGRAMS = {
@@ -42,7 +41,7 @@ def is_installed() -> bool:
 
 
 def running_pid() -> int | None:
-    return _pid_if_ours(_PID_FILE)
+    return _pid_if_ours(OWN_ENGINE_PID_FILE)
 
 
 def _pid_if_ours(pid_file: Path) -> int | None:
@@ -94,7 +93,7 @@ def start(settings: Settings) -> None:
         f"--host=unix://{OWN_ENGINE_SOCKET}",
         f"--data-root={OWN_ENGINE_HOME / 'docker'}",
         f"--exec-root={_RUNTIME / 'docker'}",
-        f"--pidfile={_PID_FILE}",
+        f"--pidfile={OWN_ENGINE_PID_FILE}",
         *_NO_NETWORK_CHANGES,
     ]
     variables = {**settings.client_variables(), "PATH": f"{_BIN}:/usr/sbin:/usr/bin:/sbin:/bin"}
@@ -147,6 +146,6 @@ def delete(settings: Settings) -> None:
     points = [Path(line.split()[4]) for line in Path("/proc/self/mountinfo").read_text().splitlines()]
     for point in reversed(points):
         if any(folder in point.parents for folder in folders):
-            system.run("umount", point, settings=settings)
+            system.run("umount", "--quiet", "--lazy", point, settings=settings)
     for folder in filter(Path.exists, folders):
         shutil.rmtree(folder)

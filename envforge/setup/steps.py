@@ -15,8 +15,9 @@ from envforge.host.settings import (
     OWN_ENGINE_SETTINGS,
     OWN_ENGINE_SOCKET,
     Settings,
+    engine_address,
     setup_settings_path,
-    uses_default_socket,
+    uses_own_engine,
 )
 from envforge.setup import own_engine, stand_in, system
 from envforge.setup.clients import install_client, missing_clients
@@ -34,7 +35,7 @@ class Step:
 def setup_steps(settings: Settings, *, no_registry: bool) -> list[Step]:
     engine = _answering_engine()
     _require_usable(engine)
-    is_ours = engine is None or (uses_default_socket() and OWN_ENGINE_SETTINGS.exists() and _ours_runs())
+    is_ours = engine is None or (uses_own_engine() and _ours_runs())
     lacks_base = (is_ours or no_registry) and not (engine and engine.image(stand_in.IMAGE))
     clients = missing_clients()
     packages = system.missing_packages(*([] if engine else ["runc"]), *(["mmdebstrap"] if lacks_base else []))
@@ -76,7 +77,7 @@ def _answering_engine() -> Engine | None:
 
 
 def _ours_runs() -> bool:
-    # Only root may look at the daemon's process; anyone else goes by the settings that it left.
+    # Only root may look at the daemon's process; anyone else goes by its pid file.
     return os.geteuid() != 0 or own_engine.running_pid() is not None
 
 
@@ -85,9 +86,11 @@ def _require_usable(engine: Engine | None) -> None:
         if is_too_old(engine):
             remedy = "Upgrade it to 23 or newer; envforge leaves a running engine as it is."
             raise HostError(f"Docker Engine {engine.version} is too old", remedy)
-    elif not uses_default_socket():
-        remedy = "Start that engine, or unset DOCKER_HOST to have one set up on this machine."
-        raise HostError(f"no Docker engine answers at {os.environ['DOCKER_HOST']}", remedy)
+    elif engine_address():
+        remedy = (
+            "Start that engine, or unset DOCKER_HOST and use the default context to have one set up here."
+        )
+        raise HostError(f"no Docker engine answers at {engine_address()}", remedy)
     elif not system.can_install():
         remedy = "Install and start Docker Engine 23 or newer, or Docker Desktop, with buildx and compose."
         raise HostError("no Docker engine answers", remedy, _AS_ROOT)
@@ -129,7 +132,7 @@ def removal_steps(settings: Settings) -> list[Step]:
         steps.append(Step(f"remove the image {stand_in.IMAGE}", untag))
     if setup_settings_path().exists():
         steps.append(Step(f"delete {setup_settings_path()}", setup_settings_path().unlink))
-    if not OWN_ENGINE_HOME.exists() or not uses_default_socket():
+    if not OWN_ENGINE_HOME.exists() or engine_address():
         return steps
     if os.geteuid() != 0:
         raise HostError(f"only root can remove what is in {OWN_ENGINE_HOME}", "Run this again as root.")

@@ -19,14 +19,22 @@ class Mount:
 
     @property
     def is_volume(self) -> bool:
-        """As for Docker, a bare name is a volume and anything else a path."""
-        return re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", self.source) is not None
+        return is_volume_name(self.source)
+
+
+def is_volume_name(source: str) -> bool:
+    """As for Docker, a bare name is a volume and anything else a path."""
+    return re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", source) is not None
 
 
 def _mount(value: Any) -> Mount:
     match = re.fullmatch(r"([^:\n]+):(/[^:\n]+)(?::(ro|rw))?", value) if isinstance(value, str) else None
     if not match:
         raise Invalid(f"`{value}` is not a mount", "Write SOURCE:/TARGET or SOURCE:/TARGET:ro.")
+    if match[1].startswith("$"):
+        raise Invalid(
+            "variables are not expanded in a mount", "Write ~/ for your home, or ./ for the workspace."
+        )
     target = match[2].rstrip("/")
     if target in ("", layout.WORKSPACE, layout.CACHE):
         raise Invalid(f"{match[2]} is mounted already", "Choose another target, such as /data.")
@@ -48,6 +56,8 @@ def _as_assignments(value: Any) -> Any:
 
 
 def _gpus(value: Any) -> str:
+    if value in ("false", "no", "0"):
+        return "none"
     if value not in ("auto", "none"):
         raise Invalid("GPUs are not supported yet", "Images are CPU-only: write `auto` or `none`.")
     return str(value)

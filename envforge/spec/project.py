@@ -31,7 +31,12 @@ class Project:
 
     @property
     def name(self) -> str:
-        return safe_name(self.spec.name or self.workspace.name)
+        return self.fixed_name or safe_name(self.workspace.name)
+
+    @property
+    def fixed_name(self) -> str | None:
+        """Rendered files may hold only this one, since a clone's folder can have any name."""
+        return self.spec.name and safe_name(self.spec.name)
 
     @property
     def instance(self) -> str:

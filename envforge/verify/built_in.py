@@ -14,7 +14,7 @@ from envforge.plan.model import Plan
 from envforge.render.editor import GDB_ON_PYTHON
 from envforge.render.launch_file import LAUNCH_FILE, LaunchFile
 
-FOLDER = "/tmp/envforge-checks"
+FOLDER = "/opt/envforge/checks"
 _HERE = Path(__file__).parent
 _BREAK_MARK = "// the debugger stops here"
 

@@ -6,12 +6,19 @@ from docker.types import Mount, Ulimit
 
 from envforge.build.service import Service
 from envforge.common import layout
+from envforge.spec.container import Container
 
 _SAME_IN_BOTH = (
     *("cap_add", "cap_drop", "security_opt", "privileged", "group_add"),
     *("shm_size", "mem_limit", "runtime", "sysctls", "dns"),
 )
 _RENAMED = {"ipc": "ipc_mode", "pid": "pid_mode"}
+_CONVERTED = ("network_mode", "environment", "env_file", "extra_hosts", "devices", "ulimits", "volumes")
+
+
+def unused_keys(container: Container) -> list[str]:
+    """The keys of `container.compose` that have no effect on a check."""
+    return [key for key in container.compose if key not in (*_SAME_IN_BOTH, *_RENAMED, *_CONVERTED)]
 
 
 def container_options(service: Service, user: str, *, offline: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import docker.errors
@@ -105,10 +105,13 @@ class Sandbox:
             member.uid, member.gid, member.uname, member.gname = uid, gid, "", ""
             return member
 
+        # A file copied to a mounted folder would replace the user's own.
+        mounted = [mount["Target"] for mount in self._options["mounts"]]
         with tempfile.TemporaryFile() as archive:
             with tarfile.open(fileobj=archive, mode="w") as tar:
                 for source, target in self._files():
-                    tar.add(source, target.lstrip("/"), recursive=False, filter=owned)
+                    if not any(PurePosixPath(target).is_relative_to(folder) for folder in mounted):
+                        tar.add(source, target.lstrip("/"), recursive=False, filter=owned)
             archive.seek(0)
             self._engine.client.api.put_archive(name, "/", archive)
 

@@ -12,14 +12,14 @@ from envforge.build.service import Service
 from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
-from envforge.common.words import last_lines, redacted
+from envforge.common.words import last_lines, listed, redacted
 from envforge.host.engine import Engine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
-from envforge.render.overrides import Machine
+from envforge.render.machine import Machine
 from envforge.spec.model import UserTest
 from envforge.verify.built_in import probe_files, probes
-from envforge.verify.options import container_options
+from envforge.verify.options import container_options, unused_keys
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Outcome, Sandbox
 from envforge.verify.workspace_copy import workspace_digest, workspace_files
@@ -43,6 +43,8 @@ class Verifier:
 
     def run(self) -> list[CheckResult]:
         self._passes = self.machine.state.recall("passes")
+        if unused := unused_keys(self.plan.project.spec.container):
+            self.progress.note(f"the checks run without {listed(unused)} from `container.compose`")
         return [*self._built_in_checks(), *map(self._user_test, self.plan.project.spec.tests)]
 
     def _built_in_checks(self) -> Iterator[CheckResult]:

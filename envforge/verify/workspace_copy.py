@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path, PurePosixPath
 
+from envforge.common.git import git, would_be_committed
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.words import last_lines
 from envforge.errors import HostError
@@ -34,13 +34,12 @@ def workspace_digest(workspace: Path, files: list[PurePosixPath]) -> str:
 
 def _listed(folder: Path) -> list[PurePosixPath]:
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    # Status 1 means: in a repository, and not ignored by it as a whole.
-    if (folder / ".git").exists() or _git(folder, "check-ignore", "--quiet", ".").returncode == 1:
-        result = _git(folder, *listing)
+    if (folder / ".git").exists() or would_be_committed(folder, "."):
+        result = git(folder, *listing)
     else:
         with tempfile.TemporaryDirectory() as empty:
-            _git(Path(empty), "init", "--quiet", "--bare")
-            result = _git(folder, f"--git-dir={empty}", "--work-tree=.", *listing)
+            git(Path(empty), "init", "--quiet", "--bare")
+            result = git(folder, f"--git-dir={empty}", "--work-tree=.", *listing)
     if result.returncode:
         fault = last_lines(result.stderr.decode(errors="replace"), 5)
         raise HostError(f"git cannot list the files in {folder}", fault, "Mend the repository.")
@@ -52,13 +51,3 @@ def _listed(folder: Path) -> list[PurePosixPath]:
         elif (path / ".git").exists():  # a submodule, or another repository
             files += [name / inner for inner in _listed(path)]
     return files
-
-
-def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    # A git hook that calls envforge has these set for its own repository.
-    variables = {
-        k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
-    return subprocess.run(
-        ["git", *arguments], cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True
-    )

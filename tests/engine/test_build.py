@@ -11,6 +11,7 @@ from support.cli import ENVFORGE, docker, envforge, execute, snapshot, write
 from support.packages import NOTHING_LISTENS, PASSWORD, make_wheel, publish, serving
 
 from envforge.host.conda_channels import conda_channel
+from envforge.host.engine import connect
 from envforge.host.settings import load_settings
 
 PACKAGES = "conda list --export --no-pip; pip freeze --all"
@@ -54,11 +55,12 @@ def test_a_failed_step_is_named_with_its_last_lines_and_the_log(plain, workspace
     assert " 1001\n" in Path(message.rpartition("The full log is ")[2].strip()).read_text()
 
 
-def test_plain_buildx_gives_the_same_packages_and_hadolint_agrees(plain):
+@pytest.mark.parametrize("flags", [[], pytest.param(["--no-cache"], marks=pytest.mark.slow)], ids=str)
+def test_plain_buildx_gives_the_same_packages_and_hadolint_agrees(plain, flags):
     settings, folder = load_settings(), plain.folder / ".devcontainer"
     variables = "".join(f"{name}='{value}'\n" for name, value in settings.client_variables("").items())
     docker(
-        *("buildx", "build", "--no-cache", "--load", "--tag=envforge/test-by-hand:1", folder),
+        *("buildx", "build", *flags, "--load", "--tag=envforge/test-by-hand:1", folder),
         *(f"--network={settings.network}", f"--build-arg=BASE={settings.stand_in}"),
         *("--secret=id=machine,env=MACHINE", f"--secret=id=ca-bundle,src={settings.ca_bundle}"),
         env={"MACHINE": variables},
@@ -77,8 +79,8 @@ def test_machine_settings_are_used_and_reach_no_file_layer_or_log(plain, workspa
     publish(www, "torch", "2.13.0+cpu")
     make_wheel(tmp_path / "wheels", "envforge-test-a", f"1.{os.getpid()}")
     real_channels = conda_channel("conda-forge", settings).base_url.rstrip("/").rpartition("/")[0]
-    spec = "torch: 2.13.0\npackages: {conda: [jq], pip: [envforge-test-a]}\npost_install: 'echo at $ENVFORGE_TORCH_INDEX'\n"
-    plain.variant(workspace, spec)
+    spec = "torch: 2.13.0\npackages: {conda: [jq], pip: [envforge-test-a]}\n"
+    plain.variant(workspace, spec + "post_install: echo at $ENVFORGE_TORCH_INDEX\n")
     with serving(www, has_password=True) as index, serving(www, redirect=real_channels) as mirror:
         machine = {
             "TORCH_INDEX": index.url,
@@ -89,7 +91,8 @@ def test_machine_settings_are_used_and_reach_no_file_layer_or_log(plain, workspa
         result = envforge("build", "--no-verify", "--json", env=env).ok()
     assert any("/conda-forge/" in path for path in mirror.paths)
     image = result.environment["image"]
-    search = f"python -c 'import torch, envforge_test_a'; ! grep -rlE '{PASSWORD}|{mirror.url}' /opt /etc /home /root"
+    search = f"! grep -rlE '{PASSWORD}|{mirror.url}' /opt /etc /home /root"
+    docker("run", "--rm", "--network=none", image, "python", "-c", "import torch, envforge_test_a")
     docker("run", "--rm", "--network=none", "--user=0", image, "sh", "-ec", search)
     logs = [path.read_text() for path in Path(os.environ["ENVFORGE_STATE"]).rglob("build.log")]
     assert any("at http://***@127.0.0.1" in log for log in logs)
@@ -109,13 +112,13 @@ def test_a_wheel_that_is_not_the_locked_one_is_never_used(plain, workspace, tmp_
     assert (result.status, "is in no wheel folder" in result.err) == (3, True)
 
 
-@pytest.mark.parametrize(("package", "phrase"), [("jq", "hash mismatch"), ("six", "hash mismatch")])
-def test_the_build_checks_the_locks_hashes(plain, workspace, package, phrase):
+@pytest.mark.parametrize("package", ["jq", "six"])
+def test_the_build_checks_the_locks_hashes(plain, workspace, package):
     envforge("lock", plain.variant(workspace, "packages: {conda: [jq], pip: [six]}\n")).ok()
     lock = workspace / "envforge.lock"
     write(lock, re.sub(rf"(name: {package},.*sha256: ).*", rf"\1{'a' * 64}}}", lock.read_text()))
     result = envforge("build", "--no-verify")
-    assert (result.status, phrase in result.err.lower()) == (1, True), result.err
+    assert (result.status, "hash mismatch" in result.err.lower()) == (1, True), result.err
 
 
 def test_a_named_base_is_used_as_it_is_here_and_never_stood_in_for(plain, workspace):
@@ -149,4 +152,5 @@ def test_the_editors_compose_files_use_the_verified_image_while_it_fits(plain, w
     assert service()["build"]["args"] == {"BASE": load_settings().stand_in}
     for name in ("compose.local.yaml", "compose.image.yaml"):
         Path(".devcontainer", name).unlink()
-    assert (service()["user"], "image" in service()) == (f"{os.getuid()}:{os.getgid()}", False)
+    assert (service()["user"], "image" in service()) == (connect().container_user, False)
+    envforge("render").ok()  # what the script wrote is not taken for an edit

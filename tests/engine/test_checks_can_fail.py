@@ -8,10 +8,10 @@ from support.cli import envforge, write
 from envforge.plan.checks import BUILT_IN_CHECKS
 
 SITE = "/opt/env/lib/python3.11/site-packages"
-STRIPPING_COMPILER = (
-    "rm /opt/env/bin/g++; cd /opt/env/bin;"
-    """ printf '#!/bin/sh\\nexec x86_64-conda-linux-gnu-g++ "$@" -s\\n' >g++; chmod +x g++"""
-)
+STRIPPING_COMPILER = """cd /opt/env/bin
+rm g++
+printf '#!/bin/sh\\nexec x86_64-conda-linux-gnu-g++ "$@" -s\\n' >g++
+chmod +x g++"""
 WRONG_GRADIENTS = f"printf '\\n_real = Tensor.backward\\nTensor.backward = lambda self: _real(self * 2)\\n' >>{SITE}/{{}}/__init__.py"
 
 # The image, the check, the damage, and what the check must say.
@@ -19,7 +19,12 @@ BREAKAGES = {
     "no ninja": ("plain", "tools", "rm /opt/envforge/bin/ninja", "ninja does not run"),
     "login shell": ("plain", "tools", "echo PATH=/usr/bin >/etc/profile.d/z.sh", "`bash -lc` does not find"),
     "another version": ("plain", "versions", "pip install wheel==0.43.0", "wheel is 0.43.0, but"),
-    "unmet dependency": ("plain", "versions", "pip install --no-deps python-dateutil", "requires six"),
+    "unmet dependency": (
+        "plain",
+        "versions",
+        "pip install --no-deps python-dateutil",
+        "pip check: python-dateutil",
+    ),
     "no symbols": ("plain", "debug:gdb-python", STRIPPING_COMPILER, "never stopped at envforge_op.cpp:7"),
     "another torch": (
         "torch",

@@ -34,6 +34,5 @@ def test_a_later_install_cannot_replace_the_framework(torch, command):
     result = torch.run("sh", "-c", f"{command}; echo status $?; pip show torch | grep ^Version").ok()
     assert result.out.splitlines()[-2:] == ["status 1", "Version: 2.13.0+cpu"]
     assert any(
-        word in result.out + result.err
-        for word in ("(constraint)", "==2.13.0+cpu", "pytorch <0", "pytorch<0")
+        word in result.out + result.err for word in ("(constraint)", "==2.13.0+cpu", "pytorch[version='<0']")
     )

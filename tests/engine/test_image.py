@@ -76,7 +76,8 @@ def test_every_key_arrives_and_text_stays_text(plain, tmp_path):
         folder / "show.py",
         "import os, ours, six, docopt\nprint(*(os.environ[n] for n in 'A B C D MANPATH'.split()), sep='|')",
     )
-    script = "echo $(python show.py) $(cat /data/file /opt/made) $(echo 6*7 | bc) $(df --output=size -h /dev/shm) $(ulimit -n)"
+    script = "echo $(python show.py) $(cat /data/file /opt/made) $(echo 6*7 | bc)"
+    script += " $(df --output=size -h /dev/shm) $(ulimit -n)"
     spec = {
         "packages": {"apt": ["bc"], "pip": [".[dev]", "docopt==0.6.2"]},
         "env": {"A": AWKWARD, "B": "$$HOME ${HOME} $HOME $ $PWD", "MANPATH": "$UNSET:/man:$MANPATH"},
@@ -102,7 +103,12 @@ def test_every_key_arrives_and_text_stays_text(plain, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "named"), [("clang", "clang++ 19."), ("gcc-12", "g++ 12."), ("system", "g++ 12.2")]
+    ("compiler", "named"),
+    [
+        ("clang", "clang++ 19."),
+        pytest.param("gcc-12", "g++ 12.", marks=pytest.mark.slow),
+        ("system", "g++ 12.2"),
+    ],
 )
 def test_each_form_of_compiler_builds_an_extension_that_can_be_debugged(plain, workspace, compiler, named):
     result = envforge("build", plain.variant(workspace, f"compiler: {compiler}\n"), "--json").ok()

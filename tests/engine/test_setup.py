@@ -77,7 +77,7 @@ def test_an_engine_that_answers_is_left_as_it_is(tmp_path):
     )
     env = {"DOCKER_HOST": f"unix://{tmp_path}/other.sock", "ENVFORGE_CONFIG": str(tmp_path / "config.yaml")}
     mine = write(tmp_path / "config.yaml", "# mine\n")
-    before = docker("images", "--quiet")
+    before = set(docker("images", "--quiet").split())
     assert "stand_in" not in envforge("setup", "--yes", env=env).ok().out
     assert f"stand_in: {IMAGE}" in envforge("setup", "--yes", "--no-registry", env=env).ok().out
-    assert (docker("images", "--quiet"), mine.read_text()) == (before, "# mine\n")
+    assert (set(docker("images", "--quiet").split()), mine.read_text()) == (before, "# mine\n")

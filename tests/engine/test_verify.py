@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -59,6 +60,15 @@ def test_tests_get_a_copy_of_what_git_does_not_ignore(plain, workspace, is_repos
     assert (workspace / "link").is_symlink()
 
 
+def test_the_copy_never_reaches_a_mounted_folder(plain, workspace, tmp_path):
+    write("data/README", "the project's")
+    dataset = write(tmp_path / "dataset/README", "the user's")
+    mount = f"container: {{mounts: ['{dataset.parent}:/workspace/data']}}\n"
+    plain.variant(workspace, mount + only_tests({"name": "a", "run": "cat data/README"}))
+    assert envforge("build", "--json").ok().checks["test:a"]["detail"] == "the user's"
+    assert dataset.read_text() == "the user's"
+
+
 def test_a_pass_is_reused_until_an_input_changes(plain, workspace):
     def reused(command="build", **env):
         checks = envforge(command, "--json", env=env).checks
@@ -66,7 +76,8 @@ def test_a_pass_is_reused_until_an_input_changes(plain, workspace):
 
     write("input.txt", "1")
     skipped = dict.fromkeys(set(BUILT_IN_CHECKS) - {"versions"}, "not under test")
-    spec = f"container: {{env: [PASSED]}}\nskip_checks: {json.dumps(skipped)}\ntests: [{{name: a, run: grep 1 input.txt}}]\n"
+    spec = f"container: {{env: [PASSED]}}\nskip_checks: {json.dumps(skipped)}\n"
+    spec += "tests: [{name: a, run: grep 1 input.txt}]\n"
     plain.variant(workspace, spec)
     assert reused() == [False, False]
     assert reused() == [True, True]
@@ -82,7 +93,11 @@ def test_a_pass_is_reused_until_an_input_changes(plain, workspace):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_gives_130_and_removes_the_container(plain, workspace, ending):
     plain.variant(workspace, only_tests({"name": "slow", "run": "sleep 600"}))
-    with subprocess.Popen([*ENVFORGE, "build"], stderr=subprocess.PIPE, text=True) as process:
+    # A suite that was started in the background ignores SIGINT, and so would its children.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*ENVFORGE, "build"], stderr=subprocess.PIPE, text=True, preexec_fn=listen
+    ) as process:
         next(line for line in process.stderr if line.startswith("check test:slow"))
         with pytest.raises(subprocess.TimeoutExpired):
             process.wait(1)

@@ -106,6 +106,20 @@ def test_pip_leaves_what_conda_installs(lock):
     assert "numpy" not in locked("pip")
 
 
+def test_a_pip_version_binds_only_the_conda_package_that_provides_it(lock):
+    lock("packages: {conda: [jq, scipy], pip: ['jq==1.6.0', 'numpy<2']}").ok()
+    assert locked("conda")["numpy"]["version"].startswith("1.")
+    assert versions("pip", "jq") == ["1.6.0"] != versions("conda", "jq")
+
+
+def test_an_extra_index_does_not_hide_the_main_one(lock, tmp_path, monkeypatch):
+    publish(tmp_path, "six", "1.0")
+    with serving(tmp_path) as extra:
+        monkeypatch.setenv("ENVFORGE_PIP_EXTRA_INDEXES", f"{extra.url}/cpu")
+        lock("packages: {pip: [six>=1.16]}").ok()
+    assert "/cpu/six/" in extra.paths
+
+
 def test_torch_from_conda_forge_is_a_cpu_build_with_its_companion(lock):
     lock("torch: {version: 2.9.1, from: conda-forge, with: [torchvision]}").ok()
     assert "-2.9.1-cpu" in locked("conda")["pytorch"]["file"]

@@ -52,6 +52,8 @@ FAULTS = {
     "variable name": ("env: {1A: x}", "1:7", "variable's name"),
     "base": ("base: Ubuntu 22", "1:7", "image name"),
     "mount": ("container: {mounts: [/data]}", "1:22", "SOURCE:/TARGET"),
+    "variable in a mount": ("container: {mounts: [$HOME/a:/a]}", "1:22", "Write ~/"),
+    "pyproject as a file": ("packages: {files: [pyproject.toml]}", "1:20", 'pip: ["."]'),
     "port": ("container: {ports: [70000]}", "1:21", "not a port"),
     "two tests of one name": ("tests:\n- {name: a, run: x}\n- {name: a, run: y}", "3:10", "two tests"),
     "unknown check": ("skip_checks: {extention: slow}", "1:15", "`extension`"),
@@ -99,10 +101,32 @@ def test_a_reserved_key_is_refused_and_not_ignored(cli, spec):
     assert "not supported yet" in result.err
 
 
-def test_a_fault_in_a_named_file_is_placed_in_that_file(cli):
-    write("envforge.yaml", "packages: {files: [requirements.txt]}")
-    write("requirements.txt", "einops\n\nnumpy=1.26\n")
-    assert cli("plan").err.startswith("requirements.txt:3:1: `numpy=1.26` is not a pip requirement")
+@pytest.mark.parametrize(
+    ("name", "content", "start"),
+    [
+        ("r.txt", "einops\n\nnumpy=1.26\n", "r.txt:3:1: `numpy=1.26` is not a pip requirement"),
+        ("r.txt", "six\n-r a\0b", "r.txt:2:1: this is not UTF-8"),
+        ("r.txt", "-r r.txt", "r.txt:1:1: r.txt includes itself"),
+        ("r.txt", "-r https://example.com/r.txt", "r.txt:1:1: a requirements file at a URL"),
+        (
+            "pyproject.toml",
+            "[project]\noptional-dependencies = ['a']",
+            "envforge.yaml:1:32: pyproject.toml is broken",
+        ),
+        (
+            "pyproject.toml",
+            "[project]\ndependencies = ['a=1']",
+            "envforge.yaml:1:32: pyproject.toml has a wrong",
+        ),
+    ],
+)
+def test_a_fault_in_a_named_file_is_placed(cli, name, content, start):
+    write("envforge.yaml", "packages: {files: r.txt, pip: [.]}")
+    write("pyproject.toml", "[project]")
+    write("r.txt", "")
+    write(name, content)
+    result = cli("plan")
+    assert (result.status, result.err[: len(start)]) == (2, start)
 
 
 def test_a_password_in_a_url_is_refused_and_not_shown(cli):
@@ -129,7 +153,21 @@ def test_a_host_that_is_not_ready_gets_the_remedy_and_no_files(cli, workspace):
 _KEYS = st.sampled_from(
     [
         *Spec.model_fields,
-        *"version from with apt conda pip files run timeout mounts ports compose gpus".split(),
+        *[
+            "version",
+            "from",
+            "with",
+            "apt",
+            "conda",
+            "pip",
+            "files",
+            "run",
+            "timeout",
+            "mounts",
+            "ports",
+            "compose",
+            "gpus",
+        ],
     ]
 )
 _SCALARS = (

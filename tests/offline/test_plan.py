@@ -131,7 +131,7 @@ def test_a_requirements_file_is_read_as_pip_reads_it_but_the_spec_wins(workspace
     write("more/caps.txt", "pillow<11")
     plan = plan_of("torch: 2.6.0\npackages: {pip: [einops==0.8.0], files: requirements.txt}")
     users = [request for request in plan.requests.pip if request.place]
-    assert texts(users) == ["einops==0.8.0", 'tqdm; python_version >= "3"', "scipy>=1.10"]
+    assert texts(users) == ["einops==0.8.0", 'tqdm; python_version >= "3"', "scipy>=1.10", "einops"]
     assert texts(plan.requests.pip_constraints) == ["pillow<11"]
     assert plan.framework.companions == ("torchvision",)
     assert "requirements.txt:2:1: `torch==2.0.1+cu118` gives way to what the spec chooses" in plan.notes
@@ -149,3 +149,37 @@ def test_an_environment_file_keeps_to_conda_forge(workspace):
         "einops",
     ]
     assert set(plan.requests.channels) == {"conda-forge"}
+
+
+@pytest.mark.parametrize(
+    ("in_spec", "in_file", "kept"),
+    [
+        ("pip: [PyYAML]", "pyyaml==6.0.1", "pyyaml==6.0.1"),
+        ("pip: ['requests[socks]']", "requests==2.28.0", "requests==2.28.0"),
+        ("pip: [requests==2.31.0]", "requests[socks]==2.28.0", "requests[socks]"),
+        ("conda: [graphviz=12]", "graphviz", "graphviz"),
+    ],
+)
+def test_only_a_version_in_the_spec_overrules_a_file_and_only_its_version(workspace, in_spec, in_file, kept):
+    write("requirements.txt", in_file)
+    assert texts(plan_of(f"packages: {{{in_spec}, files: requirements.txt}}").requests.pip)[-1] == kept
+
+
+def test_an_environment_file_gives_the_python_that_the_spec_leaves_open(workspace):
+    write(
+        "e.yml", "channels: bioconda\ndependencies: [python=3.9, 'libblas=*=*mkl', blas=1.0=mkl, pip: einops]"
+    )
+    plan = plan_of("torch: latest\npackages: {files: e.yml}")
+    assert (plan.python, plan.framework.version, plan.notes) == ("3.9", "2.8.0", ())
+    assert texts(plan.requests.conda)[-2:] == ["libblas * *mkl", "blas ==1.0 mkl"]
+    assert (texts(plan.requests.pip)[-1], plan.requests.channels[-1]) == ("einops", "bioconda")
+
+
+def test_extras_that_name_each_other_keep_their_markers(workspace):
+    extras = """all = ["ours[win]; os_name == 'nt'", "Ours[all,dev]"]\nwin = ["pywin32"]\ndev = ["pytest"]"""
+    write(
+        "pyproject.toml",
+        f"[project]\nname = 'ours'\ndependencies = ['six']\n[project.optional-dependencies]\n{extras}",
+    )
+    requests = plan_of("packages: {pip: ['.[all]']}").requests
+    assert texts(requests.pip)[-3:] == ["six", 'pywin32; os_name == "nt"', "pytest"]

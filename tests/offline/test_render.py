@@ -6,7 +6,7 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from support.cli import REPOSITORY, snapshot, write
+from support.cli import REPOSITORY, execute, snapshot, write
 
 from envforge.render import jsonc
 from envforge.render.editor import GDB_ON_PYTHON, launch_entries
@@ -27,7 +27,7 @@ def test_our_own_devcontainer_is_rendered_from_our_own_spec(cli):
 def test_output_is_the_same_in_any_folder_and_with_any_machine_settings(
     rendered, workspace, tmp_path, monkeypatch
 ):
-    spec = "name: ops\ntorch: 2.6\ncontainer: {mounts: [~/data:/data]}"
+    spec = "torch: 2.6\ncontainer: {mounts: [~/data:/data]}"
     rendered(spec).ok()
     (tmp_path / "other").mkdir()
     monkeypatch.chdir(tmp_path / "other")
@@ -83,14 +83,19 @@ def test_a_file_that_is_not_ours_needs_force(rendered, workspace):
 
 
 @pytest.mark.parametrize(
-    ("path", "old", "new"), [(DOCKERFILE, "bash", "zsh"), (LAUNCH, "${file}", "mine.py")]
+    ("path", "old", "new"),
+    [
+        (DOCKERFILE, "bash", "zsh"),
+        (Path(".devcontainer/compose.local.yaml"), "machine.env", "my.env"),
+        (LAUNCH, "${file}", "mine.py"),
+    ],
 )
 def test_an_edit_needs_force(rendered, path, old, new):
     rendered().ok()
     original = path.read_text()
     write(path, original.replace(old, new))
     result = rendered()
-    assert (result.status, "was edited" in result.err) == (2, True)
+    assert (result.status, path.name in result.err) == (2, True)
     assert new in path.read_text()
     rendered("python: 3.11", "--force").ok()
     assert path.read_text() == original
@@ -116,6 +121,23 @@ def test_a_teammates_clone_is_not_taken_for_an_edit(rendered, workspace, tmp_pat
     assert b"\r" not in Path(".devcontainer/scripts/online").read_bytes()
 
 
+def test_git_sees_what_is_to_be_committed_and_nothing_else(rendered, workspace):
+    execute("git", "init").ok()
+    write(".gitignore", "[Ss]cripts\nlocked/\n*.txt\n")
+    write("envforge.local.yaml", "container: {env: [TOKEN=a]}")
+    assert "envforge.local.yaml is yours alone" in rendered().ok().err
+    seen = execute("git", "ls-files", "--others", "--exclude-standard", ".devcontainer").out.split()
+    assert set(seen) == {name for name in portable(workspace) if name.startswith(".devcontainer")}
+
+
+def test_force_replaces_even_what_is_not_text(rendered):
+    write(DOCKERFILE, b"\xff\0")
+    write(".devcontainer/compose.image.yaml", "mine")
+    assert rendered().status == 2
+    rendered("python: 3.11", "--force").ok()
+    assert rendered().out == "The files are up to date.\n"
+
+
 def test_a_file_that_is_no_longer_rendered_goes(rendered):
     rendered("paddle: 3.3").ok()
     assert "removed: .devcontainer/locked/framework.txt" in rendered("python: 3.11").out
@@ -139,19 +161,23 @@ def test_a_lock_cannot_put_options_into_the_build(rendered):
 
 def test_the_users_settings_are_merged(rendered):
     rendered(
-        "container: {env: [A=1], compose: {cap_add: [NET_ADMIN], environment: {B: 3.10}, init: false}}\n"
+        "container: {env: [A=1], compose: {cap_add: [NET_ADMIN], environment: {B: 3.10}, init: false,\n"
+        "  user: root, volumes: ['models:/m']}}\n"
         "devcontainer: {initializeCommand: make x, customizations: {vscode: {extensions: [a.b]}}}"
     ).ok()
     service = yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["services"]["dev"]
     assert (service["cap_add"], service["init"]) == (["SYS_PTRACE", "NET_ADMIN"], False)
     assert service["environment"] == ["A=1", "B=3.10"]
+    assert " user:" not in Path(".devcontainer/compose.local.yaml").read_text()
+    assert "models" in yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["volumes"]
     content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
     assert content["customizations"]["vscode"]["extensions"][-2:] == ["ms-vscode.cpptools", "a.b"]
     assert list(content["initializeCommand"].values()) == ["make x", ["sh", ".devcontainer/initialize.sh"]]
 
 
 def test_launch_json_keeps_the_users_entries_comments_and_line_ends(rendered):
-    mine = '{\r\n\t// mine\r\n\t"configurations": [\r\n\t\t{"name": "a // b", "args": ["x",],} // last\r\n\t],\r\n}\r\n'
+    mine = '{\r\n\t// mine\r\n\t"configurations": [\r\n'
+    mine += '\t\t{"name": "a // b", "args": ["x",],} // last\r\n\t],\r\n}\r\n'
     write(LAUNCH, mine)
     rendered().ok()
     text = LAUNCH.read_bytes().decode()

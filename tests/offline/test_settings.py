@@ -5,6 +5,7 @@ from support.cli import write
 
 from envforge.errors import InputError
 from envforge.host.settings import config_path, load_settings, setup_settings_path
+from envforge.report.tables import machine_settings
 from envforge.setup import system
 
 
@@ -42,6 +43,14 @@ def test_each_source_overrules_the_one_before(monkeypatch):
     assert load_settings().pip_index == "https://variable.test"
     monkeypatch.setenv("ENVFORGE_PIP_INDEX", "")
     assert load_settings().pip_index is None
+
+
+def test_a_proxy_on_the_loopback_needs_the_hosts_network_and_its_password_stays_hidden(monkeypatch):
+    monkeypatch.setenv("https_proxy", "me:hunter2@127.0.0.1:7890")
+    assert load_settings().network == "host"
+    assert str(list(machine_settings(load_settings()))[-1]) == "  https_proxy: http://***@127.0.0.1:7890"
+    monkeypatch.setenv("ENVFORGE_NETWORK", "default")
+    assert load_settings().network == "default"
 
 
 def test_a_fault_in_the_config_is_placed():

@@ -6,9 +6,7 @@ from envforge.errors import InputError
 from envforge.plan.facts import framework_facts
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import FrameworkPlan, Request, Requests
-from envforge.plan.packages.conda_requirements import parse_match_spec, read_environment_file
-from envforge.plan.packages.pip_requirements import parse_requirement, read_requirements
-from envforge.spec.project import Project
+from envforge.plan.packages.listed import Listed
 
 # In an environment.yml these only select the framework's CPU or GPU build.
 _BUILD_SELECTORS = ("cpuonly", "pytorch-cuda", "pytorch-mutex", "cudatoolkit")
@@ -21,21 +19,8 @@ class UserPackages:
     """Companions of the framework that were listed as ordinary packages."""
 
 
-def collect_packages(project: Project, framework: FrameworkPlan | None) -> UserPackages:
-    packages, workspace = project.spec.packages, project.workspace
-    own, from_files = Requests(channels=packages.channels), Requests()
-    for index, text in enumerate(packages.conda):
-        own += parse_match_spec(text, project.place("packages", "conda", index))
-    for index, text in enumerate(packages.pip):
-        requests = parse_requirement(text, project.place("packages", "pip", index), workspace)
-        if requests.import_paths:
-            from_files += requests  # a project's dependencies come from a file, too
-        else:
-            own += requests
-    for index, name in enumerate(packages.files):
-        read = read_environment_file if name.lower().endswith((".yml", ".yaml")) else read_requirements
-        from_files += read(workspace / name, project.place("packages", "files", index), workspace)
-
+def collect_packages(listed: Listed, framework: FrameworkPlan | None) -> UserPackages:
+    own, from_files = listed.own, listed.from_files
     companions = framework_facts(framework.name).releases[framework.version].companions if framework else {}
     reserved = {"python", *(FRAMEWORKS[framework.name].aliases if framework else ())}
     for request in own.conda + own.pip:
@@ -49,9 +34,12 @@ def collect_packages(project: Project, framework: FrameworkPlan | None) -> UserP
     for request in everything:
         _refuse_unplanned_framework(request, framework)
 
-    pinned_in_spec = {request.name for request in own.conda + own.pip if request.text != request.name}
-    requests = _without(own, set(companions)) + _without(
-        from_files, {*reserved, *companions, *pinned_in_spec, *_BUILD_SELECTORS}
+    pinned_in_spec = {request.name for request in own.conda + own.pip if request.unpinned}
+    if listed.python:  # the line that chose the Python version does not give way
+        kept = tuple(request for request in from_files.conda if request.place != listed.python.place)
+        from_files = replace(from_files, conda=kept)
+    requests = _giving_way(own, set(companions), set()) + _giving_way(
+        from_files, {*reserved, *companions, *_BUILD_SELECTORS}, pinned_in_spec
     )
     return UserPackages(requests, tuple(request.name for request in everything if request.name in companions))
 
@@ -65,14 +53,22 @@ def _refuse_unplanned_framework(request: Request, planned: FrameworkPlan | None)
             raise InputError(f"`{request.text}` is a framework", remedy, place=request.place)
 
 
-def _without(requests: Requests, names: set[str]) -> Requests:
+def _giving_way(requests: Requests, left_out: set[str], loosened: set[str]) -> Requests:
+    """A loosened request loses only its version, since pip and conda may mean two things by one name."""
+
     def kept(group: tuple[Request, ...]) -> tuple[Request, ...]:
-        return tuple(request for request in group if request.name not in names)
+        return tuple(
+            Request(request.name, request.unpinned, request.place)
+            if request.unpinned and request.name in loosened
+            else request
+            for request in group
+            if request.name not in left_out
+        )
 
     notes = tuple(
         f"{request.place}: `{request.text}` gives way to what the spec chooses"
         for request in requests.conda + requests.pip + requests.pip_constraints
-        if request.name in names and request.text != request.name
+        if request.unpinned and request.name in left_out | loosened
     )
     return replace(
         requests,

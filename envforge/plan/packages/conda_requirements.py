@@ -28,7 +28,8 @@ def parse_match_spec(text: str, place: Place) -> Requests:
         normal = str(MatchSpec(match["name"] + (match["limits"] or "")))
     except InvalidMatchSpecError:
         raise fault from None
-    request = Request(match["name"].lower(), f"{match[1]}::{normal}" if match[1] else normal, place)
+    name, channel = match["name"].lower(), f"{match[1]}::" if match[1] else ""
+    request = Request(name, channel + normal, place, channel + name if match["limits"] else None)
     return Requests(conda=(request,), channels=(match[1],) if match[1] else ())
 
 
@@ -40,17 +41,21 @@ def read_environment_file(path: Path, named_at: Place, workspace: Path) -> Reque
             "this is not a conda environment file", "Add a `dependencies:` list.", place=root.place
         )
     total = Requests()
-    for node in sections["channels"].children() if "channels" in sections else ():
+    for node in _items(sections["channels"]) if "channels" in sections else ():
         total += _channel(_text(node), node.place)
     for node in sections["dependencies"].children():
         if isinstance(node.value, dict) and list(node.value) == ["pip"]:
-            for line in node.value["pip"].children():
+            for line in _items(node.value["pip"]):
                 total += parse_requirements_line(_text(line), line.place, path.parent, workspace)
         else:
             total += parse_match_spec(_portable(_text(node)), node.place)
     if "variables" in sections:
         total += Requests(notes=(f"{root.key_places['variables']}: variables are left out; use `env`",))
     return total
+
+
+def _items(node: Node) -> list[Node]:
+    return node.children() if isinstance(node.value, list | None) else [node]
 
 
 def _text(node: Node) -> str:
@@ -72,5 +77,5 @@ def _channel(name: str, place: Place) -> Requests:
 def _portable(text: str) -> str:
     """Without what ties it to a channel that is left out: its prefix, or an export's build string."""
     channel, _, rest = text.rpartition("::")
-    rest = re.sub(r"^([\w.+-]+=[^=<>,|]+)=[^=]+$", r"\1", rest)
+    rest = re.sub(r"^([\w.+-]+=[^=<>,|]+)=[^=*]*_\d+$", r"\1", rest)
     return f"{channel}::{rest}" if channel and channel.lower() not in _CHANNELS_LEFT_OUT else rest

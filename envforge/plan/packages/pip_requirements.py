@@ -6,16 +6,26 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from envforge.common.files import read_text, shown
-from envforge.common.toml import tomllib
-from envforge.common.words import redacted, suggest
+from envforge.common.words import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
+from envforge.plan.packages.pyproject import declared_dependencies
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
 _LOCAL_PATH = re.compile(r"((?:[.~/]|[\w.-]+/|\S+\.whl$)[^\[@]*)(?:\[(.*)\])?")
+_INDEX_OPTIONS = (
+    "-i",
+    "--index-url",
+    "--extra-index-url",
+    "--no-index",
+    "-f",
+    "--find-links",
+    "--trusted-host",
+)
 _REMOTE = ("https://", "http://", "git+https://", "git+http://")
 
 
@@ -44,7 +54,9 @@ def _request(text: str, place: Place) -> Request:
         if "@" in urlsplit(url).netloc:
             remedy = "It would be written to the lock. Use an index, with the password in your config."
             raise InputError("this URL holds credentials", remedy, place=place)
-    return Request(canonicalize_name(requirement.name), str(requirement), place)
+    name, full = canonicalize_name(requirement.name), str(requirement)
+    requirement.specifier, requirement.url = SpecifierSet(), None
+    return Request(name, full, place, str(requirement) if str(requirement) != full else None)
 
 
 def _local_project(path: str, extras: list[str], place: Place, workspace: Path) -> Requests:
@@ -55,37 +67,7 @@ def _local_project(path: str, extras: list[str], place: Place, workspace: Path) 
             "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
         )
         raise InputError(f"`{path}` is not a folder in the workspace", remedy, place=place)
-    pyproject = folder / "pyproject.toml"
-    try:
-        metadata = tomllib.loads(read_text(pyproject)).get("project") if pyproject.exists() else None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{shown(pyproject)} is broken: {error}", "Mend it.", place=place) from None
-    needed = {"dependencies", "optional-dependencies"} if extras else {"dependencies"}
-    if not isinstance(metadata, dict) or needed & set(metadata.get("dynamic", ())):
-        raise InputError(
-            f"the dependencies of `{path}` are not written in a pyproject.toml",
-            "envforge does not run setup.py. List them under [project], or in a requirements file.",
-            place=place,
-        )
-
-    groups = {canonicalize_name(k): v for k, v in metadata.get("optional-dependencies", {}).items()}
-    own_name = canonicalize_name(metadata.get("name", ""))
-    pending = [*metadata.get("dependencies", ())]
-    requests = []
-    while pending or extras:
-        for extra in map(canonicalize_name, extras):
-            if extra not in groups:
-                remedy = suggest(extra, groups) if groups else "It has no extras."
-                raise InputError(f"`{path}` has no extra `{extra}`", remedy, place=place)
-            pending += groups[extra]
-            groups[extra] = []  # extras may name each other
-        extras = []
-        if pending:
-            request = _request(str(pending.pop(0)), place)
-            if request.name == own_name:
-                extras = sorted(Requirement(request.text).extras)
-            else:
-                requests.append(request)
+    requests = [_request(text, place) for text in declared_dependencies(folder, extras, place)]
     has_src_layout = any((folder / "src").glob("*/__init__.py"))
     root = folder / "src" if has_src_layout else folder
     return Requests(pip=tuple(requests), import_paths=(root.relative_to(workspace).as_posix(),))
@@ -109,8 +91,15 @@ def parse_requirements_line(
         # The lock has hashes of its own.
         return parse_requirement(re.sub(r"\s+--hash[=\s]\S+", "", line), place, workspace)
     if option[1] not in ("-r", "--requirement", "-c", "--constraint"):
-        return Requests(
-            notes=(f"{place}: {option[1]} is left out; your machine settings choose the indexes",)
+        why = (
+            "your machine settings choose the indexes"
+            if option[1] in _INDEX_OPTIONS
+            else "envforge has no such option"
+        )
+        return Requests(notes=(f"{place}: {option[1]} is left out, as {why}",))
+    if "://" in option[2]:
+        raise InputError(
+            "a requirements file at a URL cannot be locked", "Save it in the workspace.", place=place
         )
     included = read_requirements(folder / option[2].strip("\"'"), place, workspace, via)
     if option[1] in ("-r", "--requirement"):

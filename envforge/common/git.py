@@ -1,0 +1,21 @@
+"""Asking git about the workspace."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+# A git hook that calls envforge has these set for its own repository.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    return subprocess.run(
+        ["git", *arguments], cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+    )
+
+
+def would_be_committed(folder: Path, name: str) -> bool:
+    """Whether it is in a repository that does not ignore it."""
+    return bool(shutil.which("git")) and git(folder, "check-ignore", "--quiet", "--", name).returncode == 1

@@ -1,0 +1,69 @@
+"""The dependencies that a project in the workspace declares."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.markers import Marker
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from pydantic import BaseModel, Field, ValidationError
+
+from envforge.common.files import read_text, shown
+from envforge.common.toml import tomllib
+from envforge.common.words import redacted, suggest
+from envforge.errors import InputError, Place
+
+
+class _Project(BaseModel):
+    name: str = ""
+    dynamic: list[str] = []
+    dependencies: list[str] = []
+    extras: dict[str, list[str]] = Field({}, alias="optional-dependencies")
+
+
+def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list[str]:
+    path = folder / "pyproject.toml"
+    project = _read(path, place)
+    needed = {"dependencies", "optional-dependencies"} if extras else {"dependencies"}
+    if project is None or needed & set(project.dynamic):
+        raise InputError(
+            f"{shown(path)} does not list the project's dependencies",
+            "envforge does not run setup.py. List them under [project], or in a requirements file.",
+            place=place,
+        )
+    groups = {canonicalize_name(name): texts for name, texts in project.extras.items()}
+
+    def expanded(texts: list[str], condition: Marker | None, via: frozenset[str]) -> Iterator[str]:
+        """An extra may name others, as in `all = ["ours[a,b]"]`."""
+        for requirement in map(Requirement, texts):
+            if condition:
+                both = f"({condition}) and ({requirement.marker})" if requirement.marker else str(condition)
+                requirement.marker = Marker(both)
+            if canonicalize_name(requirement.name) != own_name:
+                yield str(requirement)
+                continue
+            for extra in sorted(set(map(canonicalize_name, requirement.extras)) - via):
+                if extra not in groups:
+                    remedy = suggest(extra, groups) if groups else "It has none."
+                    raise InputError(f"{shown(path)} has no extra `{extra}`", remedy, place=place)
+                yield from expanded(groups[extra], requirement.marker, via | {extra})
+
+    own_name = canonicalize_name(project.name or "unnamed")
+    try:
+        return list(expanded([*project.dependencies, f"{own_name}[{','.join(extras)}]"], None, frozenset()))
+    except InvalidRequirement as error:
+        raise InputError(
+            f"{shown(path)} has a wrong requirement", redacted(str(error)), "Mend it.", place=place
+        ) from None
+
+
+def _read(path: Path, place: Place) -> _Project | None:
+    try:
+        table = tomllib.loads(read_text(path)).get("project") if path.exists() else None
+        return None if table is None else _Project.model_validate(table)
+    except tomllib.TOMLDecodeError as error:
+        fault = str(error)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, ('project', *first['loc'])))}: {first['msg']}"
+    raise InputError(f"{shown(path)} is broken: {fault}", "Mend it.", place=place)
