@@ -146,6 +146,6 @@ def delete(settings: Settings) -> None:
     points = [Path(line.split()[4]) for line in Path("/proc/self/mountinfo").read_text().splitlines()]
     for point in reversed(points):
         if any(folder in point.parents for folder in folders):
-            system.run("umount", "--quiet", "--lazy", point, settings=settings)
+            system.run("umount", point, settings=settings)
     for folder in filter(Path.exists, folders):
         shutil.rmtree(folder)

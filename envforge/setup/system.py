@@ -44,7 +44,7 @@ def run(*command: str | Path, settings: Settings, cwd: Path | None = None) -> st
         raise HostError(
             f"`{command[0]}` failed with status {result.returncode}",
             redacted(last_lines(result.stdout + result.stderr)),
-            "Mend that, and run `envforge setup` again.",
+            "Mend that, and run this again.",
         )
     return result.stdout
 

@@ -12,7 +12,10 @@ STRIPPING_COMPILER = """cd /opt/env/bin
 rm g++
 printf '#!/bin/sh\\nexec x86_64-conda-linux-gnu-g++ "$@" -s\\n' >g++
 chmod +x g++"""
-WRONG_GRADIENTS = f"printf '\\n_real = Tensor.backward\\nTensor.backward = lambda self: _real(self * 2)\\n' >>{SITE}/{{}}/__init__.py"
+WRONG_GRADIENTS = f"""cat >>{SITE}/{{}}/__init__.py <<END
+_real = Tensor.backward
+Tensor.backward = lambda self: _real(self * 2)
+END"""
 
 # The image, the check, the damage, and what the check must say.
 BREAKAGES = {

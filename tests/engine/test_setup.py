@@ -10,6 +10,7 @@ from support.cli import ENVFORGE, docker, envforge, execute, write
 from envforge.setup.stand_in import IMAGE
 
 NEW_MACHINE = """
+awk '$2 ~ "^/(run|var/lib)/envforge/" {print $2}' /proc/self/mounts | xargs -r umount --lazy
 mkdir -p "$0/lib/apt" "$0/lib/dpkg"
 mount --bind /var/lib/apt "$0/lib/apt"
 mount --bind /var/lib/dpkg "$0/lib/dpkg"
