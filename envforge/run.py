@@ -1,15 +1,16 @@
 """A command or a shell in the environment, with the workspace mounted."""
 
-import signal
 import socket
 import subprocess
 import sys
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
 from envforge.build.service import Service
 from envforge.common import layout
 from envforge.common.progress import Progress
+from envforge.host.engine import docker_cli
 from envforge.spec.project import Project
 
 
@@ -17,7 +18,13 @@ def run_in_container(project: Project, service: Service, command: Sequence[str],
     """Returns the command's exit status."""
     here = Path.cwd()
     inside = here.relative_to(project.workspace) if here.is_relative_to(project.workspace) else Path()
-    options = ["--rm", "--no-deps", f"--workdir={Path(layout.WORKSPACE, inside).as_posix()}"]
+    name = f"{project.instance}-run-{uuid.uuid4().hex[:8]}"
+    options = [
+        f"--name={name}",
+        "--rm",
+        "--no-deps",
+        f"--workdir={Path(layout.WORKSPACE, inside).as_posix()}",
+    ]
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         options.append("--no-TTY")
     if _ports_are_free(service):
@@ -26,17 +33,14 @@ def run_in_container(project: Project, service: Service, command: Sequence[str],
         progress.note("a port of `container.ports` is in use, so this container publishes none")
     compose = ["docker", "--log-level=error", *service.compose_arguments, "--progress=quiet"]
     with subprocess.Popen([*compose, "run", *options, layout.SERVICE, *(command or ["bash"])]) as process:
-        # The terminal sends Ctrl-C to compose as well, which hands it to the command to decide on.
-        handlers = {
-            signal.SIGINT: lambda *_: None,
-            signal.SIGTERM: lambda *_: process.terminate(),
-        }
-        before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
         try:
             status = process.wait()
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+        except KeyboardInterrupt:
+            # compose would leave the container running. On a terminal, Ctrl-C goes to the command instead.
+            docker_cli("stop", name)
+            process.terminate()
+            docker_cli("rm", "--force", name)
+            raise
     return status if status >= 0 else 128 - status
 
 

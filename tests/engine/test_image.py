@@ -62,6 +62,15 @@ def test_run_gives_a_shell_on_a_terminal(plain):
         assert process.wait(60) == 42
 
 
+def test_an_interrupted_run_takes_its_container_with_it(plain):
+    command = [*ENVFORGE, "run", plain.folder, "--", "sh", "-c", "echo up; exec sleep 600"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "up\n"
+        process.terminate()
+        assert process.wait(60) == 130
+    assert docker("ps", "--quiet", f"--filter=ancestor={plain.image}") == ""
+
+
 def test_the_cache_outlives_a_container(plain):
     plain.run("sh", "-c", "mkdir -p $BUILD_DIR; echo kept >$BUILD_DIR/a").ok()
     assert plain.run("sh", "-c", "cat $BUILD_DIR/a").out == "kept\n"
