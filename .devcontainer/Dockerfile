@@ -58,7 +58,13 @@ RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
  && /opt/envforge/scripts/prefer-runtime /opt/env \
  && /opt/envforge/scripts/share /opt/env
 
-ENV CC=gcc CXX=g++
+# An isolated build would otherwise fetch the newest framework, and compile against that.
+COPY --chmod=644 locked/build-constraints.txt /opt/envforge/locked/
+ENV CC=gcc \
+    CXX=g++ \
+    PIP_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt \
+    UV_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt
+
 COPY --chmod=644 locked/pip.txt /opt/envforge/locked/
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
@@ -79,7 +85,10 @@ ENV USER=dev \
     HOME=/home/dev \
     WORKSPACE=/workspace \
     BUILD_DIR=/home/dev/.cache/build/93ba6619 \
-    CMAKE_PREFIX_PATH=/opt/env
+    CMAKE_PREFIX_PATH=/opt/env \
+    CMAKE_C_COMPILER_LAUNCHER=ccache \
+    CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    PKG_CONFIG_PATH=/opt/env/lib/pkgconfig:/opt/env/share/pkgconfig
 
 USER 1000
 WORKDIR /workspace

@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from envforge.build.base import find_base
 from envforge.build.builder import Image, build_image, last_built
-from envforge.build.service import prepare_service
+from envforge.build.service import prepare_service, require_mount_sources
 from envforge.common.files import write_text
 from envforge.common.git import would_be_committed
 from envforge.common.progress import SILENT, Progress
@@ -157,6 +157,7 @@ def _load(
 
 
 def _host(project: Project) -> tuple[Engine, Machine]:
+    require_mount_sources(project)
     engine = ready_engine()
     return engine, Machine.of(project, engine)
 

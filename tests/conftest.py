@@ -1,12 +1,10 @@
 import os
-import signal
-import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support.cli import Result
 
-from envforge.cli import main
+from envforge.cli import execute
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -30,16 +28,6 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cli(workspace, monkeypatch, capsys):
+def cli(workspace, capsys):
     """The command line, in this process for speed."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["envforge", *map(str, arguments)])
-        handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
-        with pytest.raises(SystemExit) as ending:
-            main()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        return Result(ending.value.code, *capsys.readouterr())
-
-    return run
+    return lambda *arguments: Result(execute([*map(str, arguments)]), *capsys.readouterr())

@@ -1,5 +1,6 @@
 """Runs `docker buildx build` on the rendered files."""
 
+import contextlib
 import os
 import subprocess
 from dataclasses import dataclass
@@ -54,7 +55,8 @@ def build_image(
             *_machine_arguments(machine),
         ]
         follower = StepFollower(progress, project.spec.post_install)
-        _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", follower)
+        with progress.step(f"build {name}"):
+            _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", follower)
     machine.state.remember("build", {"image": name})
     return last_built(project, engine)
 
@@ -111,7 +113,10 @@ def _run_buildx(arguments: list[str], context: Path, log_path: Path, follower: S
                 log.write(line)
                 follower.read(line.rstrip("\n"))
         except BaseException:
+            # The buildx plugin outlives `docker`, and a build begun before it ends would fail with it.
             process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=60)
             raise
         finally:
             follower.close()

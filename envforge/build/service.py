@@ -2,17 +2,19 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from envforge.common import layout
-from envforge.common.files import write_text
+from envforge.common.files import shown, write_text
 from envforge.common.words import last_lines, redacted
-from envforge.errors import InputError
+from envforge.errors import InputError, Place
 from envforge.host.engine import docker_cli
+from envforge.host.settings import engine_address
 from envforge.render.compose import compose_file
 from envforge.render.machine import Machine
 from envforge.render.overrides import FOLDER, image_override, local_override
-from envforge.spec.project import Project
+from envforge.spec.project import PERSONAL_SPEC, Project
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,18 @@ class Service:
     compose_arguments: tuple[str, ...]
     settings: dict[str, Any]
     """As compose resolved them: merged, with absolute paths and the host's variables."""
+
+
+def require_mount_sources(project: Project) -> None:
+    if (address := engine_address()) and "unix:" not in address:
+        return  # the paths are a remote machine's
+    places = [
+        project.place("container", "mounts", index) for index in range(len(project.spec.container.mounts))
+    ]
+    places += [Place(shown(project.workspace / PERSONAL_SPEC))] * len(project.personal.mounts)
+    for mount, place in zip(project.spec.container.mounts + project.personal.mounts, places, strict=True):
+        if not mount.is_volume and not (project.workspace / Path(mount.source).expanduser()).exists():
+            raise InputError(f"{mount.source} does not exist", "Create it, or remove the mount.", place=place)
 
 
 def prepare_service(project: Project, image: str, machine: Machine) -> Service:

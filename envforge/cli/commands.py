@@ -167,6 +167,8 @@ def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
 @app.command(cls=CommandAfterDashes)
 def run(context: typer.Context, spec: Spec = DEFAULT_SPEC) -> None:
     """Run a command, or a shell, in the image last built."""
+    if spec == DEFAULT_SPEC:
+        spec = next(filter(Path.exists, (folder / spec for folder in (Path(), *Path.cwd().parents))), spec)
     raise typer.Exit(api.run(spec, context.meta["command"], progress=PlainProgress()))
 
 

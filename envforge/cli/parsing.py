@@ -1,9 +1,13 @@
 """Two forms of argument that typer cannot express."""
 
+import shlex
+import shutil
 from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
+
+from envforge.errors import InputError
 
 EVERYTHING = "*"
 
@@ -29,6 +33,10 @@ class CommandAfterDashes(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
+        own = [word for word in args[:split] if word != "--help"]
+        if split == len(args) and own and (len(own) > 1 or shutil.which(own[0])):
+            command = shlex.join(own[1:] if Path(own[0]).exists() else own)
+            raise InputError("a command needs `--` before it", f"Write `envforge run [SPEC] -- {command}`.")
         ctx.meta["command"] = args[split + 1 :]
         return super().parse_args(ctx, args[:split])
 

@@ -26,6 +26,9 @@ class Progress:
         try:
             yield
             outcome = "done"
+        except KeyboardInterrupt:
+            outcome = "interrupted"
+            raise
         finally:
             self.finish(step, outcome)
 

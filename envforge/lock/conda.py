@@ -26,7 +26,7 @@ from envforge.common.words import listed, redacted
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import conda_channel, network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
-from envforge.lock.faults import blame, shortened
+from envforge.lock.faults import no_solution
 from envforge.lock.model import CondaPackage, CondaPins
 from envforge.plan.model import Request
 
@@ -66,13 +66,7 @@ def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings:
                     break
                 constraints += tuple(needed)
     except (SolverError, InvalidMatchSpecError) as error:
-        explanation = shortened(str(error))
-        raise InputError(
-            "the conda packages cannot be installed together",
-            explanation,
-            "Check the names, and loosen or remove a version.",
-            place=blame(question.requests + constraints, explanation),
-        ) from None
+        raise no_solution("conda", question.requests + constraints, str(error)) from None
     except (GatewayError, OSError) as error:
         cause = f"cannot read the conda channel {listed(question.channels, 'or')}"
         raise HostError(cause, redacted(str(error)), NETWORK_REMEDY.format("conda_mirror")) from None

@@ -16,9 +16,9 @@ from uv import find_uv_bin
 
 from envforge.common.hashing import digest
 from envforge.common.toml import tomllib
-from envforge.errors import HostError, InputError
+from envforge.errors import HostError
 from envforge.host.settings import NETWORK_REMEDY, Settings
-from envforge.lock.faults import blame, shortened
+from envforge.lock.faults import no_solution, shortened
 from envforge.lock.framework_index import listing_url, require_reachable
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.wheels import has_local_wheel, wheel_rank, write_stub
@@ -150,13 +150,10 @@ def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) ->
         for name, version in question.provided.items()
         if f"{name}=={version}" in explanation
     ]
-    return InputError(
-        "the pip packages cannot be installed together",
-        explanation,
-        *(f"conda installs {package}; ask for another version under `packages.conda`." for package in held),
-        "Check the names, and loosen or remove a version.",
-        place=blame(question.requests + question.constraints, explanation),
+    advice = (
+        f"conda installs {package}; ask for another version under `packages.conda`." for package in held
     )
+    return no_solution("pip", question.requests + question.constraints, result.stderr, *advice)
 
 
 def _pinned(entry: dict[str, Any], question: PipQuestion, wheel: IndexWheel | None) -> PipPackage:

@@ -16,9 +16,7 @@ def tools_question(plan: Plan) -> CondaQuestion:
 
 def environment_question(plan: Plan) -> CondaQuestion:
     requests = plan.requests
-    # Only then can conda install Python packages, and has it to be solved again when a pip version changes.
-    may_provide = any(request.place for request in requests.conda)
-    limits = filter(_limits_version, requests.pip + requests.pip_constraints) if may_provide else ()
+    limits = filter(_limits_version, requests.pip + requests.pip_constraints)
     channels = tuple(dict.fromkeys(requests.channels))
     return CondaQuestion(
         requests.conda,

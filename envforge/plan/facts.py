@@ -37,6 +37,7 @@ class GccRule(Rule):
 
 class FrameworkFacts(Section):
     sources: dict[str, str]
+    starter: str
     index: str = ""
     releases: dict[str, Release]
     conda_forge: tuple[str, ...] = ()
@@ -59,6 +60,7 @@ class Toolchain(Section):
     python: Pythons
     default_base: str
     oldest_glibc: str
+    unsupported_bases: str
     glibc: dict[str, str]
     default_gcc: int
     default_clang: int

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from packaging.requirements import Requirement
 
+from envforge.errors import InputError
 from envforge.plan.checks import validate_check_ids
 from envforge.plan.compiler import choose_compiler
 from envforge.plan.facts import toolchain
@@ -31,9 +32,19 @@ def make_plan(project: Project, held: Held = NOTHING_HELD) -> Plan:
     base = spec.base or facts.default_base
     glibc = next((v for pattern, v in facts.glibc.items() if re.search(pattern, base)), facts.oldest_glibc)
 
-    conda = (f"python {python.choice}.*", *facts.runtime, *compiler.conda)
+    if re.search(facts.unsupported_bases, base):
+        remedy = (
+            f"Choose a Debian or Ubuntu image with glibc {facts.oldest_glibc} or newer, such as ubuntu:22.04."
+        )
+        raise InputError(f"{base} is not supported as a base", remedy, place=project.place("base"))
+
+    places = {
+        f"python {python.choice}.*": listed.python.place if listed.python else None,
+        **dict.fromkeys(facts.runtime),
+        **dict.fromkeys(compiler.conda, project.place("compiler")),
+    }
     requests = Requests(
-        conda=tuple(Request(text.split()[0], text) for text in conda),
+        conda=tuple(Request(text.split()[0], text, place) for text, place in places.items()),
         channels=("conda-forge",),
         pip=tuple(Request(name, name) for name in facts.pip),
     )
@@ -49,7 +60,7 @@ def make_plan(project: Project, held: Held = NOTHING_HELD) -> Plan:
     why = "from the spec" if spec.base else "the default"
     decisions.append(Decision("base", base, f"{why}; packages are chosen for glibc {glibc}"))
     requests += user.requests
-    notes = requests.notes + _env_notes(project)
+    notes = requests.notes + _env_notes(project) + _apt_notes(project)
     return Plan(project, python.choice, framework, compiler, base, glibc, requests, tuple(decisions), notes)
 
 
@@ -70,4 +81,13 @@ def _env_notes(project: Project) -> tuple[str, ...]:
         f"{project.place('env', name)}: `{match[0]}` stays text; write ${match[1]} to expand it"
         for name, value in project.spec.env.items()
         if (match := re.search(r"\$\{(\w+)\}", value.replace("$$", "")))
+    )
+
+
+def _apt_notes(project: Project) -> tuple[str, ...]:
+    return tuple(
+        f"{project.place('packages', 'apt', index)}: conda's compiler does not see apt's headers; "
+        f"to build against {package}, use conda's package or `compiler: system`"
+        for index, package in enumerate(project.spec.packages.apt)
+        if package.partition("=")[0].endswith("-dev") and project.spec.compiler != "system"
     )

@@ -2,12 +2,9 @@
 
 from pathlib import Path
 
-from packaging.version import Version
-
 from envforge.common.files import shown, write_text
 from envforge.errors import InputError
 from envforge.plan.facts import framework_facts, toolchain
-from envforge.plan.model import minor
 from envforge.spec.project import safe_name
 
 
@@ -15,8 +12,11 @@ def write_starter(path: Path, framework: str) -> None:
     if path.exists():
         raise InputError(f"{shown(path)} exists already", "Edit it, or give another path.")
     python = toolchain().python.default
-    releases = framework_facts(framework).releases
-    newest = max((version for version in releases if python in releases[version].python), key=Version)
     text = (Path(__file__).with_name("data") / "starter.yaml.in").read_text(encoding="utf-8")
     name = safe_name(path.parent.resolve().name)
-    write_text(path, text.format(name=name, python=python, framework=framework, version=minor(newest)))
+    write_text(
+        path,
+        text.format(
+            name=name, python=python, framework=framework, version=framework_facts(framework).starter
+        ),
+    )

@@ -15,6 +15,7 @@ from envforge.spec.values import VARIABLE_NAME
 
 def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
     spec, wheels = plan.project.spec, framework_wheels(plan, lock.pins)
+    site_packages = f"{layout.ENV_PREFIX}/lib/python{plan.python_minor}/site-packages"
     dockerfile = templates.fill(
         "Dockerfile",
         base=lock.base.reference,
@@ -24,8 +25,8 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         apt=sorted({*plan.compiler.apt, *spec.packages.apt}),
         compiler=plan.compiler,
         has_import_paths=bool(plan.requests.import_paths),
-        site_packages=f"{layout.ENV_PREFIX}/lib/python{plan.python_minor}/site-packages",
-        variables=_variables(plan),
+        site_packages=site_packages,
+        variables=_variables(plan, site_packages),
         env={name: env_value(name, value) for name, value in spec.env.items()},
         post_install=spec.post_install,
     )
@@ -37,7 +38,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
     }
 
 
-def _variables(plan: Plan) -> dict[str, str]:
+def _variables(plan: Plan, site_packages: str) -> dict[str, str]:
     # An extension built for one Python, framework or compiler must never be loaded by another.
     framework = plan.framework and (plan.framework.name, plan.framework.version, plan.framework.source)
     build_dir = f"{layout.CACHE}/build/{digest(plan.python_minor, framework, plan.compiler.label)[:8]}"
@@ -47,7 +48,10 @@ def _variables(plan: Plan) -> dict[str, str]:
         "WORKSPACE": layout.WORKSPACE,
         "BUILD_DIR": build_dir,
         "CMAKE_PREFIX_PATH": layout.ENV_PREFIX,
-        **(FRAMEWORKS[plan.framework.name].variables(build_dir) if plan.framework else {}),
+        "CMAKE_C_COMPILER_LAUNCHER": "ccache",
+        "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        "PKG_CONFIG_PATH": f"{layout.ENV_PREFIX}/lib/pkgconfig:{layout.ENV_PREFIX}/share/pkgconfig",
+        **(FRAMEWORKS[plan.framework.name].variables(build_dir, site_packages) if plan.framework else {}),
     }
 
 

@@ -18,6 +18,7 @@ def framework_wheels(plan: Plan, pins: Pins) -> list[PipPackage]:
 def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
     """Keyed by their paths in the build context."""
     wheels = framework_wheels(plan, pins)
+    caps = [cap.requires for cap in caps_of(plan.framework)] if plan.framework else []
     lists = {
         **{
             f"{name}.txt": [f"{name}=={installer.version} --hash=sha256:{installer.sha256}"]
@@ -26,7 +27,8 @@ def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
         "tools.txt": _conda_lines(pins.tools),
         "conda.txt": _conda_lines(pins.conda),
         "pip.txt": _pip_lines(package for package in pins.pip.packages if package not in wheels),
-        "constraints.txt": _pip_constraints(plan, pins),
+        "constraints.txt": [*_framework_pins(plan, pins), *caps],
+        "build-constraints.txt": _framework_pins(plan, pins),
         "conda-pinned.txt": _conda_constraints(plan),
     }
     if wheels:
@@ -49,7 +51,7 @@ def _pip_lines(packages: Iterable[PipPackage]) -> list[str]:
     ]
 
 
-def _pip_constraints(plan: Plan, pins: Pins) -> list[str]:
+def _framework_pins(plan: Plan, pins: Pins) -> list[str]:
     if not plan.framework:
         return []
     framework = FRAMEWORKS[plan.framework.name]
@@ -57,11 +59,7 @@ def _pip_constraints(plan: Plan, pins: Pins) -> list[str]:
     held = [name for name in (framework.distribution, *plan.framework.companions) if name in installed]
     # No version is below 0, which rules out the framework's other names.
     rivals = [f"{name}<0" for name in framework.aliases if name != framework.distribution]
-    return [
-        *(f"{name}=={installed[name]}" for name in held),
-        *rivals,
-        *(cap.requires for cap in caps_of(plan.framework)),
-    ]
+    return [*(f"{name}=={installed[name]}" for name in held), *rivals]
 
 
 def _conda_constraints(plan: Plan) -> list[str]:

@@ -31,9 +31,10 @@ def _mount(value: Any) -> Mount:
     match = re.fullmatch(r"([^:\n]+):(/[^:\n]+)(?::(ro|rw))?", value) if isinstance(value, str) else None
     if not match:
         raise Invalid(f"`{value}` is not a mount", "Write SOURCE:/TARGET or SOURCE:/TARGET:ro.")
-    if match[1].startswith("$"):
+    if re.match(r"\$|~[^/]", match[1]):
         raise Invalid(
-            "variables are not expanded in a mount", "Write ~/ for your home, or ./ for the workspace."
+            "variables and user names are not expanded in a mount",
+            "Write ~/ for your home, or ./ for the workspace.",
         )
     target = match[2].rstrip("/")
     if target in ("", layout.WORKSPACE, layout.CACHE):

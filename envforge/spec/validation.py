@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from envforge.common.words import pasted_text_advice, suggest
+from envforge.common.words import listed, pasted_text_advice, suggest
 from envforge.errors import InputError
 from envforge.spec.yaml_tree import KeyPath, Node
 
@@ -14,7 +14,6 @@ _EXPECTED = {
     "string_type": "text",
     "tuple_type": "a list",
     "dict_type": "a mapping of `key: value` pairs",
-    "model_type": "a mapping of `key: value` pairs",
     "int_type": "a whole number",
     "int_parsing": "a whole number",
 }
@@ -41,13 +40,19 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
+        if isinstance(data, cls):
             return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
+        if not isinstance(data, dict):
+            remedy = f"Write `key: value` pairs, with keys from {listed(known)}."
+            raise Invalid(f"this must be a mapping, not {_kind(data)}", remedy)
         for key in data:
             if key in cls.unsupported:
                 raise Invalid(f"`{key}` is not supported yet", cls.unsupported[key], key=key)
             if key not in known:
+                for name, field in cls.model_fields.items():
+                    if key in getattr(field.annotation, "model_fields", ()):
+                        raise Invalid(f"unknown key `{key}`", f"Put it under `{name}:`.", key=key)
                 comma = "\nInside {...}, quote a value that holds a comma." if data[key] is None else ""
                 raise Invalid(f"unknown key `{key}`", suggest(key, known) + comma, key=key)
         return {key: value for key, value in data.items() if value is not None}

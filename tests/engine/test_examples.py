@@ -36,3 +36,20 @@ def test_a_later_install_cannot_replace_the_framework(torch, command):
     assert any(
         word in result.out + result.err for word in ("(constraint)", "==2.13.0+cpu", "pytorch[version='<0']")
     )
+
+
+@pytest.mark.parametrize("pip", ["pip", "uv pip"])
+def test_an_isolated_build_cannot_fetch_another_torch(torch, pip):
+    build_system = "[build-system]\\nrequires = ['torch']\\n"
+    result = torch.run(
+        "sh", "-c", f'mkdir /tmp/p; printf "{build_system}" >/tmp/p/pyproject.toml; {pip} install /tmp/p'
+    )
+    assert result.status != 0
+    assert "2.13.0+cpu" in result.out + result.err
+
+
+def test_cmake_finds_torch_and_uses_ccache(torch):
+    lists = "cmake_minimum_required(VERSION 3.20)\nproject(p CXX)\n"
+    lists += "find_package(Torch REQUIRED)\nadd_library(a a.cpp)"
+    script = "cd /tmp; cat >CMakeLists.txt; touch a.cpp; cmake -G Ninja .; ninja -v"
+    assert "ccache /opt/env/bin/g++" in torch.run("sh", "-ec", script, stdin=lists).ok().out

@@ -46,7 +46,8 @@ def test_run_passes_arguments_input_and_status_and_writes_as_the_user(plain):
     assert (result.status, result.out, result.err) == (7, f"{AWKWARD}|--json|$HOME|/workspace/sub|", "")
     made = plain.folder / "sub/made"
     assert (made.read_text(), made.stat().st_uid) == ("typed", os.getuid())
-    assert plain.run("sh", "-c", "echo $(id -u):$(id -g)").out.strip() == connect().container_user
+    from_below = envforge("run", "--", "sh", "-c", "echo $(id -u):$(id -g)", cwd=made.parent)
+    assert from_below.out.strip() == connect().container_user
 
 
 def test_run_gives_a_shell_on_a_terminal(plain):

@@ -177,8 +177,12 @@ def test_a_dependency_cannot_replace_or_rival_the_framework(lock, wheels, needs,
 def test_a_package_that_does_not_exist_is_placed(lock, kind):
     result = lock(f"packages:\n  {kind}:\n    - six\n    - envforge-test-missing")
     assert result.status == 2
-    assert f"envforge.yaml:5:7: the {kind} packages cannot be installed together" in result.err
+    assert f"envforge.yaml:5:7: no {kind} package matches `envforge-test-missing`" in result.err
     assert not LOCK.exists()
+
+
+def test_a_compiler_that_does_not_exist_is_placed(lock):
+    assert "envforge.yaml:2:11: no conda package matches `g" in lock("compiler: gcc-99").err
 
 
 @pytest.mark.parametrize("setting", ["pip_index", "conda_mirror"])

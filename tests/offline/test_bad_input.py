@@ -54,6 +54,10 @@ FAULTS = {
     "mount": ("container: {mounts: [/data]}", "1:22", "SOURCE:/TARGET"),
     "variable in a mount": ("container: {mounts: [$HOME/a:/a]}", "1:22", "Write ~/"),
     "pyproject as a file": ("packages: {files: [pyproject.toml]}", "1:20", 'pip: ["."]'),
+    "missing mount": ("container: {mounts: [./nope:/a]}", "1:22", "./nope does not exist"),
+    "misplaced key": ("pip: [numpy]", "1:1", "under `packages:`"),
+    "text for a test": ("tests: [pytest]", "1:9", "name, run"),
+    "base with no apt": ("base: alpine:3", "1:7", "Debian or Ubuntu"),
     "port": ("container: {ports: [70000]}", "1:21", "not a port"),
     "two tests of one name": ("tests:\n- {name: a, run: x}\n- {name: a, run: y}", "3:10", "two tests"),
     "unknown check": ("skip_checks: {extention: slow}", "1:15", "`extension`"),
@@ -134,6 +138,10 @@ def test_a_password_in_a_url_is_refused_and_not_shown(cli):
     result = cli("plan")
     assert result.status == 2
     assert "hunter2" not in result.err
+
+
+def test_run_says_where_the_dashes_go(cli):
+    assert "`envforge run [SPEC] -- python -V`" in cli("run", "python", "-V").err
 
 
 def test_with_json_a_failure_is_one_document_too(cli):

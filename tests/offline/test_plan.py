@@ -144,10 +144,8 @@ def test_an_environment_file_keeps_to_conda_forge(workspace):
         "- ffmpeg=6.1=h123_0\n- pip:\n  - einops\n",
     )
     plan = plan_of("python: 3.11\ntorch: 2.6.0\npackages: {files: [environment.yml]}")
-    assert [request.text for request in plan.requests.conda + plan.requests.pip if request.place] == [
-        "ffmpeg 6.1.*",
-        "einops",
-    ]
+    placed = [request for request in plan.requests.conda + plan.requests.pip if request.place]
+    assert texts(r for r in placed if r.place.file == "environment.yml") == ["ffmpeg 6.1.*", "einops"]
     assert set(plan.requests.channels) == {"conda-forge"}
 
 
@@ -173,6 +171,11 @@ def test_an_environment_file_gives_the_python_that_the_spec_leaves_open(workspac
     assert (plan.python, plan.framework.version, plan.notes) == ("3.9", "2.8.0", ())
     assert texts(plan.requests.conda)[-2:] == ["libblas * *mkl", "blas ==1.0 mkl"]
     assert (texts(plan.requests.pip)[-1], plan.requests.channels[-1]) == ("einops", "bioconda")
+
+
+def test_apts_headers_come_with_a_note_unless_the_compiler_is_apts(workspace):
+    assert "`compiler: system`" in plan_of("packages: {apt: [libsndfile1-dev]}").notes[0]
+    assert plan_of("compiler: system\npackages: {apt: [libsndfile1-dev]}").notes == ()
 
 
 def test_extras_that_name_each_other_keep_their_markers(workspace):

@@ -5,6 +5,9 @@ sources:
   setuptools: PaddlePaddle/Paddle issue 73449 and PR 76008; the first release with the fix is unconfirmed
   gcc: PaddlePaddle/docs docs/install/compile, which names gcc 8.2 and 12.2
 
+# What `envforge init` writes: the release that our own tests build.
+starter: 3.3.1
+
 releases:
   2.6.2: {python: ['3.8', '3.9', '3.10', '3.11', '3.12']}
   3.0.0: {python: ['3.8', '3.9', '3.10', '3.11', '3.12', '3.13']}

@@ -18,6 +18,7 @@ glibc:
   'ubuntu:?22\.04|jammy': '2.35'
   'debian:12\b|bookworm': '2.36'
   'ubuntu:?2[46]\.04|noble|debian:13\b|trixie': '2.39'  # or newer
+unsupported_bases: '\b(alpine|centos|fedora|rockylinux|almalinux|archlinux|bionic|stretch)|ubuntu:?1[468]\.04'
 
 default_gcc: 14
 default_clang: 19

@@ -10,6 +10,9 @@ sources:
   setuptools: mudler/LocalAI issue 2406; nerfstudio-project/gsplat PR 899; Requires-Dist of torch
   gcc: the README of each release for the oldest that works; the default is our choice
 
+# What `envforge init` writes: the release that our own tests build.
+starter: 2.13.0
+
 index: https://download.pytorch.org/whl
 
 # `without` lists the Python versions for which a companion has no wheel.

@@ -13,5 +13,5 @@ class Paddle:
     def requests(self, plan: FrameworkPlan) -> Requests:
         return Requests(pip=(Request(self.distribution, f"{self.distribution}=={plan.version}"),))
 
-    def variables(self, build_dir: str) -> Mapping[str, str]:
+    def variables(self, build_dir: str, site_packages: str) -> Mapping[str, str]:
         return {"PADDLE_EXTENSION_DIR": f"{build_dir}/paddle_extensions"}

@@ -22,5 +22,5 @@ class Framework(Protocol):
     def requests(self, plan: FrameworkPlan) -> Requests:
         """The packages that install it."""
 
-    def variables(self, build_dir: str) -> Mapping[str, str]:
+    def variables(self, build_dir: str, site_packages: str) -> Mapping[str, str]:
         """What the image sets for it."""

@@ -28,5 +28,8 @@ class Torch:
             index_wheels=tuple(IndexWheel(name, f"{pin}+cpu", CPU_INDEX) for name, pin in versions.items()),
         )
 
-    def variables(self, build_dir: str) -> Mapping[str, str]:
-        return {"TORCH_EXTENSIONS_DIR": f"{build_dir}/torch_extensions"}
+    def variables(self, build_dir: str, site_packages: str) -> Mapping[str, str]:
+        return {
+            "TORCH_EXTENSIONS_DIR": f"{build_dir}/torch_extensions",
+            "Torch_DIR": f"{site_packages}/torch/share/cmake/Torch",
+        }

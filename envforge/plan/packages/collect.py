@@ -10,6 +10,8 @@ from envforge.plan.packages.listed import Listed
 
 # In an environment.yml these only select the framework's CPU or GPU build.
 _BUILD_SELECTORS = ("cpuonly", "pytorch-cuda", "pytorch-mutex", "cudatoolkit")
+# These would contend with the compiler that the spec chooses.
+_COMPILERS = ("gcc_linux-64", "gxx_linux-64", "c-compiler", "cxx-compiler", "compilers", "gcc", "gxx")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def collect_packages(listed: Listed, framework: FrameworkPlan | None) -> UserPac
         kept = tuple(request for request in from_files.conda if request.place != listed.python.place)
         from_files = replace(from_files, conda=kept)
     requests = _giving_way(own, set(companions), set()) + _giving_way(
-        from_files, {*reserved, *companions, *_BUILD_SELECTORS}, pinned_in_spec
+        from_files, {*reserved, *companions, *_BUILD_SELECTORS, *_COMPILERS}, pinned_in_spec
     )
     return UserPackages(requests, tuple(request.name for request in everything if request.name in companions))
 

@@ -44,6 +44,8 @@ def _request(text: str, place: Place) -> Request:
         requirement = Requirement(text)
     except InvalidRequirement:
         remedy = "Write NAME, NAME==VERSION, NAME>=VERSION or NAME @ URL."
+        if text.startswith("-r"):
+            remedy = "Name a requirements file under `packages.files`."
         if text.startswith(tuple("<>=!~")):
             remedy = 'In a [list], quote a requirement that has a comma: "numpy>=1.24,<2".'
         raise InputError(f"`{redacted(text)}` is not a pip requirement", remedy, place=place) from None

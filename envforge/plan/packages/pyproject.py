@@ -27,8 +27,9 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
     needed = {"dependencies", "optional-dependencies"} if extras else {"dependencies"}
     if project is None or needed & set(project.dynamic):
         raise InputError(
-            f"{shown(path)} does not list the project's dependencies",
-            "envforge does not run setup.py. List them under [project], or in a requirements file.",
+            f"this project's dependencies are not listed in {shown(path)}",
+            "envforge does not run setup.py. List them there under [project],",
+            "or remove this entry, list them as packages, and build the project in the container.",
             place=place,
         )
     groups = {canonicalize_name(name): texts for name, texts in project.extras.items()}
