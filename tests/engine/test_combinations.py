@@ -19,3 +19,18 @@ COMBINATIONS = [
 def test_it_builds_and_verifies(workspace, spec):
     write("envforge.yaml", f"name: test-combination\n{spec}")
     assert envforge("build", "--json").ok().statuses == dict.fromkeys(BUILT_IN_CHECKS, "passed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("compiler", "named"),
+    [
+        ("clang", "clang++ 19."),
+        ("gcc-12", "g++ 12."),
+        ("system", "g++ 12.2"),
+    ],
+)
+def test_each_form_of_compiler_builds_an_extension_that_can_be_debugged(plain, workspace, compiler, named):
+    result = envforge("build", plain.variant(workspace, f"compiler: {compiler}\n"), "--json").ok()
+    assert named in result.checks["tools"]["detail"]
+    assert set(result.statuses.values()) == {"passed"}

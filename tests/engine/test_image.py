@@ -110,17 +110,3 @@ def test_every_key_arrives_and_text_stays_text(plain, tmp_path):
         f"{variables} mounted$HOME {AWKWARD} 42 Size 512M 999",
         verified.checks[f"test:{AWKWARD}"]["detail"],
     ]
-
-
-@pytest.mark.parametrize(
-    ("compiler", "named"),
-    [
-        ("clang", "clang++ 19."),
-        pytest.param("gcc-12", "g++ 12.", marks=pytest.mark.slow),
-        ("system", "g++ 12.2"),
-    ],
-)
-def test_each_form_of_compiler_builds_an_extension_that_can_be_debugged(plain, workspace, compiler, named):
-    result = envforge("build", plain.variant(workspace, f"compiler: {compiler}\n"), "--json").ok()
-    assert named in result.checks["tools"]["detail"]
-    assert set(result.statuses.values()) == {"passed"}
