@@ -34,9 +34,10 @@ class CommandAfterDashes(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
         own = [word for word in args[:split] if word != "--help"]
-        if split == len(args) and own and (len(own) > 1 or shutil.which(own[0])):
-            command = shlex.join(own[1:] if Path(own[0]).exists() else own)
-            raise InputError("a command needs `--` before it", f"Write `envforge run [SPEC] -- {command}`.")
+        stray = own[1:] if own and Path(own[0]).exists() else own
+        if split == len(args) and stray and (len(own) > 1 or shutil.which(stray[0])):
+            remedy = f"Write `envforge run [SPEC] -- {shlex.join(stray)}`."
+            raise InputError("a command needs `--` before it", remedy)
         ctx.meta["command"] = args[split + 1 :]
         return super().parse_args(ctx, args[:split])
 

@@ -144,6 +144,12 @@ def test_run_says_where_the_dashes_go(cli):
     assert "`envforge run [SPEC] -- python -V`" in cli("run", "python", "-V").err
 
 
+@pytest.mark.parametrize("spec", ["test", "./test/envforge.yaml"])
+def test_run_does_not_take_a_spec_for_a_program(cli, spec):
+    write("test/envforge.yaml", "python: 3.11").chmod(0o755)  # as every file is on a Windows drive
+    assert "no Docker engine answers" in cli("run", spec).err
+
+
 def test_with_json_a_failure_is_one_document_too(cli):
     result = cli("build", "gone.yaml", "--json")
     assert result.status == 2
