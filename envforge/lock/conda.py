@@ -28,7 +28,7 @@ from envforge.host.conda_channels import conda_channel, network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution
 from envforge.lock.model import CondaPackage, CondaPins
-from envforge.plan.model import Request
+from envforge.plan.model import Request, distinct_texts
 
 _DISTRIBUTION = re.compile(r"site-packages/([^/-]+)-([^/-]+)(?:-py[^/]*)?\.(?:dist|egg)-info(?:/|$)")
 
@@ -45,10 +45,7 @@ class CondaQuestion:
 
     @property
     def inputs(self) -> str:
-        texts = [
-            sorted({request.text for request in group})
-            for group in (self.requests, self.constraints, self.pip_limits)
-        ]
+        texts = distinct_texts(self.requests, self.constraints, self.pip_limits)
         return digest(*texts, self.channels, self.glibc)
 
 

@@ -22,7 +22,7 @@ from envforge.lock.faults import no_solution, shortened
 from envforge.lock.framework_index import listing_url, require_reachable
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.wheels import has_local_wheel, wheel_rank, write_stub
-from envforge.plan.model import IndexWheel, Request
+from envforge.plan.model import IndexWheel, Request, distinct_texts
 
 # The rest of uv's variables would make the lock depend on who made it.
 _HARMLESS_UV_VARIABLES = ("UV_CACHE_DIR", "UV_NO_CACHE", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
@@ -41,7 +41,7 @@ class PipQuestion:
 
     @property
     def inputs(self) -> str:
-        texts = [sorted({request.text for request in group}) for group in (self.requests, self.constraints)]
+        texts = distinct_texts(self.requests, self.constraints)
         wheels = sorted((wheel.name, wheel.version, wheel.index) for wheel in self.index_wheels)
         return digest(*texts, wheels, self.python, self.glibc, dict(self.provided))
 
@@ -145,13 +145,10 @@ def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) ->
     explanation = shortened(result.stderr)
     if any(fault in result.stderr for fault in _NETWORK_FAULTS):
         return HostError("cannot read a pip index", explanation, NETWORK_REMEDY.format("pip_index"))
-    held = [
-        f"{name} {version}"
+    advice = (
+        f"conda installs {name} {version}; ask for another version under `packages.conda`."
         for name, version in question.provided.items()
         if f"{name}=={version}" in explanation
-    ]
-    advice = (
-        f"conda installs {package}; ask for another version under `packages.conda`." for package in held
     )
     return no_solution("pip", question.requests + question.constraints, result.stderr, *advice)
 

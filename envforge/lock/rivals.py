@@ -2,9 +2,9 @@
 
 from envforge.errors import InputError
 from envforge.lock.model import Pins
-from envforge.plan.facts import framework_facts
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan
+from envforge.plan.releases import release_of
 
 
 def refuse_rivals(plan: Plan, pins: Pins) -> None:
@@ -25,7 +25,7 @@ def refuse_rivals(plan: Plan, pins: Pins) -> None:
         if found:
             raise InputError(f"a package here depends on {min(found)}", remedy, place=place)
     if planned and planned.source != "wheel":
-        companions = framework_facts(planned.name).releases[planned.version].companions
+        companions = release_of(planned).companions
         if stray := sorted(from_pip & companions.keys()):
             cause = f"a package here depends on {stray[0]}, whose wheel does not fit conda's {planned.name}"
             raise InputError(cause, f"Add it to `{planned.name}.with`.", place=place)

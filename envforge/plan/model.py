@@ -32,6 +32,11 @@ class Request:
     """The text without its version, where it has one."""
 
 
+def distinct_texts(*groups: tuple[Request, ...]) -> list[list[str]]:
+    """What each group asks for, whatever its order and wherever it was written."""
+    return [sorted({request.text for request in group}) for group in groups]
+
+
 @dataclass(frozen=True)
 class IndexWheel:
     """A wheel that comes from the framework's own index and from no other."""

@@ -14,6 +14,10 @@ def pythons_of(release: Release) -> list[str]:
     return [python for python in release.python if python in toolchain().python.supported]
 
 
+def release_of(framework: FrameworkPlan) -> Release:
+    return framework_facts(framework.name).releases[framework.version]
+
+
 def caps_of(framework: FrameworkPlan) -> list[Cap]:
     caps = framework_facts(framework.name).caps
     return [
@@ -99,7 +103,7 @@ def choose_python(
     pythons = toolchain().python
     usable, subject = list(pythons.supported), "envforge"
     if framework:
-        release = framework_facts(framework.name).releases[framework.version]
+        release = release_of(framework)
         usable = pythons_of(release)
         for companion in framework.companions if framework.source == "wheel" else ():
             if lacking := release.without.get(companion):

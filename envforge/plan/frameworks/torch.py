@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from envforge.plan.facts import framework_facts
 from envforge.plan.model import FrameworkPlan, IndexWheel, Request, Requests
+from envforge.plan.releases import release_of
 
 # PyPI's Linux wheels are CUDA builds. The `+cpu` label exists on this index alone.
 CPU_INDEX = "pytorch-cpu"
@@ -22,7 +23,7 @@ class Torch:
         if plan.source == "conda-forge":
             companions = (Request(name, f"{name} * cpu*") for name in plan.companions)
             return Requests(conda=(Request("pytorch", f"pytorch =={plan.version} cpu*"), *companions))
-        versions = {"torch": plan.version, **framework_facts(self.name).releases[plan.version].companions}
+        versions = {"torch": plan.version, **release_of(plan).companions}
         return Requests(
             pip=tuple(Request(name, name) for name in ("torch", *plan.companions)),
             index_wheels=tuple(IndexWheel(name, f"{pin}+cpu", CPU_INDEX) for name, pin in versions.items()),

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from envforge.errors import InputError
-from envforge.plan.facts import framework_facts
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import FrameworkPlan, Request, Requests
 from envforge.plan.packages.listed import Listed
+from envforge.plan.releases import release_of
 
 # In an environment.yml these only select the framework's CPU or GPU build.
 _BUILD_SELECTORS = ("cpuonly", "pytorch-cuda", "pytorch-mutex", "cudatoolkit")
@@ -23,7 +23,7 @@ class UserPackages:
 
 def collect_packages(listed: Listed, framework: FrameworkPlan | None) -> UserPackages:
     own, from_files = listed.own, listed.from_files
-    companions = framework_facts(framework.name).releases[framework.version].companions if framework else {}
+    companions = release_of(framework).companions if framework else {}
     reserved = {"python", *(FRAMEWORKS[framework.name].aliases if framework else ())}
     for request in own.conda + own.pip:
         if request.name in reserved:
