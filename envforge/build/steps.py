@@ -21,6 +21,7 @@ _PURPOSES = {
     "/cuda.txt": "install NVIDIA's libraries",
     "/framework.txt": "install the framework",
     "link_cuda.py": "link the CUDA libraries",
+    "debug/install": "teach gdb the tensors",
     "/pip.txt": "install pip packages",
 }
 

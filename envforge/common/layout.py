@@ -16,6 +16,10 @@ TOOLS_PREFIX = "/opt/envforge/conda"
 TOOLS_PYTHON = f"{TOOLS_PREFIX}/bin/python"
 TOOLS_BIN = "/opt/envforge/bin"
 GDB = f"{TOOLS_BIN}/gdb"
+CUDA_GDB = f"{TOOLS_BIN}/cuda-gdb"
+DEBUG = "/opt/envforge/debug"
+# Links to what has a version in its path, for the files that every image shares.
+LINKS = "/opt/envforge/links"
 
 # Links to the one toolkit and the one cuDNN, wherever they came from.
 CUDA_HOME = "/opt/envforge/cuda"

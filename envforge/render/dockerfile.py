@@ -1,6 +1,7 @@
 """The build context: the Dockerfile and everything that it reads."""
 
 import re
+from collections.abc import Iterable
 
 from envforge.common import layout
 from envforge.common.hashing import digest
@@ -22,6 +23,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         base_apt=toolchain().apt,
         has_framework_wheels=bool(wheels),
         index=_index_arguments(plan.framework.index if plan.framework else None),
+        framework=plan.framework and plan.framework.name,
         cuda=plan.cuda,
         toolkit=plan.cuda and _toolkit_folder(plan.cuda),
         has_cuda_wheels=bool(cuda_wheels(plan, lock.pins)),
@@ -34,13 +36,18 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         env={name: env_value(name, value) for name, value in spec.env.items()},
         post_install=spec.post_install,
     )
-    return {
-        "Dockerfile": dockerfile,
-        ".dockerignore": "*\n!locked\n!scripts\n" + ("!cuda\n" if plan.cuda else ""),
+    files = {
         **templates.scripts("scripts"),
+        **templates.scripts("debug"),
         **(templates.scripts("cuda") if plan.cuda else {}),
         **package_lists(plan, lock.pins),
     }
+    ignored = "*\n" + "".join(f"!{folder}\n" for folder in folders_of(files))
+    return {"Dockerfile": dockerfile, ".dockerignore": ignored, **files}
+
+
+def folders_of(files: Iterable[str]) -> list[str]:
+    return sorted({name.partition("/")[0] for name in files if "/" in name})
 
 
 def _index_arguments(index: Index | None) -> list[str]:
@@ -100,6 +107,8 @@ def _variables(plan: Plan, site_packages: str) -> dict[str, str]:
         "CMAKE_PREFIX_PATH": layout.ENV_PREFIX,
         "CMAKE_C_COMPILER_LAUNCHER": "ccache",
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        # Or debugpy, to attach, would have gdb read the symbols of every library in the process.
+        "PYDEVD_GDB_SCAN_SHARED_LIBRARIES": "libdl.so,libc.so",
         "PKG_CONFIG_PATH": f"{layout.ENV_PREFIX}/lib/pkgconfig:{layout.ENV_PREFIX}/share/pkgconfig",
         **(FRAMEWORKS[plan.framework.name].variables(build_dir, site_packages) if plan.framework else {}),
     }
