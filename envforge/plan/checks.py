@@ -4,24 +4,19 @@ from envforge.common.words import suggest
 from envforge.errors import InputError
 from envforge.spec.project import Project
 
-CUDA_CHECKS = ("cuda-extension", "gpu")
+CUDA_CHECKS = ("cuda-extension", "gpu", "debug:cuda-gdb")
 BUILT_IN_CHECKS = (
-    "tools",
-    "versions",
-    "framework",
-    "libraries",
-    "extension",
-    *CUDA_CHECKS,
-    "debug:gdb-python",
-)
-_NOT_SUPPORTED_YET = (
+    *("tools", "versions", "framework", "libraries", "extension", "cuda-extension", "gpu"),
     *("distributed", "cpp-program"),
-    *(f"debug:{kind}" for kind in ("python", "mixed", "launcher", "binary", "attach", "cuda-gdb")),
+    *(
+        f"debug:{kind}"
+        for kind in ("python", "gdb-python", "mixed", "launcher", "binary", "attach", "cuda-gdb")
+    ),
 )
 
 
 def validate_check_ids(project: Project) -> None:
-    ids = list(BUILT_IN_CHECKS)
+    ids = [*BUILT_IN_CHECKS, *(f"launch:{entry.name}" for entry in project.spec.launch)]
     for index, test in enumerate(project.spec.tests):
         if f"test:{test.name}" in ids:
             place = project.place("tests", index, "name")
@@ -29,7 +24,5 @@ def validate_check_ids(project: Project) -> None:
         ids.append(f"test:{test.name}")
     for skipped in project.spec.skip_checks:
         place = project.tree.key_place(["skip_checks", skipped])
-        if skipped in _NOT_SUPPORTED_YET:
-            raise InputError(f"the check `{skipped}` is not supported yet", "Remove it.", place=place)
         if skipped not in ids:
             raise InputError(f"there is no check `{skipped}`", suggest(skipped, ids), place=place)

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import model_validator
 
 from envforge.errors import Place
+from envforge.plan.launch.model import Launch
 from envforge.spec.framework import SourceKind
 from envforge.spec.project import Project
 from envforge.spec.rows import CPU, Build, Flavour, Package, Release
@@ -195,6 +196,8 @@ class Plan:
     requests: Requests
     decisions: tuple[Decision, ...]
     notes: tuple[str, ...]
+    launches: tuple[Launch, ...]
+    """The spec's own."""
 
     @property
     def python_minor(self) -> str:

@@ -13,6 +13,7 @@ from envforge.plan.cuda import choose_cuda
 from envforge.plan.cudnn import refuse_cudnn_without_cuda
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.launch.entries import plan_launches
 from envforge.plan.model import Decision, FrameworkPlan, Held, IndexWheel, Plan, Request, Requests
 from envforge.plan.packages.collect import collect_packages
 from envforge.plan.packages.listed import read_listed
@@ -42,6 +43,7 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     cuda = choice.plan if choice else None
     base, glibc = _choose_base(project, choice.base if choice else None, framework)
     compiler, compiler_decision = choose_compiler(project, framework, cuda, base.choice)
+    launches, launch_notes = plan_launches(project, framework, cuda)
 
     places = {
         f"python {python.choice}.*": listed.python.place if listed.python else None,
@@ -72,7 +74,8 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     return Plan(
         *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
         decisions=(*decisions, compiler_decision, base),
-        notes=requests.notes + _env_notes(project) + _apt_notes(project),
+        notes=requests.notes + _env_notes(project) + _apt_notes(project) + launch_notes,
+        launches=launches,
     )
 
 

@@ -8,18 +8,18 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from envforge.spec.container import Container
 from envforge.spec.cuda import AUTO, Cuda, Cudnn
 from envforge.spec.framework import Framework, FrameworkSpec
+from envforge.spec.launch import LaunchEntry
 from envforge.spec.rows import Compatibility
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import (
     ChannelName,
     Command,
     ImageName,
-    Line,
     Many,
     PassedThrough,
     Seconds,
     Text,
-    VariableName,
+    Variables,
     Words,
     is_off,
     matching,
@@ -85,7 +85,6 @@ class Spec(Section):
         "image": "Remove it: images are named envforge/<name>, and are not pushed.",
         "platforms": "Remove it: images are built for linux/amd64.",
         "extensions": "Remove it, and build the extension in the container.",
-        "launch": "Remove it; entries that you add to .vscode/launch.json are kept.",
         "matrix": "Remove it, and use one folder for each environment.",
     }
 
@@ -120,10 +119,7 @@ class Spec(Section):
     ] = "gcc"
     """gcc or clang from conda-forge, with or without a major version (gcc-12); or system, the base's g++."""
     packages: Packages = Packages()
-    env: dict[
-        VariableName,
-        Annotated[Line, BeforeValidator(lambda text: "" if text is None else text)],
-    ] = {}
+    env: Variables = {}
     """Variables set in the image. $NAME expands and $$ is a dollar."""
     post_install: Many[Command] = ()
     """bash commands, run as root after the packages. They do not see the workspace."""
@@ -132,6 +128,8 @@ class Spec(Section):
     """Merged into devcontainer.json."""
     tests: tuple[UserTest, ...] = ()
     """Your own checks."""
+    launch: tuple[LaunchEntry, ...] = ()
+    """Entries for launch.json. Default: a set for the current file."""
     skip_checks: dict[str, Words] = {}
     """A check's id, and the reason for skipping it."""
     compatibility: Compatibility = Compatibility()

@@ -16,6 +16,8 @@ _EXPECTED = {
     "dict_type": "a mapping of `key: value` pairs",
     "int_type": "a whole number",
     "int_parsing": "a whole number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
 }
 
 

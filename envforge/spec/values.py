@@ -79,6 +79,7 @@ PassedThrough = Annotated[dict[str, Any], BeforeValidator(_json_types)]
 VariableName = Annotated[
     str, matching(VARIABLE_NAME, "a variable's name", "Use letters, digits and `_`, with no digit first.")
 ]
+Variables = dict[VariableName, Annotated[Line, BeforeValidator(lambda text: "" if text is None else text)]]
 ImageName = Annotated[
     str,
     matching(

@@ -125,11 +125,9 @@ NOT_SUPPORTED_YET = [
     "image: a/b",
     "platforms: [linux/arm64]",
     "extensions: [./ops]",
-    "launch: []",
     "matrix: {python: [3.11]}",
     "packages: {override: {numpy: '<2'}}",
     "packages: {indexes: {}}",
-    "skip_checks: {distributed: no}",
 ]
 
 

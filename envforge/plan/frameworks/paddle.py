@@ -19,6 +19,7 @@ class Paddle:
     cpu_is_on_pypi = True
     # For our nvcc to read. PADDLE_CUDA_ARCH_LIST makes Paddle 3 crash on a setup.py with no dict of flags.
     arch_variable = "CUDA_ARCH_LIST"
+    include_folders = ("paddle/include", "paddle/include/third_party")
 
     def distribution(self, flavour: str) -> str:
         return "paddlepaddle" if flavour == CPU else "paddlepaddle-gpu"

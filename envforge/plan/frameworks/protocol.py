@@ -23,6 +23,10 @@ class Framework(Protocol):
     def arch_variable(self) -> str:
         """The variable that tells its extensions which GPU architectures to compile for."""
 
+    @property
+    def include_folders(self) -> tuple[str, ...]:
+        """Where its C++ headers are, below site-packages."""
+
     def distribution(self, flavour: str) -> str:
         """Its name to pip."""
 

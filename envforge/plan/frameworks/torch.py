@@ -13,6 +13,7 @@ class Torch:
     aliases = ("torch", "pytorch", "pytorch-cpu", "pytorch-gpu", "libtorch")
     cpu_is_on_pypi = False
     arch_variable = "TORCH_CUDA_ARCH_LIST"
+    include_folders = ("torch/include", "torch/include/torch/csrc/api/include")
 
     def distribution(self, flavour: str) -> str:
         return "torch"

@@ -1,0 +1,1 @@
+"""Launch entries, checked and made definite, in no debugger's format yet."""

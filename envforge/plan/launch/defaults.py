@@ -1,0 +1,35 @@
+"""Entries for the current file. A spec with no `launch` gets them, and the `debug:` checks replay them."""
+
+from dataclasses import replace
+
+from envforge.plan.launch.launchers import launcher_words
+from envforge.plan.launch.model import CURRENT_FILE, Launch
+from envforge.plan.launch.programs import from_one_file
+from envforge.plan.model import CudaPlan, FrameworkPlan
+
+PYTHON = "envforge: Python on the current file"
+GDB_ON_PYTHON = "envforge: gdb on the current Python file"
+MIXED = "envforge: Python and gdb on the current file"
+PYTHON_WORKER = "envforge: Python on the current file, as a worker"
+GDB_WORKER = "envforge: gdb on the current Python file, as a worker"
+GDB_ON_CPP = "envforge: gdb on the current C++ file"
+ATTACH_PYTHON = "envforge: attach Python to a process"
+ATTACH_GDB = "envforge: attach gdb to a process"
+CUDA_GDB = "envforge: cuda-gdb on the current Python file"
+
+
+def default_launches(framework: FrameworkPlan | None, cuda: CudaPlan | None) -> tuple[Launch, ...]:
+    def script(name: str, debugger: str) -> Launch:
+        return Launch(name, debugger, "script", (CURRENT_FILE,))
+
+    workers = [script(PYTHON_WORKER, "python"), script(GDB_WORKER, "gdb")]
+    return (
+        script(GDB_ON_PYTHON, "gdb"),
+        script(PYTHON, "python"),
+        script(MIXED, "mixed"),
+        *(replace(worker, launcher=launcher_words(framework, 1)) for worker in workers if framework),
+        from_one_file(Launch(GDB_ON_CPP, "gdb", "compiled", (CURRENT_FILE,))),
+        *([script(CUDA_GDB, "cuda-gdb")] if cuda and cuda.has_nvcc else []),
+        Launch(ATTACH_PYTHON, "python", "attach"),
+        Launch(ATTACH_GDB, "gdb", "attach"),
+    )

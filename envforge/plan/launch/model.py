@@ -1,0 +1,54 @@
+"""What a launch entry is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One of the container's, as it is when the debugger starts."""
+
+    name: str
+
+
+Value = tuple[str | Variable, ...]
+MIXED_HALVES = (" (Python half)", " (gdb half)")
+WORKSPACE = Variable("WORKSPACE")
+BUILD_DIR = Variable("BUILD_DIR")
+CURRENT_FILE = Variable("the file that is open in the editor")
+
+
+@dataclass(frozen=True)
+class Location:
+    file: Value
+    line: int
+
+    @property
+    def is_python(self) -> bool:
+        return str(self.file[-1]).endswith(".py")
+
+
+@dataclass(frozen=True)
+class Launch:
+    name: str
+    debugger: str
+    kind: Literal["script", "module", "compiled", "attach"]
+    target: Value = ()
+    args: tuple[Value, ...] = ()
+    env: Mapping[str, Value] = field(default_factory=dict)
+    cwd: Value = (WORKSPACE,)
+    launcher: tuple[Value, ...] = ()
+    """A module and its arguments."""
+    rank: int | None = None
+    before: tuple[str, ...] = ()
+    source: Value = ()
+    """The one file that `before` compiles, which it has as $SOURCE."""
+    break_at: tuple[Location, ...] = ()
+    timeout: int = 600
+    gpus: int = 0
+
+    @property
+    def python_target(self) -> tuple[Value, ...]:
+        """As Python's command line has it."""
+        return (("-m",), self.target) if self.kind == "module" else (self.target,)
