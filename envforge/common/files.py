@@ -60,9 +60,17 @@ def _not_text(place: Place) -> InputError:
     return InputError("this is not UTF-8, UTF-16 or GBK text", "Save the file as UTF-8.", place=place)
 
 
-def write_text(path: Path, text: str, *, private: bool = False) -> bool:
+def encoding_to_keep(path: Path) -> str:
+    """For a file that we edit. One that was read as GBK keeps its bytes that way, even if it is not GBK."""
+    data = path.read_bytes() if path.exists() else b""
+    if data.startswith(tuple(mark for mark, _ in _BYTE_ORDER_MARKS)):
+        return "utf-8-sig"
+    return "utf-8" if data.decode(errors="replace").encode() == data else "gb18030"
+
+
+def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
     """Replace the file in one step, unless it already holds the text. Tells whether it wrote."""
-    data = text.encode()
+    data = text.encode() if isinstance(text, str) else text
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:

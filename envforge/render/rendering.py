@@ -2,23 +2,27 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 from envforge.common.hashing import digest
 from envforge.lock.model import LockedEnvironment
+from envforge.plan.launch.defaults import default_launches
 from envforge.plan.model import Plan
 from envforge.render import templates
 from envforge.render.compose import compose_file
-from envforge.render.dockerfile import build_context
-from envforge.render.editor import devcontainer, launch_entries
+from envforge.render.devcontainer import devcontainer
+from envforge.render.dockerfile import build_context, folders_of
 from envforge.render.overrides import HEADER, IMAGE_FILE, INPUTS_LABEL, LOCAL_FILE, gpu_request
+from envforge.render.vscode.launches import launch_members
+from envforge.render.vscode.settings import settings_members
+from envforge.render.vscode.shared_file import Members
 
 
 @dataclass(frozen=True)
 class Rendering:
     files: dict[str, str]
     """By their paths in .devcontainer/."""
-    launch_entries: list[dict[str, Any]]
+    members: Members
+    """Of the files in .vscode/."""
     inputs: str
     """A digest of all that the image is built from, but for the base."""
 
@@ -42,11 +46,12 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
     files = {
         **context,
         "compose.yaml": compose_file(plan.project),
-        "devcontainer.json": json.dumps(devcontainer(plan.project), indent=2, ensure_ascii=False) + "\n",
+        "devcontainer.json": json.dumps(devcontainer(plan), indent=2, ensure_ascii=False) + "\n",
         "initialize.sh": initialize,
         # The `!` lines undo a project's own patterns, such as Scripts or *.pth, that would hide our files.
-        ".gitignore": f"/{LOCAL_FILE}\n/{IMAGE_FILE}\n!/locked/\n!/locked/*\n!/scripts/\n!/scripts/*\n"
-        + ("!/cuda/\n!/cuda/*\n" if plan.cuda else ""),
+        ".gitignore": f"/{LOCAL_FILE}\n/{IMAGE_FILE}\n"
+        + "".join(f"!/{folder}/\n!/{folder}/*\n" for folder in folders_of(context)),
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }
-    return Rendering(files, launch_entries(), inputs)
+    launches = plan.launches or default_launches(plan.framework, plan.cuda)
+    return Rendering(files, launch_members(launches) | settings_members(plan), inputs)

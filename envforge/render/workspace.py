@@ -7,9 +7,10 @@ from pathlib import Path
 from envforge.common.files import read_text, shown, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
-from envforge.render.launch_file import LAUNCH_FILE, LaunchFile
 from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.rendering import Rendering
+from envforge.render.vscode.merge import Digests, merge_members
+from envforge.render.vscode.shared_file import CONFIGURATIONS
 from envforge.spec.project import Project
 from envforge.spec.validation import Section, require_format_version, validate
 from envforge.spec.yaml_tree import read_yaml
@@ -25,14 +26,17 @@ class _Manifest(Section):
     spec: str | None = None
     files: dict[str, str] = {}
     launch: dict[str, str] = {}
+    editor: Digests = {}
+    """Our other members of the files in .vscode/."""
 
 
 @dataclass
 class Changes:
-    writes: dict[Path, str] = field(default_factory=dict)
+    writes: dict[Path, str | bytes] = field(default_factory=dict)
     removals: list[Path] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
     """Why applying these changes would lose something."""
+    notes: list[str] = field(default_factory=list)
 
     @property
     def paths(self) -> list[Path]:
@@ -75,12 +79,17 @@ def pending_changes(project: Project, rendering: Rendering) -> Changes:
         if (current := _current_text(folder / name)) and not is_untouched(current):
             changes.conflicts.append(f"{shown(folder / name)} is not as envforge wrote it")
             changes.removals.append(folder / name)
-    _merge_launch_entries(project.workspace / LAUNCH_FILE, rendering, before, changes)
+    written = {**before.editor, str(CONFIGURATIONS): before.launch}
+    merge = merge_members(project.workspace, rendering.members, written)
+    changes.writes |= merge.writes
+    changes.conflicts += merge.conflicts
+    changes.notes += merge.notes
 
     after = _Manifest(
         spec=project.path.name,
         files={name: digest(text) for name, text in sorted(rendering.files.items())},
-        launch={entry["name"]: digest(entry) for entry in rendering.launch_entries},
+        launch=merge.digests.pop(str(CONFIGURATIONS)),
+        editor=merge.digests,
     )
     if after != before:
         changes.writes[folder / _MANIFEST] = json.dumps(after.model_dump(), indent=2) + "\n"
@@ -105,16 +114,3 @@ def _read_manifest(path: Path, changes: Changes) -> _Manifest:
     except InputError as error:
         changes.conflicts.append(f"{shown(path)} cannot be read ({error.cause})")
         return _Manifest()
-
-
-def _merge_launch_entries(path: Path, rendering: Rendering, before: _Manifest, changes: Changes) -> None:
-    launch = LaunchFile(path)
-    for entry in rendering.launch_entries:
-        current = launch.entry(entry["name"])
-        if current == entry:
-            continue
-        if current is not None and digest(current) != before.launch.get(entry["name"]):
-            changes.conflicts.append(f"`{entry['name']}` in {shown(path)} was edited; rename it to keep it")
-        launch.put(entry)
-        uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
-        changes.writes[path] = launch.text.replace("\n", "\r\n") if uses_crlf else launch.text

@@ -4,13 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 from support.cli import REPOSITORY, execute, snapshot, write
-
-from envforge.render import jsonc
-from envforge.render.editor import GDB_ON_PYTHON, launch_entries
-from envforge.render.launch_file import LaunchFile
 
 DOCKERFILE = Path(".devcontainer/Dockerfile")
 LAUNCH = Path(".vscode/launch.json")
@@ -173,36 +167,3 @@ def test_the_users_settings_are_merged(rendered):
     content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
     assert content["customizations"]["vscode"]["extensions"][-2:] == ["ms-vscode.cpptools", "a.b"]
     assert list(content["initializeCommand"].values()) == ["make x", ["sh", ".devcontainer/initialize.sh"]]
-
-
-def test_launch_json_keeps_the_users_entries_comments_and_line_ends(rendered):
-    mine = '{\r\n\t// mine\r\n\t"configurations": [\r\n'
-    mine += '\t\t{"name": "a // b", "args": ["x",],} // last\r\n\t],\r\n}\r\n'
-    write(LAUNCH, mine)
-    rendered().ok()
-    text = LAUNCH.read_bytes().decode()
-    assert text.startswith(mine[: mine.index(" // last")] + ", // last\r\n\t\t{\r\n\t\t\t")
-    names = [entry["name"] for entry in jsonc.parse(text, "").data()["configurations"]]
-    assert names == ["a // b", GDB_ON_PYTHON]
-
-
-def test_a_broken_launch_json_is_left_alone(rendered, workspace):
-    write(LAUNCH, '{\n  "configurations": [{} {}]\n}')
-    result = rendered("python: 3.11", "--force")
-    assert (result.status, ".vscode/launch.json:2:25: broken JSON" in result.err) == (2, True)
-    assert set(snapshot(workspace)) == {"envforge.yaml", str(LAUNCH)}
-
-
-_JSON = st.recursive(
-    st.none() | st.integers() | st.text(max_size=5) | st.sampled_from(["/*", "//", '"]']),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
-    max_leaves=6,
-)
-
-
-@given(st.none() | st.lists(_JSON, max_size=3), _JSON, st.sampled_from([None, 2, "\t"]))
-def test_adding_our_entry_changes_nothing_else(workspace, entries, other, indent):
-    content = {**({} if entries is None else {"configurations": entries}), "other": other}
-    launch = LaunchFile(write(LAUNCH, json.dumps(content, indent=indent)))
-    launch.put(launch_entries()[0])
-    assert json.loads(launch.text) == {**content, "configurations": [*(entries or []), launch_entries()[0]]}

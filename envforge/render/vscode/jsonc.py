@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from envforge.errors import InputError, Place
@@ -18,6 +18,11 @@ class Value:
     end: int
     content: Any
     """A scalar, or a list or dict of Values."""
+    key_start: int | None = None
+
+    @property
+    def members(self) -> list["Value"]:
+        return list(self.content.values() if isinstance(self.content, dict) else self.content)
 
     def data(self) -> Any:
         if isinstance(self.content, dict):
@@ -36,9 +41,14 @@ def parse(text: str, name: str) -> Value | None:
     return root
 
 
-def next_mark(text: str, offset: int) -> str:
-    """The first character from the offset on that is not white space or in a comment."""
-    return _Parser(text[offset:], "").peek()
+def next_mark(text: str, offset: int) -> int:
+    """Where the first character from the offset on is that is not white space or in a comment."""
+    skipped = _SKIPPED.match(text, offset)
+    return skipped.end() if skipped else offset
+
+
+def has_comment(text: str) -> bool:
+    return "/" in _SCALAR.sub("", text)
 
 
 def place_of(offset: int, text: str, name: str) -> Place:
@@ -52,8 +62,7 @@ class _Parser:
         self._offset = 0
 
     def peek(self) -> str:
-        skipped = _SKIPPED.match(self._text, self._offset)
-        self._offset = skipped.end() if skipped else self._offset
+        self._offset = next_mark(self._text, self._offset)
         return self._text[self._offset : self._offset + 1]
 
     def fail(self, expected: str) -> NoReturn:
@@ -77,8 +86,8 @@ class _Parser:
         closing = "}" if first == "{" else "]"
         members: dict[Any, Value] = {}
         while not self._take(closing):
-            key = self._key() if first == "{" else len(members)
-            members[key] = self.value(depth + 1)
+            key_start, key = (self._offset, self._key()) if first == "{" else (None, len(members))
+            members[key] = replace(self.value(depth + 1), key_start=key_start)
             if not self._take(",") and self.peek() != closing:
                 self.fail(f"`,` or `{closing}`")
         return Value(start, self._offset, members if first == "{" else list(members.values()))

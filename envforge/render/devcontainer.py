@@ -1,0 +1,34 @@
+"""devcontainer.json."""
+
+from typing import Any
+
+from envforge.common import layout
+from envforge.plan.model import Plan
+from envforge.render.merging import merged
+from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE
+from envforge.render.vscode.settings import PYTHON_SETTINGS
+
+
+def devcontainer(plan: Plan) -> dict[str, Any]:
+    project, extensions = plan.project, ["ms-python.python", "ms-python.debugpy", "ms-vscode.cpptools"]
+    if plan.cuda and plan.cuda.has_nvcc:
+        extensions.append("nvidia.nsight-vscode-edition")
+    ours: dict[str, Any] = {
+        "name": project.spec.name or "${localWorkspaceFolderBasename}",
+        "dockerComposeFile": ["compose.yaml", LOCAL_FILE, IMAGE_FILE],
+        "service": layout.SERVICE,
+        "workspaceFolder": layout.WORKSPACE,
+        # The local override runs the container as the host's UID, which the image allows as it is.
+        "updateRemoteUserUID": False,
+        "customizations": {"vscode": {"extensions": extensions, "settings": PYTHON_SETTINGS}},
+    }
+    content = merged(ours, project.spec.devcontainer)
+    content["initializeCommand"] = _beside_ours(content.get("initializeCommand"))
+    return content
+
+
+def _beside_ours(theirs: Any) -> Any:
+    ours = ["sh", f"{FOLDER}/initialize.sh"]
+    if theirs is None:
+        return ours
+    return {**(theirs if isinstance(theirs, dict) else {"project": theirs}), "envforge": ours}

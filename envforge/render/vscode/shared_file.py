@@ -1,0 +1,140 @@
+"""A file that we share with the user: only our own members of it are ever touched."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from envforge.common.files import encoding_to_keep, read_text, shown
+from envforge.errors import InputError
+from envforge.render.vscode import jsonc
+
+FOLDER = ".vscode"
+_NEW_FILES: dict[str, dict[str, Any]] = {
+    "launch.json": {"version": "0.2.0"},
+    "tasks.json": {"version": "2.0.0"},
+    "c_cpp_properties.json": {"version": 4},
+    "settings.json": {},
+}
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A list or an object, in one of the files, that has members of ours."""
+
+    file: str
+    key: str | None
+    """None for the file's own object."""
+    named_by: str | None = None
+    """The key that names a member of a list; None for an object."""
+
+    def __str__(self) -> str:
+        return f"{self.file}/{self.key}" if self.key else self.file
+
+
+CONFIGURATIONS = Slot("launch.json", "configurations", "name")
+COMPOUNDS = Slot("launch.json", "compounds", "name")
+TASKS = Slot("tasks.json", "tasks", "label")
+SETTINGS = Slot("settings.json", None)
+ASSOCIATIONS = Slot("settings.json", "files.associations")
+CPP_PROPERTIES = Slot("c_cpp_properties.json", "configurations", "name")
+SLOTS = (CONFIGURATIONS, COMPOUNDS, TASKS, SETTINGS, ASSOCIATIONS, CPP_PROPERTIES)
+Members = dict[Slot, dict[str, Any]]
+
+
+class SharedFile:
+    def __init__(self, path: Path) -> None:
+        self._name = shown(path)
+        self.text = read_text(path) if path.exists() else ""
+        self._encoding = encoding_to_keep(path)
+        self._line_end = "\r\n" if path.exists() and b"\r" in path.read_bytes() else "\n"
+        if jsonc.parse(self.text, self._name) is None:
+            self.text += (
+                ("\n" if self.text.strip() else "") + json.dumps(_NEW_FILES[path.name], indent=2) + "\n"
+            )
+
+    @property
+    def as_saved(self) -> bytes:
+        return self.text.replace("\n", self._line_end).encode(self._encoding)
+
+    def members(self, slot: Slot) -> dict[str, jsonc.Value]:
+        parent = self._parent(slot)
+        if parent is None or slot.named_by is None:
+            return parent.content if parent else {}
+        objects = (member for member in reversed(parent.content) if isinstance(member.content, dict))
+        return {str(member.data().get(slot.named_by)): member for member in objects}
+
+    def has_comment_in(self, member: jsonc.Value) -> bool:
+        return jsonc.has_comment(self.text[member.start : member.end])
+
+    def put(self, slot: Slot, name: str, value: Any) -> None:
+        text = json.dumps(value, indent=self._indent(), ensure_ascii=not self._encoding.startswith("utf"))
+        if found := self.members(slot).get(name):
+            self._replace(found.start, found.end, text.replace("\n", f"\n{self._margin(found.start)}"))
+            return
+        if self._parent(slot) is None:
+            self._append(self._root(), f"{json.dumps(slot.key)}: {'[]' if slot.named_by else '{}'}")
+        parent = self._parent(slot)
+        assert parent
+        self._append(parent, text if slot.named_by else f"{json.dumps(name)}: {text}")
+
+    def remove(self, slot: Slot, name: str) -> None:
+        """With one comma, and the lines that only it was on. Comments around it stay."""
+        member, parent = self.members(slot)[name], self._parent(slot)
+        assert parent
+        mark = jsonc.next_mark(self.text, member.end)
+        has_comma = self.text[mark] == ","
+        if has_comma:
+            self._replace(mark, mark + 1, "")
+        start = member.key_start or member.start
+        rest = re.match(r"[ \t]*\n", self.text[member.end :])
+        line = self.text.rfind("\n", 0, start) + 1
+        if rest and not self.text[line:start].strip():
+            self._replace(line, member.end + rest.end(), "")
+        else:
+            self._replace(start, member.end, "")
+        earlier = [other.end for other in parent.members if other.end < member.end]
+        if earlier and not has_comma:
+            comma = jsonc.next_mark(self.text, max(earlier))
+            self._replace(comma, comma + 1, "")
+
+    def _root(self) -> jsonc.Value:
+        root = jsonc.parse(self.text, self._name)
+        assert root is not None
+        return self._of_kind(root, dict, "the file must hold an object")
+
+    def _parent(self, slot: Slot) -> jsonc.Value | None:
+        if slot.key is None:
+            return self._root()
+        kind, named = (list, "a list") if slot.named_by else (dict, "an object")
+        parent = self._root().content.get(slot.key)
+        return parent and self._of_kind(parent, kind, f"`{slot.key}` must be {named}")
+
+    def _of_kind(self, value: jsonc.Value, kind: type, cause: str) -> jsonc.Value:
+        if not isinstance(value.content, kind):
+            place = jsonc.place_of(value.start, self.text, self._name)
+            raise InputError(cause, "Mend the file; it was left as it is.", place=place)
+        return value
+
+    def _append(self, parent: jsonc.Value, member: str) -> None:
+        """After any comment on the last member, so that the comment stays with it."""
+        margin = self._margin(parent.start)
+        inner = f"\n{margin}{self._indent()}"
+        end = len(self.text[: parent.end - 1].rstrip())
+        last = max((member.end for member in parent.members), default=None)
+        has_comma = last is not None and self.text[jsonc.next_mark(self.text, last)] == ","
+        self._replace(end, parent.end - 1, inner + member.replace("\n", inner) + f"\n{margin}")
+        if last is not None and not has_comma:
+            self._replace(last, last, ",")
+
+    def _replace(self, start: int, end: int, text: str) -> None:
+        self.text = self.text[:start] + text + self.text[end:]
+
+    def _margin(self, offset: int) -> str:
+        line = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
+        return line[: len(line) - len(line.lstrip())]
+
+    def _indent(self) -> str:
+        match = re.search(r'^[ \t]+(?=")', self.text, re.MULTILINE)
+        return match[0] if match else "  "

@@ -1,0 +1,110 @@
+"""Nothing of the user's in .vscode/ is lost."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.cli import snapshot, write
+
+from envforge.plan.launch.defaults import GDB_ON_PYTHON
+from envforge.render.vscode import jsonc
+from envforge.render.vscode.shared_file import CONFIGURATIONS, SharedFile
+
+LAUNCH, SETTINGS, TASKS = (Path(".vscode", name) for name in ("launch.json", "settings.json", "tasks.json"))
+
+
+def content(path):
+    return jsonc.parse(path.read_text(), "").data()
+
+
+def names():
+    return [entry["name"] for entry in content(LAUNCH)["configurations"]]
+
+
+def with_entries(*entries):
+    return "launch: " + json.dumps([{"name": name, "program": "a.py", "before": "make"} for name in entries])
+
+
+def test_the_users_entries_comments_and_line_ends_are_kept(rendered):
+    mine = '{\r\n\t// mine\r\n\t"configurations": [\r\n'
+    mine += '\t\t{"name": "a // b", "args": ["x",],} // last\r\n\t],\r\n}\r\n'
+    write(LAUNCH, mine)
+    rendered().ok()
+    text = LAUNCH.read_bytes().decode()
+    assert text.startswith(mine[: mine.index(" // last")] + ", // last\r\n\t\t{\r\n\t\t\t")
+    assert names()[:2] == ["a // b", GDB_ON_PYTHON]
+
+
+@pytest.mark.parametrize(("comment", "encoding"), [("cafés", "latin-1"), ("调试", "gbk"), ("é", "utf-8-sig")])
+def test_the_users_bytes_are_kept(rendered, comment, encoding):
+    start = f"// {comment}\n{{".encode(encoding)
+    write(LAUNCH, start + b"}")
+    rendered(with_entries("a")).ok()
+    assert LAUNCH.read_bytes().startswith(start)
+
+
+def test_only_our_own_outdated_entries_are_removed(rendered):
+    write(TASKS, '{"tasks": [{"label": "mine"}]}')
+    rendered(with_entries("first", "edited", "commented", "last")).ok()
+    text = LAUNCH.read_text().replace('"name": "edited",', '"name": "edited", "stopOnEntry": true,')
+    text = text.replace('"name": "commented",', '"name": "commented", // why')
+    write(LAUNCH, text.replace("[\n", '[\n    {"name": "mine"},\n    // about the first\n', 1))
+    rendered(with_entries("new")).ok()
+    assert names() == ["mine", "edited", "commented", "new"]
+    assert "// about the first\n" in LAUNCH.read_text()
+    assert [task["label"] for task in content(TASKS)["tasks"]] == ["mine", "envforge: before new"]
+
+
+def test_an_entry_of_the_users_with_the_same_name_is_not_replaced(rendered):
+    write(LAUNCH, '{"configurations": [{"name": "a", "mine": true}]}')
+    result = rendered(with_entries("a"))
+    assert (result.status, "rename it to keep it" in result.err) == (2, True)
+    assert content(LAUNCH)["configurations"] == [{"name": "a", "mine": True}]
+
+
+def test_the_users_settings_stand(rendered, cli):
+    write(
+        SETTINGS, '{"python.defaultInterpreterPath": "mine", /* a */ "files.associations": {"*.cu": "cpp",},}'
+    )
+    write(".vscode/c_cpp_properties.json", '{"configurations": [{"name": "Linux"}]}')
+    notes = rendered().ok().err
+    assert "your `python.defaultInterpreterPath` is kept" in notes
+    assert "C/C++: Select a Configuration" in notes
+    settings = content(SETTINGS)
+    assert settings["python.defaultInterpreterPath"] == "mine"
+    assert settings["files.associations"] == {"*.cu": "cpp", "**/include/c++/**": "cpp", "*.cuh": "cuda-cpp"}
+    cli("render", "--check").ok()
+
+
+@pytest.mark.parametrize("name", ["launch.json", "tasks.json", "settings.json", "c_cpp_properties.json"])
+def test_a_broken_file_is_left_alone(rendered, workspace, name):
+    write(f".vscode/{name}", '{\n  "configurations": [{} {}]\n}')
+    result = rendered("python: 3.11", "--force")
+    assert (result.status, f".vscode/{name}:2:25: broken JSON" in result.err) == (2, True)
+    assert set(snapshot(workspace)) == {"envforge.yaml", f".vscode/{name}"}
+
+
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=5) | st.sampled_from(["/*", "//", '"]']),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=6,
+)
+_INDENTS = st.sampled_from([None, 2, "\t"])
+
+
+@given(st.none() | st.lists(_JSON, max_size=3), _JSON, _INDENTS)
+def test_adding_an_entry_changes_nothing_else(workspace, entries, other, indent):
+    before = {**({} if entries is None else {"configurations": entries}), "other": other}
+    file = SharedFile(write(LAUNCH, json.dumps(before, indent=indent)))
+    file.put(CONFIGURATIONS, "our entry", {"name": "our entry"})
+    assert json.loads(file.text) == {**before, "configurations": [*(entries or []), {"name": "our entry"}]}
+
+
+@given(st.lists(_JSON, max_size=2), st.lists(_JSON, max_size=2), _INDENTS)
+def test_removing_an_entry_changes_nothing_else(workspace, earlier, later, indent):
+    before = {"configurations": [*earlier, {"name": "our entry"}, *later]}
+    file = SharedFile(write(LAUNCH, json.dumps(before, indent=indent)))
+    file.remove(CONFIGURATIONS, "our entry")
+    assert json.loads(file.text) == {"configurations": [*earlier, *later]}
