@@ -67,6 +67,8 @@ def write_files(
     if new != old:
         changes.writes = {chosen.project.lock_path: lock_text(new), **changes.writes}
     changes.apply()
+    for note in changes.notes:
+        progress.note(note)
     workspace = chosen.project.workspace
     if (workspace / PERSONAL_SPEC).exists() and would_be_committed(workspace, PERSONAL_SPEC):
         progress.note(f"{PERSONAL_SPEC} is yours alone: add it to .gitignore")
@@ -103,9 +105,9 @@ def verify_image(
 
     service = prepare_service(chosen.project, image.name, machine)
     checks = Verifier(chosen, pinned, image, service, engine, machine, gpus, progress, reuse).run()
-    # One of the user's tests failing is a reason to open the container, not to distrust it.
-    is_sound = all(check.status != "failed" or check.id.startswith("test:") for check in checks)
+    # One of the user's own checks failing is a reason to open the container, not to distrust it.
+    is_sound = all(check.status != "failed" or check.id.startswith(("test:", "launch:")) for check in checks)
     if (folder := chosen.project.workspace / FOLDER).is_dir():
         write_text(folder / IMAGE_FILE, image_override(image.name if is_sound else None))
-    checks = requiring_gpu(checks, chosen.project.spec) if require_gpu else checks
+    checks = requiring_gpu(checks, chosen) if require_gpu else checks
     return Report((Environment.of(chosen, pinned, image.name, tuple(checks)),))

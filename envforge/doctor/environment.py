@@ -20,7 +20,7 @@ from envforge.doctor.search_order import Search
 from envforge.errors import InputError
 from envforge.host.gpus import host_gpus
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.verify.built_in import PROBES
+from envforge.verify.probe import PROBES
 from envforge.verify.verdicts import Outcome, probe_verdict
 
 _SECONDS = 300

@@ -33,6 +33,8 @@ def container_options(service: Service, user: str, *, offline: bool) -> dict[str
         **options,
         "user": user,
         "network": network,
+        # With no network, no other name resolves, and launchers wait minutes to learn that.
+        **({"hostname": "localhost"} if offline else {}),
         "platform": layout.PLATFORM,
         "environment": {name: value for name, value in environment.items() if value is not None},
         "extra_hosts": [host.replace("=", ":", 1) for host in settings.get("extra_hosts", ())],

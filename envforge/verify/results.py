@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from envforge.spec.model import Spec
+from envforge.plan.model import Plan
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -19,12 +19,17 @@ class CheckResult:
     """What a failed check printed."""
 
 
-def requiring_gpu(checks: list[CheckResult], spec: Spec) -> list[CheckResult]:
+def requiring_gpu(checks: list[CheckResult], plan: Plan) -> list[CheckResult]:
     """Each check that needs a GPU, and did not run, as a failure."""
-    needing = {"gpu", *(f"test:{test.name}" for test in spec.tests if test.gpus)} - (
-        spec.skip_checks.keys() - {"gpu"}
-    )
-    if not spec.cuda:
+    needing = {
+        "debug:cuda-gdb",
+        *(f"test:{test.name}" for test in plan.project.spec.tests if test.gpus),
+        *(f"launch:{launch.name}" for launch in plan.launches if launch.gpus),
+    }
+    needing = {"gpu", *needing - plan.project.spec.skip_checks.keys()}
+    if plan.cuda and not plan.cuda.has_nvcc:
+        needing.discard("debug:cuda-gdb")
+    if not plan.cuda:
         checks = [*checks, CheckResult("gpu", "skipped", "the spec has no `cuda`")]
     return [
         replace(check, status="failed", detail=f"a GPU is required, but this was not run: {check.detail}")

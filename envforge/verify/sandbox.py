@@ -6,7 +6,7 @@ import tempfile
 import threading
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,7 +29,7 @@ class Sandbox:
         engine: Engine,
         image: str,
         options: dict[str, Any],
-        files: Callable[[], Iterable[tuple[Path, str]]],
+        files: Sequence[tuple[Path, str]],
         lifetime: int,
     ) -> None:
         self._engine = engine
@@ -102,7 +102,7 @@ class Sandbox:
         mounted = [mount["Target"] for mount in self._options["mounts"]]
         with tempfile.TemporaryFile() as archive:
             with tarfile.open(fileobj=archive, mode="w") as tar:
-                for source, target in self._files():
+                for source, target in self._files:
                     if not any(PurePosixPath(target).is_relative_to(folder) for folder in mounted):
                         tar.add(source, target.lstrip("/"), recursive=False, filter=owned)
             archive.seek(0)

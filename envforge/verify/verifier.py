@@ -1,10 +1,11 @@
 """Runs a plan's checks in order, reusing a pass where nothing that it rests on has changed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from envforge.build.builder import Image
 from envforge.build.service import Service
@@ -18,8 +19,10 @@ from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.render.machine import Machine
 from envforge.spec.model import UserTest
-from envforge.verify.built_in import probe_files, probes
+from envforge.verify.built_in import probes
+from envforge.verify.debug_checks import launch_probe
 from envforge.verify.options import container_options, unused_keys
+from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox
 from envforge.verify.verdicts import Outcome, command_verdict, probe_verdict, without_verdict
@@ -47,42 +50,65 @@ class Verifier:
         self._passes = self.machine.state.recall("passes")
         if unused := unused_keys(self.plan.project.spec.container):
             self.progress.note(f"the checks run without {listed(unused)} from `container.compose`")
-        return [*self._built_in_checks(), *map(self._user_test, self.plan.project.spec.tests)]
+        tests = self.plan.project.spec.tests
+        return [*self._built_in_checks(), *self._launch_checks(), *map(self._user_test, tests)]
 
-    def _built_in_checks(self) -> Iterator[CheckResult]:
-        """They share a container, so that the debugger finds the extension compiled."""
-        checks = probes(self.plan, self.lock, self.gpus)
+    def _built_in_checks(self) -> list[CheckResult]:
         options = container_options(self.service, _STRANGER, offline=True)
+        return self._probe_all(probes(self.plan, self.lock, self.gpus), options, (), options)
+
+    def _launch_checks(self) -> list[CheckResult]:
+        checks = [launch_probe(self.plan, launch, self.gpus) for launch in self.plan.launches]
+        options = container_options(self.service, self.machine.user, offline=False)
+        return (
+            self._probe_all(checks, options, self._workspace_copy(), self._user_inputs(options))
+            if checks
+            else []
+        )
+
+    def _probe_all(
+        self, checks: list[Probe], options: dict[str, Any], files: Iterable[tuple[Path, str]], inputs: object
+    ) -> list[CheckResult]:
+        """They share a container, so that an extension is compiled once."""
         code = [(target, file_sha256(path)) for path, target in probe_files() if path.is_file()]
-        lifetime = sum(probe.seconds for probe in checks) + _SPARE_SECONDS
-        with Sandbox(
-            self.engine, self.image.id, options, lambda: self._with_ca_bundle(probe_files()), lifetime
+        with self._sandbox(
+            options, [*probe_files(), *files], sum(probe.seconds for probe in checks)
         ) as sandbox:
-            for probe in checks:
-                if probe.why_skipped and probe.id not in self.plan.project.spec.skip_checks:
-                    yield CheckResult(probe.id, "skipped", probe.why_skipped)
-                    continue
-                yield self._check(
-                    probe.id, probe.command, probe.seconds, sandbox, (options, code), probe_verdict
+            return [
+                self._skipped(probe.id, probe.why_skipped)
+                or self._check(
+                    probe.id, probe.command, probe.seconds, sandbox, inputs and (inputs, code), probe_verdict
                 )
+                for probe in checks
+            ]
 
     def _user_test(self, test: UserTest) -> CheckResult:
         id = f"test:{test.name}"
-        count = len(self.gpus.gpus)
-        if test.gpus > count and id not in self.plan.project.spec.skip_checks:
-            has = f"the container has {count}" if count else self.gpus.why_none
-            return CheckResult(id, "skipped", f"it needs {test.gpus} GPU{'s' * (test.gpus > 1)}, and {has}")
-        workspace = self.plan.project.workspace
+        if skipped := self._skipped(id, too_few_gpus(test.gpus, self.gpus)):
+            return skipped
         options = container_options(self.service, self.machine.user, offline=False)
-        files = ((workspace / file, f"{layout.WORKSPACE}/{file}") for file in self._workspace_files)
-        # We cannot tell whether what is mounted has changed.
-        inputs = None if options["mounts"] else (options, self._workspace_digest, test.timeout)
-        command = ["/bin/bash", "-e", "-o", "pipefail", "-c", test.run]
-        lifetime = test.timeout + _SPARE_SECONDS
-        with Sandbox(
-            self.engine, self.image.id, options, lambda: self._with_ca_bundle(files), lifetime
-        ) as sandbox:
-            return self._check(id, command, test.timeout, sandbox, inputs, command_verdict)
+        command, inputs = ["/bin/bash", "-e", "-o", "pipefail", "-c", test.run], self._user_inputs(options)
+        with self._sandbox(options, self._workspace_copy(), test.timeout) as sandbox:
+            return self._check(
+                id, command, test.timeout, sandbox, inputs and (inputs, test.timeout), command_verdict
+            )
+
+    def _skipped(self, id: str, why: str | None) -> CheckResult | None:
+        reason = self.plan.project.spec.skip_checks.get(id, why)
+        return CheckResult(id, "skipped", reason) if reason else None
+
+    def _sandbox(self, options: dict[str, Any], files: list[tuple[Path, str]], seconds: int) -> Sandbox:
+        bundle = self.machine.settings.ca_bundle
+        files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
+        return Sandbox(self.engine, self.image.id, options, files, seconds + _SPARE_SECONDS)
+
+    def _workspace_copy(self) -> list[tuple[Path, str]]:
+        workspace = self.plan.project.workspace
+        return [(workspace / file, f"{layout.WORKSPACE}/{file}") for file in self._workspace_files]
+
+    def _user_inputs(self, options: dict[str, Any]) -> object:
+        """None with mounts, as we cannot tell whether what is mounted has changed."""
+        return None if options["mounts"] else (options, self._workspace_digest)
 
     @cached_property
     def _workspace_files(self) -> list[PurePosixPath]:
@@ -91,11 +117,6 @@ class Verifier:
     @cached_property
     def _workspace_digest(self) -> str:
         return workspace_digest(self.plan.project.workspace, self._workspace_files)
-
-    def _with_ca_bundle(self, files: Iterator[tuple[Path, str]]) -> Iterator[tuple[Path, str]]:
-        yield from files
-        if bundle := self.machine.settings.ca_bundle:
-            yield bundle, layout.CA_BUNDLE
 
     def _check(
         self,
@@ -106,8 +127,6 @@ class Verifier:
         inputs: object,
         verdict: Callable[[Outcome], tuple[bool, str]],
     ) -> CheckResult:
-        if reason := self.plan.project.spec.skip_checks.get(id):
-            return CheckResult(id, "skipped", reason)
         key = digest(self.image.id, command, inputs, [vars(gpu) for gpu in self.gpus.gpus])
         earlier = self._passes.get(id)
         if self.reuse and inputs and isinstance(earlier, dict) and earlier.get("key") == key:

@@ -1,5 +1,6 @@
 """These tests use the real engine. Where there is none they fail; `make test` sets one up."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +28,7 @@ class Built:
 
     def variant(self, folder, extra):
         """The same spec with more keys, and the same lock, so that most layers are shared."""
-        spec = (self.folder / "envforge.yaml").read_text().partition("tests:")[0]
+        spec = re.split("tests:|launch:", (self.folder / "envforge.yaml").read_text())[0]
         write(folder / "envforge.yaml", spec + extra)
         shutil.copy(self.folder / "envforge.lock", folder)
         return folder

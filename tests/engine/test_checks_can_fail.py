@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.checks import skipping_all_but
 from support.cli import envforge, write
 
 from envforge.plan.checks import BUILT_IN_CHECKS
@@ -19,6 +20,7 @@ END"""
 UNPLANNED_ARCHITECTURE = (
     "sed -i 's/^exec /exec env NVCC_APPEND_FLAGS=-gencode=arch=compute_60,code=sm_60 /' $CUDA_HOME/bin/nvcc"
 )
+NO_LAUNCHER = f"rm {SITE}/paddle/distributed/launch/__main__.py"
 OTHER_CUDNN = "cp -L $CUDA_HOME/lib64/libcudnn.so /opt/; ln -sf /opt/libcudnn.so /opt/env/lib/"
 
 # The image, the check, the damage, and what the check must say.
@@ -32,7 +34,20 @@ BREAKAGES = {
         "pip install --no-deps python-dateutil",
         "pip check: python-dateutil",
     ),
-    "no symbols": ("plain", "debug:gdb-python", STRIPPING_COMPILER, "never stopped at envforge_op.cpp:7"),
+    "no symbols": ("plain", "debug:gdb-python", STRIPPING_COMPILER, "envforge_op.so is stripped"),
+    "no printers": (
+        "paddle",
+        "debug:gdb-python",
+        "rm /opt/envforge/debug/paddle_layout.txt",
+        "`a` shows {...}",
+    ),
+    "no py-bt": ("plain", "debug:attach", "rm /opt/envforge/debug/python_stack.py", "py-bt does not show"),
+    "no adapter": ("plain", "debug:python", "rm /opt/envforge/links/site-packages", "debugpy ended"),
+    "no start script": ("plain", "debug:mixed", "rm /opt/envforge/debug/start.py", "can't open file"),
+    "stripped program": ("plain", "debug:binary", STRIPPING_COMPILER, "program is stripped"),
+    "no launcher": ("paddle", "debug:launcher", NO_LAUNCHER, "ended with status 1 before run.py"),
+    "no ranks": ("paddle", "distributed", NO_LAUNCHER, "ended with status 1"),
+    "no libtorch": ("torch", "cpp-program", f"rm -r {SITE}/torch/share/cmake", "the task before it ended"),
     "another torch": (
         "torch",
         "versions",
@@ -75,9 +90,8 @@ BREAKAGES = {
 
 
 def test_every_check_has_a_breakage():
-    assert {check for _, check, *_ in BREAKAGES.values()} | {"gpu"} == set(BUILT_IN_CHECKS), (
-        "gpu is in test_gpus.py"
-    )
+    needing_a_gpu = {"gpu", "debug:cuda-gdb"}
+    assert {check for _, check, *_ in BREAKAGES.values()} | needing_a_gpu == set(BUILT_IN_CHECKS)
 
 
 @pytest.mark.parametrize(
@@ -86,12 +100,7 @@ def test_every_check_has_a_breakage():
 )
 def test_a_broken_image_fails_its_check(request, workspace, name):
     image, check, damage, phrase = BREAKAGES[name]
-    skipped = {
-        id: "not under test"
-        for id in BUILT_IN_CHECKS
-        if id != check and (image != "plain" or check == "libraries")
-    }
-    extra = f"post_install: {json.dumps([damage])}\nskip_checks: {json.dumps(skipped)}\n"
+    extra = f"post_install: {json.dumps([damage])}\n{skipping_all_but(check)}"
     request.getfixturevalue(image).variant(workspace, extra)
     result = envforge("build", "--json")
     assert (result.status, json.loads(result.out)["ok"]) == (1, False), result.err
@@ -101,7 +110,7 @@ def test_a_broken_image_fails_its_check(request, workspace, name):
 
 
 def test_the_debug_check_replays_the_file_that_the_editor_reads(plain, workspace):
-    plain.variant(workspace, "")
+    plain.variant(workspace, skipping_all_but("debug:gdb-python"))
     envforge("build", "--no-verify").ok()
     launch = workspace / ".vscode/launch.json"
     write(launch, launch.read_text().replace("/opt/env/bin/python", "/opt/env/bin/pip"))

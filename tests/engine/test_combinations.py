@@ -1,7 +1,7 @@
 """More of what the data promises, each built and verified in full."""
 
 import pytest
-from support.checks import CPU_CHECKS
+from support.checks import statuses
 from support.cli import envforge, write
 
 COMBINATIONS = [
@@ -17,7 +17,7 @@ COMBINATIONS = [
 @pytest.mark.parametrize("spec", COMBINATIONS, ids=lambda spec: spec.replace("\n", ", "))
 def test_it_builds_and_verifies(workspace, spec, reclaimed):
     write("envforge.yaml", f"name: test-combination\n{spec}")
-    assert envforge("build", "--json").ok().statuses == dict.fromkeys(CPU_CHECKS, "passed")
+    assert envforge("build", "--json").ok().statuses == statuses("torch" if "torch" in spec else "paddle")
 
 
 @pytest.mark.slow

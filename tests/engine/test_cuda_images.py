@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.checks import statuses_with_cuda
+from support.checks import skipping_all_but, statuses_with_cuda
 from support.cli import REPOSITORY, docker, envforge, write
 
 from envforge.setup.stand_in import IMAGE as STAND_IN
@@ -21,6 +21,12 @@ int main() {
   int cublas;
   cublasGetProperty(MAJOR_VERSION, &cublas);
   std::printf("headers %d library %zu cublas %d\\n", CUDNN_VERSION, cudnnGetVersion(), cublas);
+}
+"""
+COUNTS_ON_A_MATCH = """#include <cstring>
+int main(int count, char** words) {
+  if (!strcmp(words[2], "b 'c'"))
+    count++;
 }
 """
 DRIVER = "/usr/lib/x86_64-linux-gnu/libcuda.so.1"
@@ -82,15 +88,34 @@ def test_the_doctor_explains_torchs_cudnn(torch_cuda, workspace):
 
 
 def test_an_image_with_no_framework_has_the_toolkit_and_cudnn(plain_cuda):
-    assert plain_cuda.result.ok().statuses == statuses_with_cuda(framework=None)
+    assert plain_cuda.result.ok().statuses == statuses_with_cuda(None)
     words = plain_cuda.run("sh", "-ec", COMPILE_AND_RUN, stdin=USES_CUDNN).ok().out.split()
     assert words[1] == words[3] > "9"
+
+
+def test_cuda_gdb_replays_an_entry_as_far_as_the_host_code(plain_cuda, workspace):
+    write("a.cu", COUNTS_ON_A_MATCH)
+    entry = {
+        "name": "a",
+        "debugger": "cuda-gdb",
+        "program": "a.cu",
+        "args": ["a", "b 'c'"],
+        "break_at": "a.cu:4",
+    }
+    entries = [{**entry, "gpus": 0}, {"name": "b", "debugger": "cuda-gdb", "attach": True, "gpus": 0}]
+    plain_cuda.variant(workspace, f"launch: {json.dumps(entries)}\n{skipping_all_but()}")
+    checks = envforge("build", "--json").ok().checks
+    assert checks["launch:a"]["detail"] == "stopped at a.cu:4 in main(), and read count = 3"
+    assert checks["launch:b"]["detail"].endswith("rows = 3")
 
 
 def test_paddle_finds_conda_forges_libraries(workspace, reclaimed):
     write("envforge.yaml", PADDLE + "cuda: {version: 11.8, from: conda-forge}")
     result = envforge("build", "--json").ok()
-    assert result.statuses == statuses_with_cuda(**{"cuda-extension": "skipped"})
+    assert result.statuses == statuses_with_cuda("paddle") | {
+        "cuda-extension": "skipped",
+        "debug:cuda-gdb": "skipped",
+    }
     assert "conda-forge has no nvcc before CUDA 12" in result.checks["cuda-extension"]["detail"]
     for loaded in ("cuDNN 8.9.7 from /opt/env/lib/", "cuBLAS 11.11.3 from /opt/env/lib/"):
         assert loaded in result.checks["libraries"]["detail"]
@@ -104,7 +129,7 @@ def test_paddle_takes_the_toolkit_of_its_base_but_not_the_stray_cudnn(workspace,
     )
     write("envforge.yaml", PADDLE + f"base: {base}\ncuda: {{version: 11.8, from: nvidia-image, archs: 7.5}}")
     result = envforge("build", "--json").ok()
-    assert result.statuses == statuses_with_cuda()
+    assert result.statuses == statuses_with_cuda("paddle")
     assert "nvcc 11.8 compiled a .cu op; it loads, and has code for sm_75" in result.out
     for loaded in ("cuDNN 8.9.7 from /opt/env/lib/", "cuBLAS 11.11.3 from /usr/local/cuda-11.8/"):
         assert loaded in result.checks["libraries"]["detail"]
@@ -124,9 +149,8 @@ def test_paddle_takes_the_toolkit_of_its_base_but_not_the_stray_cudnn(workspace,
 
     # Paddle itself only warns of this.
     stray_first = json.dumps({"env": ["LD_LIBRARY_PATH=/usr/local/cuda/lib64"]})
-    skipped = json.dumps(dict.fromkeys(result.checks.keys() - {"libraries"}, "not under test"))
     with Path("envforge.yaml").open("a") as spec:
-        spec.write(f"\ncontainer: {stray_first}\nskip_checks: {skipped}")
+        spec.write(f"\ncontainer: {stray_first}\n{skipping_all_but('libraries')}")
     detail = envforge("verify", "--json").checks["libraries"]["detail"]
     assert detail.startswith("cuDNN 8.2.1 from /usr/local/cuda-11.8/")
     assert "but paddle was built for 8.6.0" in detail
@@ -144,4 +168,4 @@ def test_paddle_takes_the_toolkit_of_its_base_but_not_the_stray_cudnn(workspace,
 def test_other_toolkits_build_and_verify(workspace, spec, reclaimed):
     write("envforge.yaml", f"name: test-toolkit\n{spec}")
     result = envforge("build", "--json").ok()
-    assert result.statuses == statuses_with_cuda(framework="passed" if "torch" in spec else None)
+    assert result.statuses == statuses_with_cuda("torch" if "torch" in spec else None)

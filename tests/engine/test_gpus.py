@@ -8,7 +8,7 @@ from support.checks import ON_A_GPU
 from support.cli import envforge, write
 from support.gpus import BLACKWELL, T4_ON_AN_OLD_DRIVER, path_with_driver
 
-from envforge.verify.built_in import PROBES
+from envforge.verify.probe import PROBES
 
 without_a_gpu = pytest.mark.skipif(ON_A_GPU == "passed", reason="this machine has a GPU")
 
@@ -46,8 +46,8 @@ def test_require_gpu_fails_what_was_skipped_for_want_of_one(torch_cuda):
     assert torch_cuda.result.checks["gpu"]["detail"] == "this machine has no NVIDIA GPU"
     result = envforge("build", torch_cuda.folder, "--require-gpu", "--json")
     assert result.status == 1
-    assert [id for id, status in result.statuses.items() if status != "passed"] == ["gpu", "test:scale"]
-    assert {result.statuses["gpu"], result.statuses["test:scale"]} == {"failed"}
+    not_passed = {id: status for id, status in result.statuses.items() if status != "passed"}
+    assert not_passed == dict.fromkeys(["gpu", "debug:cuda-gdb", "test:scale"], "failed")
 
 
 @pytest.mark.parametrize("name", ["torch", "paddle"])

@@ -1,7 +1,7 @@
 #include <paddle/extension.h>
 
 __global__ void AddKernel(const float* a, const float* b, float* sums) {
-  sums[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
+  sums[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];  // the debugger stops here
 }
 
 std::vector<paddle::Tensor> CudaAdd(const paddle::Tensor& a, const paddle::Tensor& b) {

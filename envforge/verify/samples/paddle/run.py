@@ -1,15 +1,18 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import paddle
 from paddle.utils.cpp_extension import load
 
+is_worker = "PADDLE_TRAINER_ID" in os.environ
 op = load("envforge_op", [str(Path(__file__).with_name("envforge_op.cpp"))], extra_cxx_cflags=["-O0", "-g"])
 
 
 def add(a: list[int], b: list[int]) -> list[int]:
-    return list(op.envforge_add(paddle.to_tensor(a), paddle.to_tensor(b)).tolist())
+    first = paddle.to_tensor(a, place="cpu")  # the debugger stops here
+    return list(op.envforge_add(first, paddle.to_tensor(b, place="cpu")).tolist())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-__global__ void add_kernel(float* values, int count) { values[threadIdx.x] += values[count + threadIdx.x]; }
+__global__ void add_kernel(float* values, int count) {
+  values[threadIdx.x] += values[count + threadIdx.x];  // the debugger stops here
+}
 
 // Adds the second half of `values` to the first, and returns what went wrong, if anything.
 extern "C" const char* add(float* values, int count) {

@@ -11,7 +11,7 @@ library = Path(os.environ["BUILD_DIR"], "envforge_cuda_op.so")
 library.parent.mkdir(parents=True, exist_ok=True)
 source = Path(__file__).with_name("envforge_cuda_op.cu")
 nvcc = Path(os.environ["CUDA_HOME"], "bin/nvcc")
-subprocess.run([nvcc, "-shared", "-Xcompiler=-fPIC", source, "-o", library], check=True)
+subprocess.run([nvcc, "-g", "-G", "-shared", "-Xcompiler=-fPIC", source, "-o", library], check=True)
 op = ctypes.CDLL(str(library))
 op.add.restype = ctypes.c_char_p
 
@@ -22,3 +22,7 @@ def add(a: list[float], b: list[float]) -> list[float]:
     if fault:
         raise RuntimeError(fault.decode())
     return list(values)[: len(a)]
+
+
+if __name__ == "__main__":
+    print(add([1.0, 2.0, 3.0], [4.0, 5.0, 6.0]))

@@ -6,7 +6,7 @@
 #include <torch/library.h>
 
 __global__ void add_kernel(const float* a, const float* b, float* sums) {
-  sums[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
+  sums[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];  // the debugger stops here
 }
 
 at::Tensor add(const at::Tensor& a, const at::Tensor& b) {

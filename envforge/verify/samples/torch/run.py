@@ -1,15 +1,18 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import torch
 from torch.utils.cpp_extension import load
 
+is_worker = "RANK" in os.environ
 op = load("envforge_op", [str(Path(__file__).with_name("envforge_op.cpp"))], extra_cflags=["-O0", "-g"])
 
 
 def add(a: list[int], b: list[int]) -> list[int]:
-    return list(op.add(torch.tensor(a), torch.tensor(b)).tolist())
+    first = torch.atleast_1d(torch.tensor(a))  # the debugger stops here
+    return list(op.add(first, torch.tensor(b)).tolist())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,133 @@
+"""The checks that replay launch entries: ours on our samples, and the user's on their own programs."""
+
+from pathlib import Path
+from typing import Any
+
+from envforge.common import layout
+from envforge.host.gpus import ContainerGpus
+from envforge.plan.launch import defaults
+from envforge.plan.launch.launchers import launcher_words
+from envforge.plan.launch.model import Launch
+from envforge.plan.model import Plan
+from envforge.render.vscode.launches import editor_text, launch_members
+from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, FOLDER, TASKS, SharedFile
+from envforge.verify.probe import SAMPLES, SAMPLES_IN_IMAGE, Probe, too_few_gpus
+
+_MARK = "the debugger stops here"
+_SECONDS = 900
+# For the replay to say where it had got to, before the container is taken down.
+_SPARE_SECONDS = 30
+_TENSOR = "shape=[3], dtype=int64, device=cpu, [1, 2, 3]"
+
+
+def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
+    framework, samples = plan.framework, _Samples(plan)
+    exported = _exported(plan, of_defaults=True)
+
+    def check(kind: str, *replays: dict[str, Any], why_skipped: str | None = None) -> Probe:
+        return _replay(f"debug:{kind}", exported, list(replays), _SECONDS, why_skipped)
+
+    def on(file: str, name: str, *stops: dict[str, Any]) -> dict[str, Any]:
+        return {"name": name, "file": file, "stops": stops}
+
+    script, in_python, in_cpp = samples.path("run.py"), samples.in_python, samples.in_cpp
+    steps_into = {"steps_into": framework.name} if framework else {}
+    in_main = samples.stop(
+        "envforge_main.cpp", {"rows": "3"}, "torch" if samples.name == "torch" else "plain"
+    )
+    probes = []
+    if framework:
+        launcher = [*map(editor_text, launcher_words(framework, 2))]
+        expected: dict[str, Any] = {"launcher": launcher, "script": samples.path("all_reduce.py")}
+        probes.append(Probe("distributed", "distributed.py", expected, 300))
+    if samples.name == "torch":
+        expected = {"exported": exported, "name": defaults.GDB_ON_CPP, "file": in_main["file"]}
+        probes.append(Probe("cpp-program", "cpp_program.py", expected, _SECONDS))
+    probes += [
+        check("python", on(script, defaults.PYTHON, in_python | steps_into)),
+        check("gdb-python", on(script, defaults.GDB_ON_PYTHON, in_cpp)),
+        check("mixed", on(script, defaults.MIXED, in_python, in_cpp)),
+    ]
+    if framework:
+        in_worker = in_python | {"values": {"is_worker": "True"}}
+        workers = on(script, defaults.PYTHON_WORKER, in_worker), on(script, defaults.GDB_WORKER, in_cpp)
+        probes.append(check("launcher", *workers))
+    attaching = samples.attach(defaults.ATTACH_GDB, "gdb"), samples.attach(defaults.ATTACH_PYTHON, "python")
+    probes += [
+        check("binary", on(in_main["file"], defaults.GDB_ON_CPP, in_main)),
+        check("attach", *attaching),
+    ]
+    if plan.cuda:
+        in_kernel = samples.stop("envforge_cuda_op.cu", {"threadIdx.x": "0"})
+        why = (gpus.why_none or None) if plan.cuda.has_nvcc else "conda-forge has no cuda-gdb before CUDA 12"
+        probes.append(
+            check("cuda-gdb", on(samples.path("run_cuda.py"), defaults.CUDA_GDB, in_kernel), why_skipped=why)
+        )
+    return probes
+
+
+def launch_probe(plan: Plan, launch: Launch, gpus: ContainerGpus) -> Probe:
+    """An entry that attaches has no program of its own, so it is tried on our sample."""
+    stops = [
+        {"file": editor_text(place.file), "line": place.line, "is_python": place.is_python}
+        for place in launch.break_at
+    ]
+    first_line = {
+        "file": editor_text(launch.source or launch.target),
+        "line": 0,
+        "is_python": launch.kind != "compiled",
+    }
+    replay = {
+        "name": launch.name,
+        "stops": stops or [first_line],
+        "is_module": launch.kind == "module" and not stops,
+    }
+    if launch.kind == "attach":
+        replay = _Samples(plan).attach(launch.name, launch.debugger)
+    exported, why = _exported(plan, of_defaults=False), too_few_gpus(launch.gpus, gpus)
+    return _replay(f"launch:{launch.name}", exported, [replay], launch.timeout, why)
+
+
+def _replay(id: str, exported: object, replays: list[Any], seconds: int, why_skipped: str | None) -> Probe:
+    expected = {"exported": exported, "replays": replays, "python": layout.PYTHON, "seconds": seconds}
+    return Probe(id, "replay.py", expected, seconds + _SPARE_SECONDS, layout.TOOLS_PYTHON, why_skipped)
+
+
+def _exported(plan: Plan, *, of_defaults: bool) -> dict[str, dict[str, Any]]:
+    """From the files that the editor reads. Beside a spec's own entries, the defaults are not in them."""
+    launches = defaults.default_launches(plan.framework, plan.cuda) if of_defaults else plan.launches
+    members = launch_members(launches)
+    if not (of_defaults and plan.launches):
+        for slot in (CONFIGURATIONS, COMPOUNDS, TASKS):
+            found = (
+                SharedFile(plan.project.workspace / FOLDER / slot.file).members(slot) if members[slot] else {}
+            )
+            members[slot] = {name: found[name].data() for name in members[slot] if name in found}
+    return {str(slot.key): named for slot, named in members.items()}
+
+
+class _Samples:
+    def __init__(self, plan: Plan) -> None:
+        self.name = plan.framework.name if plan.framework else "plain"
+        self.in_python = self.stop("run.py", {"a": "[1, 2, 3]"})
+        values = {"a": _TENSOR, "rows": "3"} if plan.framework else {"rows": "3"}
+        self.in_cpp = self.stop("envforge_op.cpp", values) | {"python_frame": 'run.py", line'}
+
+    def path(self, file: str, folder: str | None = None) -> str:
+        return f"{SAMPLES_IN_IMAGE}/{folder or self.name}/{file}"
+
+    def stop(self, file: str, values: dict[str, str], folder: str | None = None) -> dict[str, Any]:
+        text = Path(SAMPLES, folder or self.name, file).read_text(encoding="utf-8")
+        line = text[: text.index(_MARK)].count("\n") + 1
+        return {
+            "file": self.path(file, folder),
+            "line": line,
+            "is_python": file.endswith(".py"),
+            "values": values,
+        }
+
+    def attach(self, name: str, debugger: str) -> dict[str, Any]:
+        # cuda-gdb has no Python for our printers.
+        bare = self.in_cpp | {"values": {"rows": "3"}, "python_frame": ""}
+        stop = {"python": self.in_python, "gdb": self.in_cpp, "cuda-gdb": bare}[debugger]
+        return {"name": name, "file": self.path("run.py"), "attaches": True, "stops": [stop]}

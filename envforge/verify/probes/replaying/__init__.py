@@ -1,0 +1,1 @@
+"""The parts of replay.py. They run on the tools' Python."""
