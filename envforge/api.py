@@ -13,8 +13,9 @@ from envforge.build.gpu_fit import require_named_gpus, warn_of_misfits
 from envforge.build.service import prepare_service
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress
+from envforge.debug import attach, find_launch, gdb_script
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
-from envforge.host.engine import engine_errors
+from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.gpus import host_gpus
 from envforge.host.settings import load_settings
 from envforge.lock.base_image import stand_in_for
@@ -35,6 +36,7 @@ __all__ = [
     "Progress",
     "Report",
     "build",
+    "debug",
     "lock",
     "plan",
     "render",
@@ -167,3 +169,16 @@ def run(spec: SpecPath = DEFAULT_SPEC, command: Sequence[str] = (), *, progress:
     return run_in_container(
         chosen.project, prepare_service(chosen.project, image.name, machine), command, progress
     )
+
+
+def debug(spec: SpecPath, name: str, *, pid: int | None = None, progress: Progress = SILENT) -> int:
+    """Run a launch entry, or a file of the workspace, under the terminal's gdb; return its exit status."""
+    chosen, _ = pipeline.load(Path(spec), SILENT)
+    launch = find_launch(chosen, name)
+    if launch.kind == "attach":
+        with engine_errors():
+            ready_engine()
+        return attach(chosen.project, launch, pid)
+    if pid is not None:
+        raise InputError(f"`{name}` starts its own process", "Remove --pid, or name an entry with `attach`.")
+    return run(spec, ["bash", "-ec", gdb_script(launch)], progress=progress)

@@ -123,7 +123,7 @@ def render(
     force: Force = False,
     locked: Locked = False,
 ) -> None:
-    """Write .devcontainer/ and .vscode/launch.json, locking first if needed."""
+    """Write .devcontainer/ and .vscode/, locking first if needed."""
     with progress_display() as progress:
         paths = api.render(spec, check=check, force=force, locked=locked, progress=progress)
     for path in paths:
@@ -176,9 +176,27 @@ def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
 @app.command(cls=CommandAfterDashes)
 def run(context: typer.Context, spec: Spec = DEFAULT_SPEC) -> None:
     """Run a command, or a shell, in the image last built."""
-    if spec == DEFAULT_SPEC:
-        spec = next(filter(Path.exists, (folder / spec for folder in (Path(), *Path.cwd().parents))), spec)
-    raise typer.Exit(api.run(spec, context.meta["command"], progress=PlainProgress()))
+    raise typer.Exit(api.run(_nearest(spec), context.meta["command"], progress=PlainProgress()))
+
+
+@app.command()
+def debug(
+    words: Annotated[
+        list[str], typer.Argument(metavar="[SPEC] NAME", help="A launch entry's name, or a file.")
+    ],
+    pid: Annotated[int | None, typer.Option(min=1, help="For an entry that attaches: the process.")] = None,
+) -> None:
+    """Run a launch entry under the terminal's gdb."""
+    if len(words) > 2:
+        raise InputError("`debug` takes a spec and one name", "Put a name that has spaces in quotes.")
+    spec = Path(words[0]) if len(words) > 1 else _nearest(DEFAULT_SPEC)
+    raise typer.Exit(api.debug(spec, words[-1], pid=pid, progress=PlainProgress()))
+
+
+def _nearest(spec: Path) -> Path:
+    """The default spec may be in a folder above."""
+    folders = (Path(), *Path.cwd().parents) if spec == DEFAULT_SPEC else ()
+    return next(filter(Path.exists, (folder / spec for folder in folders)), spec)
 
 
 @app.command()
