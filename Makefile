@@ -9,10 +9,10 @@ export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
 
-test: machine
+test: machine .venv/node/bin/devcontainer
 	$(BIN)/pytest -m "not slow"
 
-test-all: machine
+test-all: machine .venv/node/bin/devcontainer
 	$(BIN)/pytest
 
 lint: .venv/installed
@@ -29,6 +29,10 @@ data: .venv/installed
 
 machine: .venv/installed
 	$(BIN)/envforge setup --yes --no-registry
+
+.venv/node/bin/devcontainer: | .venv/installed
+	$(BIN)/python scripts/install_node.py .venv/node
+	PATH="$(CURDIR)/.venv/node/bin:$$PATH" npm install --global --prefix .venv/node --silent @devcontainers/cli@0.92.0
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

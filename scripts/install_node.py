@@ -1,0 +1,27 @@
+"""Usage: install_node.py PREFIX
+
+Installs conda-forge's Node.js, which the Dev Containers CLI needs in a newer version than Debian has.
+"""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from rattler import VirtualPackage, install, solve
+
+from envforge.host.conda_channels import conda_channel, network_settings
+from envforge.host.settings import load_settings
+
+
+async def main(prefix: Path) -> None:
+    settings = load_settings()
+    with network_settings(settings):
+        channels = [conda_channel("conda-forge", settings)]
+        records = await solve(channels, ["nodejs 22.*"], virtual_packages=VirtualPackage.detect())
+        await install(records, prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Path(sys.argv[1]).absolute()))
+    os._exit(0)  # rattler's threads can crash an ordinary exit

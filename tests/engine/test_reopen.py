@@ -1,0 +1,93 @@
+"""Reopen in Container, through the Dev Containers CLI, which is what the editor runs."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support.cli import REPOSITORY, docker, envforge, execute, write
+
+from envforge.api import Progress
+from envforge.host.gpus import ContainerGpus
+from envforge.pipeline import load
+from envforge.verify.debug_checks import launch_probe
+from envforge.verify.probe import probe_files
+
+NODE = Path(os.environ.get("ENVFORGE_TEST_NODE", REPOSITORY / ".venv/node"))
+ENTRY = {
+    **{"name": "op", "debugger": "gdb", "program": "call.py", "break_at": "op.cpp:8"},
+    **{"before": "$CXX $CXXFLAGS -shared -fPIC op.cpp -o op.so", "env": {"LIBRARY": "$PWD/op.so"}},
+}
+USER = 54321
+
+
+class Editor:
+    def __init__(self, folder):
+        self._folder, self.container = folder, None
+
+    def reopen(self):
+        self.close()
+        self.container = json.loads(self._cli("up").ok().out.splitlines()[-1])["containerId"]
+        return json.loads(docker("inspect", self.container))[0]
+
+    def run(self, *command):
+        return self._cli("exec", *command)
+
+    def close(self):
+        if self.container:
+            docker("rm", "--force", self.container)
+        self.container = None
+
+    def _cli(self, command, *rest):
+        # With no envforge on it.
+        path = f"{NODE}/bin:{Path(shutil.which('docker')).parent}:/usr/bin:/bin"
+        return execute(
+            NODE / "bin/devcontainer", command, "--workspace-folder", self._folder, *rest, env={"PATH": path}
+        )
+
+
+@pytest.fixture
+def editor(plain, workspace):
+    shutil.copytree(Path(__file__).with_name("project"), workspace, dirs_exist_ok=True)
+    plain.variant(workspace, f"launch: [{json.dumps(ENTRY)}]\nenv: {{ONLY_HERE: {os.getpid()}}}\n")
+    editor = Editor(workspace)
+    yield editor
+    editor.close()
+
+
+def replay(editor, workspace):
+    plan, _ = load(workspace / "envforge.yaml", Progress())
+    for source, target in probe_files():
+        if source.is_file():
+            write(workspace / target.lstrip("/"), source.read_bytes())
+    python, script, expected = launch_probe(plan, plan.launches[0], ContainerGpus(())).command
+    return editor.run(python, script.lstrip("/"), expected).ok().out
+
+
+def test_it_opens_the_verified_image_for_any_user_and_builds_once_that_is_gone(editor, workspace):
+    write("envforge.local.yaml", f"container: {{env: [MINE=1], compose: {{user: '{USER}:{USER}'}}}}")
+    workspace.chmod(0o777)
+    image = envforge("build", "--json").ok().environment["image"]
+
+    opened = editor.reopen()
+    assert opened["Config"]["Image"] == image
+    limits = opened["HostConfig"]
+    assert (limits["CapAdd"], limits["Privileged"], limits["ShmSize"]) == (["SYS_PTRACE"], False, 8 * 2**30)
+    assert "stopped at op.cpp:8 in twice(), and read value = 21" in replay(editor, workspace)
+    assert (workspace / "op.so").stat().st_uid == USER
+    script = "pip install -q six; python -c 'import six'; echo $MINE >~/.cache/kept"
+    editor.run("sh", "-ec", script).ok()
+
+    editor.close()
+    docker("rmi", image)
+    rebuilt = editor.reopen()
+    try:
+        assert rebuilt["Config"]["Image"] != image
+        assert editor.run("sh", "-c", "cat ~/.cache/kept; echo $ONLY_HERE").out.split() == [
+            "1",
+            str(os.getpid()),
+        ]
+    finally:
+        editor.close()
+        docker("rmi", rebuilt["Config"]["Image"])
