@@ -1,10 +1,21 @@
+import json
+from fnmatch import fnmatch
+
 import pytest
-from support.checks import CPU_CHECKS, ON_A_GPU, statuses_with_cuda
+from support.checks import ON_A_GPU, statuses, statuses_with_cuda
 from support.cli import REPOSITORY, envforge
 
 EXAMPLES = {
-    "torch": ("2.13.0", "test:add", "tensor([5, 7, 9])"),
-    "paddle": ("3.3.1", "test:relu", "[0.0, 0.5, 2.0]"),
+    "torch": (
+        "2.13.0",
+        {
+            "launch:JIT extension": "test.cpp:6 in add(), and read a = Tensor(shape=[3], dtype=int64",
+            "launch:torchrun job": "stopped at train.py:12 in train, and read loss = tensor(",
+            "launch:Self-spawning DDP": "stopped at train.py:12 in train, and read loss = tensor(",
+            "launch:C++ program": "norm.cpp:9 in norm(), and read matrix = Tensor(shape=[3, 3]",
+        },
+    ),
+    "paddle": ("3.3.1", {"test:relu": "[0.0, 0.5, 2.0]"}),
 }
 
 
@@ -15,19 +26,39 @@ def test_every_example_has_a_test():
 @pytest.mark.slow
 def test_the_cuda_example_builds_and_verifies(torch_cuda):
     own_tests = {"test:compile": "passed", "test:scale": ON_A_GPU}
-    assert torch_cuda.result.ok().statuses == statuses_with_cuda(**own_tests)
+    assert torch_cuda.result.ok().statuses == statuses_with_cuda("torch") | own_tests
     assert torch_cuda.result.checks["test:compile"]["detail"] == "loaded example.scale"
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_example_builds_and_verifies(request, name):
-    version, own_test, printed = EXAMPLES[name]
+    version, own = EXAMPLES[name]
     result = request.getfixturevalue(name).result.ok()
-    assert result.statuses == dict.fromkeys([*CPU_CHECKS, own_test], "passed")
+    assert result.statuses == statuses(name) | dict.fromkeys(own, "passed")
     assert result.environment["framework"] == {"name": name, "version": version}
     assert f"{name} {version}" in result.checks["versions"]["detail"]
     assert "envforge_op.cpp:6" in result.checks["debug:gdb-python"]["detail"]
-    assert result.checks[own_test]["detail"] == printed
+    for id, detail in own.items():
+        assert detail in result.checks[id]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("torch", "torch/extension.h"), ("paddle", "paddle/extension.h")]
+)
+def test_the_editors_include_paths_resolve_the_frameworks_header(request, name, header):
+    built = request.getfixturevalue(name)
+    (properties,) = json.loads((built.folder / ".vscode/c_cpp_properties.json").read_text())["configurations"]
+    flags = [
+        f"-std={properties['cppStandard']}",
+        *(f"-I{folder}" for folder in properties["includePath"][1:]),
+    ]
+    includes = f"#include <{header}>\n#include <thread>"
+    headers = (
+        built.run(properties["compilerPath"], *flags, "-M", "-xc++", "-", stdin=includes).ok().out.split()
+    )
+    associations = json.loads((built.folder / ".vscode/settings.json").read_text())["files.associations"]
+    thread = next(path for path in headers if path.endswith("/thread"))
+    assert [language for pattern, language in associations.items() if fnmatch(thread, pattern)] == ["cpp"]
 
 
 def test_a_second_build_reuses_every_pass(torch):

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(example CXX)
+find_package(Torch REQUIRED)
+add_executable(norm norm.cpp)
+target_link_libraries(norm PRIVATE ${TORCH_LIBRARIES})
