@@ -65,6 +65,10 @@ ENV CC=gcc \
     PIP_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt \
     UV_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt
 
+# What the launch entries and gdb rest on.
+COPY --chmod=755 debug/ /opt/envforge/debug/
+RUN /opt/envforge/debug/install /opt/env/lib/python3.11/site-packages
+
 COPY --chmod=644 locked/pip.txt /opt/envforge/locked/
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
@@ -88,6 +92,7 @@ ENV USER=dev \
     CMAKE_PREFIX_PATH=/opt/env \
     CMAKE_C_COMPILER_LAUNCHER=ccache \
     CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    PYDEVD_GDB_SCAN_SHARED_LIBRARIES=libdl.so,libc.so \
     PKG_CONFIG_PATH=/opt/env/lib/pkgconfig:/opt/env/share/pkgconfig
 
 USER 1000

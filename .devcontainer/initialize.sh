@@ -21,6 +21,6 @@ fi
 # The image that `envforge build` verified is used while it exists and was made from these very files.
 image=$(sed -n 's/^    image: //p' compose.image.yaml 2>/dev/null || true)
 inputs=$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$image" 2>/dev/null || true)
-if [ "$inputs" != d9a7496a459c ]; then
+if [ "$inputs" != 3b1f4267a81e ]; then
     echo 'services: {}' >compose.image.yaml
 fi
