@@ -12,7 +12,8 @@ from probe import output_of, report, require_equal
 
 def check(expected: Any) -> str:
     launcher = substituted(expected["launcher"], {})
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    # No GPU, said once for each rank: Paddle's launcher takes each item, an empty one too, for a device.
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1,-1"
     with tempfile.TemporaryDirectory() as folder:
         output_of(sys.executable, "-m", *launcher, expected["script"], folder)
         sums = {path.name: path.read_text() for path in Path(folder).iterdir()}
