@@ -10,7 +10,7 @@ demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
 
 test: machine .venv/node/bin/devcontainer
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses=2 --dist=loadgroup
 
 test-all: machine .venv/node/bin/devcontainer
 	$(BIN)/pytest

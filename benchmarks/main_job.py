@@ -39,7 +39,7 @@ def measure(spec: Path) -> dict[str, str]:
     use_unseen_base()
     figures = {
         "Lock and build, no layer cached": timed("build", "--no-verify"),
-        "Verify: the built-in checks and the example's test": timed("verify"),
+        "Verify: the built-in checks and the example's own": timed("verify"),
         "`build` again, nothing changed": timed("build"),
     }
     size = int(output_of("docker", "inspect", "--format={{.Size}}", images[0]))

@@ -12,6 +12,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share an image share a worker, so that it is built and verified once."""
+    for item in items:
+        if "engine" in item.fixturenames:
+            named = [
+                *item.fixturenames,
+                *(item.callspec.params.values() if hasattr(item, "callspec") else ()),
+            ]
+            has_framework = "torch" in named or "paddle" in named
+            item.add_marker(pytest.mark.xdist_group("frameworks" if has_framework else "plain"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_state(tmp_path_factory):
     """No test reuses a pass from another run, or asks a registry."""

@@ -17,7 +17,6 @@ from testcontainers.core.container import DockerContainer
 from envforge.host.engine import Engine
 from envforge.verify.verdicts import Outcome
 
-CHECK_LABEL = "dev.envforge.check"
 _KEPT_CHUNKS = 2000
 
 
@@ -85,7 +84,7 @@ class Sandbox:
         container = DockerContainer(self._image, env=options.pop("environment"), name=name)
         container.image = self._image  # without any registry prefix from testcontainers' settings
         container.with_command(["sleep", str(self._lifetime)])
-        container.with_kwargs(**options, auto_remove=True, init=True, labels={CHECK_LABEL: ""})
+        container.with_kwargs(**options, auto_remove=True, init=True)
         try:
             container.start()
         finally:

@@ -31,6 +31,8 @@ from envforge.verify.workspace_copy import workspace_digest, workspace_files
 # No image has this user, so each run also shows that any UID works.
 _STRANGER = "4242:4242"
 _SPARE_SECONDS = 600
+CHECK_LABEL = "dev.envforge.check"
+"""On a check's container, with the workspace that it is for."""
 
 
 @dataclass
@@ -100,6 +102,7 @@ class Verifier:
     def _sandbox(self, options: dict[str, Any], files: list[tuple[Path, str]], seconds: int) -> Sandbox:
         bundle = self.machine.settings.ca_bundle
         files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
+        options = options | {"labels": {CHECK_LABEL: str(self.plan.project.workspace)}}
         return Sandbox(self.engine, self.image.id, options, files, seconds + _SPARE_SECONDS)
 
     def _workspace_copy(self) -> list[tuple[Path, str]]:

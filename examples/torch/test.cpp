@@ -1,9 +1,9 @@
-#include <torch/extension.h>
+#include <ATen/core/Tensor.h>
+#include <torch/library.h>
 
-torch::Tensor add(torch::Tensor a, torch::Tensor b) {
-  const int64_t rows = a.size(0);
-  TORCH_CHECK(rows == b.size(0), "the sizes differ");
-  return a + b;  // Set a breakpoint here, choose "JIT extension" and press F5.
+at::Tensor add(const at::Tensor& a, const at::Tensor& b) {
+  TORCH_CHECK(a.sizes() == b.sizes(), "the sizes differ");
+  return a.add(b);  // Set a breakpoint here, choose "JIT extension" and press F5.
 }
 
-PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) { module.def("add", &add); }
+TORCH_LIBRARY(example, library) { library.def("add", &add); }

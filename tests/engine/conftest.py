@@ -1,7 +1,10 @@
 """These tests use the real engine. Where there is none they fail; `make test` sets one up."""
 
+import contextlib
+import fcntl
 import re
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +12,10 @@ import pytest
 from support.cli import REPOSITORY, Result, docker, envforge, execute, write
 
 from envforge.host.engine import ready_engine
-from envforge.verify.sandbox import CHECK_LABEL
+from envforge.verify.verifier import CHECK_LABEL
 
 _IMAGES = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
+_IN_USE, _BUILDING = (Path(tempfile.gettempdir(), f"envforge-tests-{name}.lock") for name in ("run", "build"))
 
 
 @dataclass
@@ -40,21 +44,32 @@ def _listed(*command):
 
 @pytest.fixture(scope="session", autouse=True)
 def engine(own_state):
-    """Afterwards it takes away the images and volumes that the tests made."""
+    """The last worker to finish takes away the images and volumes that the tests made."""
     ready_engine()
     volumes = ("volume", "ls", "--quiet", "--filter=name=^test-.*_envforge-cache$")
     before = _listed(*volumes)
-    yield
-    execute("docker", "volume", "rm", *(_listed(*volumes) - before))
-    execute("docker", "rmi", *_listed(*_IMAGES))
+    with _IN_USE.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            execute("docker", "volume", "rm", *(_listed(*volumes) - before))
+            execute("docker", "rmi", *_listed(*_IMAGES))
 
 
 @pytest.fixture(autouse=True)
-def no_container_is_left_behind():
-    listing = ("ps", "--all", "--quiet", f"--filter=label={CHECK_LABEL}")
-    before = _listed(*listing)
+def no_container_is_left_behind(tmp_path_factory):
     yield
-    assert _listed(*listing) <= before
+    workspaces = docker("ps", "--all", f'--format={{{{.Label "{CHECK_LABEL}"}}}}').splitlines()
+    assert [path for path in workspaces if Path(path).is_relative_to(tmp_path_factory.getbasetemp())] == []
+
+
+def _built(folder):
+    """One worker at a time builds a whole image. Its checks may run beside another's."""
+    with _BUILDING.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        envforge("build", folder, "--no-verify").ok()
+    return Built(folder, envforge("build", folder, "--json"))
 
 
 @pytest.fixture
@@ -77,7 +92,9 @@ def plain(tmp_path_factory, engine):
     """An image with no framework, which builds and verifies in seconds."""
     folder = tmp_path_factory.mktemp("plain")
     write(folder / "envforge.yaml", "name: test-plain\npython: 3.11\n")
-    return Built(folder, envforge("build", folder, "--json").ok())
+    built = _built(folder)
+    built.result.ok()
+    return built
 
 
 def _example(name, tmp_path_factory):
@@ -87,7 +104,7 @@ def _example(name, tmp_path_factory):
     )
     spec = folder / "envforge.yaml"
     write(spec, spec.read_text().replace("name: ", "name: test-", 1))
-    return Built(folder, envforge("build", spec, "--json"))
+    return _built(folder)
 
 
 @pytest.fixture(scope="session")
@@ -109,7 +126,7 @@ def torch_cuda(tmp_path_factory, engine):
 def plain_cuda(tmp_path_factory, engine):
     folder = tmp_path_factory.mktemp("plain-cuda")
     write(folder / "envforge.yaml", "name: test-plain-cuda\npython: 3.11\ncuda: 12.4\ncudnn: 9\n")
-    return Built(folder, envforge("build", folder, "--json"))
+    return _built(folder)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.checks import skipping_all_but
 from support.cli import ENVFORGE, docker, envforge, execute, snapshot, write
 from support.packages import NOTHING_LISTENS, PASSWORD, make_wheel, publish, serving
 
@@ -145,7 +146,7 @@ def test_the_editors_compose_files_use_the_verified_image_while_it_fits(plain, w
             content["service"]
         ]
 
-    plain.variant(workspace, "")
+    plain.variant(workspace, skipping_all_but("tools"))
     envforge("build").ok()
     content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
     assert (service()["image"], "build" in service()) == (plain.image, False)

@@ -95,11 +95,13 @@ def test_every_check_has_a_breakage():
 
 
 @pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * ("cuda" in row[0])) for name, row in BREAKAGES.items()],
+    ("image", "check", "damage", "phrase"),
+    [
+        pytest.param(*row, id=id, marks=[pytest.mark.slow] * ("cuda" in row[0]))
+        for id, row in BREAKAGES.items()
+    ],
 )
-def test_a_broken_image_fails_its_check(request, workspace, name):
-    image, check, damage, phrase = BREAKAGES[name]
+def test_a_broken_image_fails_its_check(request, workspace, image, check, damage, phrase):
     extra = f"post_install: {json.dumps([damage])}\n{skipping_all_but(check)}"
     request.getfixturevalue(image).variant(workspace, extra)
     result = envforge("build", "--json")

@@ -9,6 +9,7 @@ import pytest
 from support.cli import ENVFORGE, docker, envforge, write
 
 from envforge.host.engine import connect
+from envforge.plan.checks import BUILT_IN_CHECKS
 
 AWKWARD = """a "b" 'c' \\d `e` {{ f }} #g <<EOF ; & é 项 \\"""
 
@@ -98,6 +99,7 @@ def test_every_key_arrives_and_text_stays_text(plain, tmp_path):
             "shm_size": "512m",
             "compose": {"ulimits": {"nofile": 999}},
         },
+        "skip_checks": {id: "not under test" for id in BUILT_IN_CHECKS if id.startswith("debug:")},
         "tests": [{"name": AWKWARD, "run": f"{script} | md5sum"}],
     }
     plain.variant(folder, "".join(f"{key}: {json.dumps(value)}\n" for key, value in spec.items()))

@@ -36,7 +36,7 @@ TORCH = {
     "torch.tensor([1 + 2j])": "dtype=complex64, device=cpu, [1+2j])",
     "a.reshape(1, 1, 1, 1, 1, 6)": "[[[[[[0, 1, 2, 3, 4, 5]]]]]]",
     "torch.arange(10**7)": "[0, 1, 2, ..., 9999997, 9999998, 9999999]",
-    "torch.ones(1).expand([6] * 20)": "[1, 1, 1, 1, 1, 1]], ...]",
+    "torch.ones(1).expand([6] * 20)": "[1, 1, 1, 1, 1, 1]]], ...], ...]",
     "a.to('meta')": "shape=[2, 3], dtype=float32, device=meta, <values are not in the CPU's memory>",
     "a.to_sparse()": "device=cpu, <at::SparseTensorImpl>",
     "freed": "<it has no storage for its values>",

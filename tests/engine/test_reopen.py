@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.checks import skipping_all_but
 from support.cli import REPOSITORY, docker, envforge, execute, write
 
 from envforge.api import Progress
@@ -14,7 +15,7 @@ from envforge.pipeline import load
 from envforge.verify.debug_checks import launch_probe
 from envforge.verify.probe import probe_files
 
-NODE = Path(os.environ.get("ENVFORGE_TEST_NODE", REPOSITORY / ".venv/node"))
+NODE = REPOSITORY / ".venv/node"
 ENTRY = {
     **{"name": "op", "debugger": "gdb", "program": "call.py", "break_at": "op.cpp:8"},
     **{"before": "$CXX $CXXFLAGS -shared -fPIC op.cpp -o op.so", "env": {"LIBRARY": "$PWD/op.so"}},
@@ -50,7 +51,9 @@ class Editor:
 @pytest.fixture
 def editor(plain, workspace):
     shutil.copytree(Path(__file__).with_name("project"), workspace, dirs_exist_ok=True)
-    plain.variant(workspace, f"launch: [{json.dumps(ENTRY)}]\nenv: {{ONLY_HERE: {os.getpid()}}}\n")
+    plain.variant(
+        workspace, f"launch: [{json.dumps(ENTRY)}]\nenv: {{ONLY_HERE: {os.getpid()}}}\n{skipping_all_but()}"
+    )
     editor = Editor(workspace)
     yield editor
     editor.close()

@@ -1,6 +1,7 @@
 """`envforge debug`, through a pseudo-terminal."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -46,7 +47,7 @@ class Terminal:
 
     def _answer(self):
         self._child.expect_exact("(gdb) ")
-        return self._child.before
+        return re.sub(r"\x1b\[[\d;?]*[a-z]", "", self._child.before)
 
 
 def test_an_entry_is_built_and_runs_to_its_breakpoint(project):
