@@ -1,4 +1,5 @@
 // Prints where a tensor keeps what gdb shows. Wheels have no debug information to say so.
+#define PADDLE_WITH_CUSTOM_KERNEL  // as for an extension; some wheels lack the headers that it leaves out
 #include <paddle/phi/core/dense_tensor.h>
 
 #include <cstddef>

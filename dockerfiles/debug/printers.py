@@ -6,6 +6,7 @@ import importlib
 import re
 import struct
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -67,5 +68,7 @@ def register() -> None:
     folders = [*Path("/opt/env/share").glob("gcc-*/python"), Path("/usr/share/gcc/python")]
     if folder := next((folder for folder in folders if (folder / "libstdcxx").is_dir()), None):
         sys.path.insert(0, str(folder))
-        importlib.import_module("libstdcxx.v6").register_libstdcxx_printers(None)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", SyntaxWarning)  # older ones predate gdb's Python
+            importlib.import_module("libstdcxx.v6").register_libstdcxx_printers(None)
     gdb.pretty_printers.insert(0, _find)
