@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(example CXX)
+set(CMAKE_CXX_STANDARD 20)
 find_package(Torch REQUIRED)
 add_executable(norm norm.cpp)
 target_link_libraries(norm PRIVATE ${TORCH_LIBRARIES})
