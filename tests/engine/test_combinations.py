@@ -10,6 +10,7 @@ COMBINATIONS = [
     "python: 3.11\ntorch: 2.13.0\ncompiler: clang",
     "python: 3.8\npaddle: 2.6.2\ncompiler: system",
     "python: 3.13\npaddle: 3.0\ncompiler: clang",
+    "python: 3.14",
 ]
 
 
@@ -17,7 +18,8 @@ COMBINATIONS = [
 @pytest.mark.parametrize("spec", COMBINATIONS, ids=lambda spec: spec.replace("\n", ", "))
 def test_it_builds_and_verifies(workspace, spec, reclaimed):
     write("envforge.yaml", f"name: test-combination\n{spec}")
-    assert envforge("build", "--json").ok().statuses == statuses("torch" if "torch" in spec else "paddle")
+    framework = next((name for name in ("torch", "paddle") if name in spec), None)
+    assert envforge("build", "--json").ok().statuses == statuses(framework)
 
 
 @pytest.mark.slow
