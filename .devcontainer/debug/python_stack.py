@@ -37,7 +37,8 @@ def _frames() -> Iterator[tuple[str, int, str]]:
     state = _thread_state()
     if state is None:
         return
-    frame = _member(state["cframe"] if _has(state, "cframe") else state, "current_frame", "frame")
+    is_in_cframe = _has(state, "cframe") and _has(state["cframe"], "current_frame")  # 3.11 and 3.12
+    frame = _member(state["cframe"] if is_in_cframe else state, "current_frame", "frame")
     for _ in range(_MAX_FRAMES):
         if not frame:
             return

@@ -1,4 +1,4 @@
-"""Tensors and containers in gdb, with the stock wheels."""
+"""Tensors, containers and the Python stack in gdb, with the stock wheels."""
 
 import re
 
@@ -83,3 +83,23 @@ def test_gdb_shows_tensors_and_the_program_goes_on(request, name):
     for local in ("sizes = [2, 3]", f"{{{MATRIX}, Tensor(undefined)}}", '{["a"] = 1}', "exited normally"):
         assert local in result.out
     assert "Python Exception" not in result.out + result.err
+
+
+ABORTS = f"""import os
+def 项(n):
+    for _ in range(3):
+        pass{chr(10) * 300}
+    os.abort()
+def outer():
+    return 项(1)
+outer()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("python", ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14"])
+def test_py_bt_reads_each_python(plain, python):
+    script = f"""cd /tmp; cat >a.py; conda create -qy --prefix=./env python={python} >&2
+        gdb -batch -ex run -ex py-bt --args env/bin/python a.py"""
+    frames = re.findall(r'a.py", line (\d+), in (.*)', plain.run("sh", "-ec", script, stdin=ABORTS).ok().out)
+    assert frames == [("305", "项"), ("307", "outer"), ("308", "<module>")]

@@ -57,7 +57,7 @@ def test_an_entry_is_built_and_runs_to_its_breakpoint(project):
     assert " = 21" in gdb.type("print value")
     assert 'call.py", line 12, in call' in gdb.type("py-bt")
     assert "call.py a 'b' $c *" in gdb.type("info proc cmdline")
-    gdb.type("delete")
+    gdb.type("delete 1")
     assert "twice is 42" in gdb.type("continue")
     assert gdb.quit() == 0
 
