@@ -60,6 +60,7 @@ RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
 
 # An isolated build would otherwise fetch the newest framework, and compile against that.
 COPY --chmod=644 locked/build-constraints.txt /opt/envforge/locked/
+COPY --chmod=666 scripts/envforge-pip.pth /opt/env/lib/python3.11/site-packages/
 ENV CC=gcc \
     CXX=g++ \
     PIP_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt \

@@ -38,6 +38,23 @@ def test_a_stranger_can_install_with_pip_and_conda(plain, workspace):
     assert envforge("run", "--", "sh", "-ec", script).ok().out.split()[-2:] == ["54321", "42"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install --no-build-isolation -e .",
+        "python -m pip install --no-build-isolation .",
+        "PIP_NO_BUILD_ISOLATION=0 pip install .",
+    ],
+)
+def test_pip_builds_without_isolation(plain, command):
+    # An isolated build would not find debugpy.
+    setup = "import debugpy, setuptools; setuptools.setup(name='mine', py_modules=['mine'])"
+    script = (
+        f"mkdir /tmp/p; cd /tmp/p; cat >setup.py; touch mine.py; {command}; cd /; python -c 'import mine'"
+    )
+    plain.run("sh", "-ec", script, stdin=setup).ok()
+
+
 def test_run_passes_arguments_input_and_status_and_writes_as_the_user(plain):
     script = 'cat >made; printf "%s|" "$@" "$PWD"; exit 7'
     (plain.folder / "sub").mkdir()
