@@ -20,7 +20,8 @@ def leaving_nothing() -> Iterator[None]:
     finally:
         while children := _children():
             for child in children:
-                os.kill(child, signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):  # it may have ended since it was listed
+                    os.kill(child, signal.SIGKILL)
             for child in children:
                 with contextlib.suppress(ChildProcessError):
                     os.waitpid(child, os.WNOHANG)
