@@ -15,16 +15,32 @@ class Place:
         return f"{self.file}:{self.line}:{self.column}"
 
 
+@dataclass(frozen=True)
+class Explanation:
+    """A known failure, and where a log shows it."""
+
+    id: str
+    line: int
+    text: str
+    """The telltale words alone: the rest of their line may hold a secret."""
+    cause: str
+    remedy: str
+    sources: tuple[str, ...]
+
+
 class EnvforgeError(Exception):
     """A cause, then lines of advice that end in a remedy."""
 
     exit_status = 1
 
-    def __init__(self, cause: str, *advice: str, place: Place | None = None) -> None:
+    def __init__(
+        self, cause: str, *advice: str, place: Place | None = None, explanations: tuple[Explanation, ...] = ()
+    ) -> None:
         super().__init__(cause)
         self.cause = cause
         self.advice = tuple(line for text in advice for line in text.splitlines())
         self.place = place
+        self.explanations = explanations
 
     def __str__(self) -> str:
         headline = f"{self.place}: {self.cause}" if self.place else self.cause

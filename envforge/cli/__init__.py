@@ -9,9 +9,12 @@ import sys
 from typing import NoReturn
 
 from envforge.cli.commands import app
+from envforge.cli.explaining import explain
 from envforge.cli.output import print_json
 from envforge.common.words import printable
 from envforge.errors import EnvforgeError, HostError
+
+app.command()(explain)
 
 
 def main() -> NoReturn:

@@ -45,10 +45,14 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | 
     return text
 
 
+def marked_encoding(data: bytes) -> str | None:
+    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+
+
 def _decode(data: bytes, name: str) -> str:
-    marked = [encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)]
+    marked = marked_encoding(data)
     offsets = []
-    for encoding in marked[:1] or ["utf-8", "gb18030"]:
+    for encoding in [marked] if marked else ["utf-8", "gb18030"]:
         try:
             return data.decode(encoding)
         except UnicodeDecodeError as error:

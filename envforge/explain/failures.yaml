@@ -1,0 +1,563 @@
+# Known failures. docs/failures.md describes a row. Patterns are regular expressions whose spaces are ignored.
+
+# Lines that start like this are never evidence. Here spaces count.
+harmless:
+  - 'WARNING: Retrying \(Retry\(total=[1-9]'  # pip has tries left
+  - '\[[^\]]*\d+/\d+\] RUN |Step \d+/\d+ : |\d+ \| (>>>|   ) '  # Docker shows a command
+
+failures:
+  # The wrong shared library is loaded.
+
+  torch-foreign-cudnn:
+    says: 'cuDNN version (incompatibility|mismatch)'
+    cause: torch loaded another cuDNN than its own, most often from a folder on LD_LIBRARY_PATH, which outranks the wheel's.
+    remedy: >-
+      Take that folder off LD_LIBRARY_PATH, also under `env` and `container.env`.
+      `envforge doctor --python PATH` shows which cuDNN loads, and why.
+    sources: [https://github.com/pytorch/pytorch/issues/80637, https://github.com/pytorch/pytorch/pull/80877]
+    examples:
+      - 'RuntimeError: cuDNN version incompatibility: PyTorch was compiled  against (8, 5, 0) but found runtime version (8, 4, 1).'
+      - 'RuntimeError: cuDNN version mismatch: PyTorch was compiled against 7102 but linked against 7600'
+
+  paddle-foreign-cudnn:
+    # Some releases warn even where the two are the same.
+    says: 'compiled with CUDNN (\d+\.\d+), but CUDNN version in your machine is (?!\1,)\d+\.\d+'
+    cause: Paddle loaded an older cuDNN than it was built for, often the system's in place of the environment's. It only warns.
+    remedy: >-
+      Run `envforge doctor --python PATH`, which shows the one that loads and how to put the right one first.
+      FLAGS_cudnn_dir does not help.
+    sources: [https://github.com/PaddlePaddle/Paddle/issues/58914, https://github.com/PaddlePaddle/Paddle/pull/33722]
+    examples: 'The installed Paddle is compiled with CUDNN 8.1, but CUDNN version in your machine is 8.0, which may cause serious incompatible bug.'
+
+  paddle-cudnn-flag:
+    says: 'FLAGS_cud(nn|a)_dir cannot set its value through this function'
+    cause: Paddle does not let a program choose its library folders with this flag.
+    remedy: Run `envforge doctor --python PATH`, which prints commands that do make the right cuDNN load.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/33404
+    examples: 'ValueError: Flag FLAGS_cudnn_dir cannot set its value through this function.'
+
+  paddle-library-name:
+    says:
+      - 'Cannot load cudnn shared library'
+      - 'third-party dynamic library \(lib(cudnn|cublas|cublasLt|cusolver|cusparse|curand|cufft|nccl)\.so[.\d]*\) that Paddle depends on is not configured correctly'
+    cause: >-
+      Paddle cannot open one of NVIDIA's libraries. Older releases ask for a name with no version, such as
+      libcudnn.so, which runtime images and pip's packages lack.
+    remedy: >-
+      Install the library, and link that name to it in a folder on LD_LIBRARY_PATH; for cuDNN,
+      `envforge doctor --python PATH` prints the commands. A spec with `cuda` has these links.
+    sources: [https://github.com/PaddlePaddle/Paddle/issues/30694, https://github.com/PaddlePaddle/Paddle/pull/60841]
+    examples:
+      - 'RuntimeError: (PreconditionNotMet) Cannot load cudnn shared library. Cannot invoke method cudnnGetVersion.'
+      - 'The third-party dynamic library (libcudnn.so) that Paddle depends on is not configured correctly.'
+
+  toolkit-shadows-wheel:
+    says: 'undefined symbol: __nvJitLink'
+    cause: An older CUDA toolkit's nvJitLink, found through LD_LIBRARY_PATH, hides the one that came with the wheel.
+    remedy: >-
+      Take the toolkit's lib64 off LD_LIBRARY_PATH, or put site-packages/nvidia/nvjitlink/lib before it.
+    sources: https://github.com/pytorch/pytorch/issues/111469
+    examples: 'libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12'
+
+  system-libstdcxx:
+    says: &libstdcxx 'libstdc\+\+\.so\.6: version [`'']?(GLIBCXX|CXXABI)_[\d.]+''? not found'
+    near: ': (/usr)?/lib(64)?(/\w+-linux-gnu)?/libstdc\+\+\.so\.6: version'
+    within: 2
+    cause: The system's libstdc++ was loaded, and it is older than the library needs. A process keeps the first copy that it loads.
+    remedy: >-
+      In conda, install conda-forge's libstdcxx-ng, check that $CONDA_PREFIX/lib/libstdc++.so.6 exists, and name that
+      one file in LD_PRELOAD; all of conda's lib on LD_LIBRARY_PATH would break bash and git. Otherwise use a newer `base`.
+    sources: [https://github.com/pytorch/pytorch/issues/157709, https://github.com/pytorch/pytorch/issues/115138]
+    examples:
+      - "ImportError: /lib/x86_64-linux-gnu/libstdc++.so.6: version `GLIBCXX_3.4.30' not found"
+      - "ImportError: /lib64/libstdc++.so.6: version `CXXABI_1.3.9' not found"
+
+  environment-libstdcxx:
+    says: *libstdcxx
+    yields_to: system-libstdcxx
+    cause: The environment's own libstdc++ is older than the compiler that built the library.
+    remedy: >-
+      Upgrade it with `conda install -c conda-forge libstdcxx-ng`, or rebuild the library with the environment's
+      compiler, which `compiler: gcc` gives.
+    sources: https://github.com/FFTAI/Wiki-GRx-Gym/issues/6
+    examples: "ImportError: /opt/conda/envs/gym/bin/../lib/libstdc++.so.6: version `GLIBCXX_3.4.32' not found"
+
+  conda-libraries-exported:
+    says: ['libtinfo\.so\.6: no version information available', 'undefined symbol: ffi_type_pointer, version']
+    cause: >-
+      The system's programs or libraries loaded conda's ncurses or libffi, most often because conda's lib folder is on
+      LD_LIBRARY_PATH. For ncurses it is only a warning.
+    remedy: >-
+      Take $CONDA_PREFIX/lib off LD_LIBRARY_PATH, also under `env`. If one library from there is needed, link it
+      into a folder of its own.
+    sources: [https://github.com/chipsalliance/silicon-notebooks/issues/52, https://github.com/ttadano/ALM/issues/39]
+    examples:
+      - '/bin/bash: /opt/conda/lib/libtinfo.so.6: no version information available (required by /bin/bash)'
+      - '/lib/x86_64-linux-gnu/libp11-kit.so.0: undefined symbol: ffi_type_pointer, version LIBFFI_BASE_7.0'
+
+  two-frameworks:
+    says: ['ResolutionImpossible', 'have conflicting dependencies']
+    near: ['torch [\w.+]+ depends on nvidia-.{0,400}paddlepaddle', 'paddlepaddle-gpu [\w.+]+ depends on nvidia-.{0,400}torch']
+    cause: torch and Paddle each pin other versions of NVIDIA's packages, so their CUDA builds cannot share an environment.
+    remedy: Give each its own environment, one spec with `torch` and one with `paddle`.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/74894
+    examples: |
+      torch 2.5.1 depends on nvidia-cuda-runtime-cu12==12.4.127
+      paddlepaddle-gpu 3.1.0 depends on nvidia-cuda-runtime-cu12==12.3.101
+      ERROR: ResolutionImpossible
+
+  foreign-nccl:
+    says: 'undefined symbol: ncclComm'
+    cause: torch loaded an older NCCL than it was built for. Paddle or another package replaced it, or one on LD_LIBRARY_PATH hides it.
+    remedy: Keep torch and Paddle in separate environments. `pip check` names the nvidia-nccl version that torch needs; install that one.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/74792
+    examples: 'torch/lib/libtorch_cuda.so: undefined symbol: ncclCommInitRankScalable'
+
+  newer-mkl:
+    says: 'undefined symbol: iJIT_NotifyEvent'
+    cause: This conda build of torch does not work with MKL 2024.1 or newer.
+    remedy: Run `conda install "mkl<2024.1"`, or install torch's wheel, as the `torch` key does by default.
+    sources: https://github.com/pytorch/pytorch/issues/123097
+    examples: 'ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent'
+
+  extension-abi:
+    says: 'undefined symbol: _ZNK?(3c10|2at|5torch)'
+    cause: >-
+      The extension was compiled against another build of torch: another release, or the same one with the other
+      C++ string ABI, as between 2.6.0+cu124 and 2.6.0+cu126.
+    remedy: >-
+      Delete its old build, and compile it against this torch: list it under `extensions`, or use
+      `pip install --no-build-isolation --no-cache-dir` on its source.
+    sources: https://github.com/Dao-AILab/flash-attention/issues/1644
+    examples: 'flash_attn_2_cuda.cpython-312-x86_64-linux-gnu.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs'
+
+  executable-stack:
+    says: 'cannot enable executable stack'
+    cause: The library asks for an executable stack, which glibc refuses from 2.41 on.
+    remedy: >-
+      Upgrade the package, choose a `base` with an older glibc such as debian:12-slim, or run
+      `patchelf --clear-execstack` on the library.
+    sources: https://github.com/conda-forge/pytorch-cpu-feedstock/issues/350
+    examples: 'ImportError: libtorch_cpu.so: cannot enable executable stack as shared object requires: Invalid argument'
+
+  openssl-1.1:
+    says: 'libssl\.so\.1\.1: cannot open shared object file'
+    cause: A library needs OpenSSL 1.1, which Ubuntu 22.04 and Debian 12 no longer have.
+    remedy: >-
+      Paddle 2.5.0 and 2.5.1 need OpenSSL 1.1. Upgrade to 2.5.2. For another package, upgrade it, or choose a `base`
+      such as debian:11.
+    sources: [https://github.com/PaddlePaddle/Paddle/issues/57493, https://github.com/PaddlePaddle/Paddle/pull/56452]
+    examples: |
+      Error: Can not import paddle core while this file exists: site-packages/paddle/fluid/libpaddle.so
+      ImportError: libssl.so.1.1: cannot open shared object file: No such file or directory
+
+  paddle-core:
+    says: 'Can not import paddle core'
+    yields_to: [openssl-1.1, no-libgomp, system-libstdcxx, environment-libstdcxx, executable-stack, toolkit-shadows-wheel]
+    cause: Paddle's C++ library did not load. This line is the same whatever the reason; the ImportError after it names the reason.
+    remedy: Install or mend the library that the ImportError names. `envforge doctor --python PATH` looks for it in the environment.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/58963
+    examples: 'Error: Can not import paddle core while this file exists: site-packages/paddle/fluid/libpaddle.so'
+
+  no-libgl:
+    says: ['libGL\.so\.1: cannot open', 'libg(thread|lib)-2\.0\.so\.0: cannot open']
+    cause: OpenCV's wheel needs the system's GL and glib libraries, which slim images lack.
+    remedy: Add libgl1 and libglib2.0-0 to `packages.apt`, or use opencv-python-headless in place of opencv-python.
+    sources: https://github.com/PaddlePaddle/PaddleOCR/issues/12102
+    examples:
+      - 'ImportError: libGL.so.1: cannot open shared object file: No such file or directory'
+      - 'ImportError: libgthread-2.0.so.0: cannot open shared object file: No such file or directory'
+
+  no-libgomp:
+    says: 'libgomp\.so\.1: cannot open'
+    cause: The OpenMP runtime is missing. Paddle's wheels need it, and do not bring it.
+    remedy: Install apt's libgomp1. Every image that envforge builds has the library.
+    sources: https://github.com/oobabooga/textgen/issues/6917
+    examples: 'ImportError: libgomp.so.1: cannot open shared object file: No such file or directory'
+
+  # Building extensions.
+
+  nvcc-differs-from-torch:
+    says: 'mismatches the version that was used to compile'
+    cause: nvcc is from another CUDA than the one that torch was built with.
+    remedy: Point CUDA_HOME at a toolkit of torch's version, or install the torch built for this one. In a spec, `cuda` chooses both.
+    sources: https://github.com/open-mmlab/OpenPCDet/issues/1275
+    examples: |
+      The detected CUDA version (11.8) mismatches the version that was used to compile
+      PyTorch (12.1). Please make sure to use the same CUDA versions.
+
+  gcc-too-new:
+    says: 'unsupported GNU version!'
+    cause: gcc is newer than this CUDA toolkit takes.
+    remedy: 'Write `compiler: gcc`, which gives one that fits. By hand, set CC, CXX and CUDAHOSTCXX to an older gcc, all three.'
+    sources: https://github.com/mlverse/torch/issues/631
+    examples: '#error -- unsupported GNU version! gcc versions later than 11 are not supported!'
+
+  no-ninja:
+    says: 'Ninja is required to load C\+\+ extension'
+    cause: ninja is not on PATH. An editor that starts Python by its full path does not add the environment's bin folder.
+    remedy: Install ninja, and put its folder on PATH. Where `env` or a launch entry sets PATH, end it with :$PATH.
+    sources: https://github.com/zhanghang1989/PyTorch-Encoding/issues/260
+    examples: 'RuntimeError: Ninja is required to load C++ extensions (pip install ninja to get it)'
+
+  stale-jit-lock:
+    says: 'file_baton\.py", line \d+,? in wait'
+    cause: torch is waiting for another process to compile the extension. If that one was killed, its lock file stays, and the wait never ends.
+    remedy: >-
+      Make sure that no compiler is running. Then delete the file named lock in the extension's folder, under
+      $TORCH_EXTENSIONS_DIR or ~/.cache/torch_extensions.
+    sources: https://github.com/pytorch/pytorch/issues/189245
+    examples: 'File "site-packages/torch/utils/file_baton.py", line 50 in wait'
+
+  no-architecture:
+    says: 'IndexError: list index out of range'
+    near: 'in _get_cuda_arch_flags'
+    within: 8
+    cause: torch looked for a GPU to choose the architectures to compile for, and saw none, as during any image build.
+    remedy: Name them, as in TORCH_CUDA_ARCH_LIST="8.0;9.0". A spec with `cuda` sets that from `cuda.archs`.
+    sources: https://github.com/pytorch/extension-cpp/issues/71
+    examples: |
+      File "site-packages/torch/utils/cpp_extension.py", line 2600, in _get_cuda_arch_flags
+      IndexError: list index out of range
+
+  framework-lacks-gpu:
+    says: 'CUDA capability sm_\d+ is not compatible with the current PyTorch installation'
+    cause: torch itself has no code for this GPU, so rebuilding an extension cannot help.
+    remedy: >-
+      Choose a `torch` and `cuda` whose wheel has it: newer for a new GPU, older for an old one. With the GPU in
+      `cuda.archs`, `envforge plan` says if the wheel lacks it. Or set `build_from_source`.
+    sources: https://github.com/facebookresearch/detectron2/issues/1226
+    examples: |
+      NVIDIA RTX A6000 with CUDA capability sm_86 is not compatible with the current PyTorch installation.
+      RuntimeError: CUDA error: no kernel image is available for execution on the device
+
+  extension-lacks-gpu:
+    says: &no-kernel 'no kernel image is available'
+    near: 'on the device \([\w:]+ at (?![^()]*(aten/src|/paddle/paddle/))[^()]*\.cu:\d+\)'
+    within: 2
+    yields_to: framework-lacks-gpu
+    cause: The extension that the message names was compiled for other GPUs than this one.
+    remedy: Add this GPU to `cuda.archs`, or by hand to TORCH_CUDA_ARCH_LIST. Delete the extension's build folder, and build it again.
+    sources: [https://github.com/facebookresearch/detectron2/issues/251, https://github.com/facebookresearch/detectron2/issues/740]
+    examples: 'CUDA error: no kernel image is available for execution on the device (ROIAlign_forward_cuda at /detectron2/layers/csrc/ROIAlign/ROIAlign_cuda.cu:361)'
+
+  no-code-for-gpu:
+    says: *no-kernel
+    yields_to: [framework-lacks-gpu, extension-lacks-gpu]
+    cause: The framework or an extension has no code for this GPU. The log does not say which.
+    remedy: >-
+      Run `envforge doctor --python PATH`. If its gpu check fails, choose another release of the framework or another
+      `cuda`. If it passes, add this GPU to `cuda.archs` or TORCH_CUDA_ARCH_LIST, and rebuild the extension.
+    sources: [https://github.com/facebookresearch/detectron2/issues/251, https://github.com/facebookresearch/detectron2/issues/1226]
+    examples: 'RuntimeError: CUDA error: no kernel image is available for execution on the device'
+
+  extension-without-cuda:
+    says: 'Not compiled with GPU support'
+    cause: The extension's setup.py saw no GPU or no toolkit when it was built, and left its kernels out.
+    remedy: Delete its build folder, and build it again with FORCE_CUDA=1 and CUDA_HOME set. A spec with `cuda` sets both.
+    sources: https://github.com/facebookresearch/maskrcnn-benchmark/issues/230
+    examples: 'RuntimeError: Not compiled with GPU support'
+
+  build-isolation:
+    says: "No module named 'torch'"
+    near: ['in get_requires_for_build_', 'Getting requirements to build \w+ (did not run|\.\.\. error|: finished with status ''error)']
+    within: 60
+    cause: The package's setup.py imports torch, but it is built in a temporary environment that has none.
+    remedy: List the package under `extensions`. By hand, install torch first, and then the package with `--no-build-isolation`.
+    sources: https://github.com/Dao-AILab/flash-attention/issues/1421
+    examples: |
+      × Getting requirements to build wheel did not run successfully.
+      ModuleNotFoundError: No module named 'torch'
+
+  newer-setuptools:
+    says: ["cannot import name 'packaging' from 'pkg_resources'", "No module named 'pkg_resources'"]
+    cause: Old code imports pkg_resources. setuptools 70 took its packaging away, and 82 the whole module.
+    remedy: Add "setuptools<70" to `packages.pip`. If it fails while a package is built, build that with `--no-build-isolation`.
+    sources: https://github.com/stanford-futuredata/ColBERT/issues/350
+    examples:
+      - "ImportError: cannot import name 'packaging' from 'pkg_resources'"
+      - "ModuleNotFoundError: No module named 'pkg_resources'"
+
+  numpy-2:
+    says: ['_ARRAY_API not found', 'Numpy is not available']
+    cause: A package that was built for NumPy 1, such as torch before 2.3, met NumPy 2; or there is no NumPy.
+    remedy: Add "numpy<2" to `packages.pip`, or upgrade that package.
+    sources: https://github.com/securefederatedai/openfederatedlearning/issues/999
+    examples: ['AttributeError: _ARRAY_API not found', 'RuntimeError: Numpy is not available']
+
+  # Building from source.
+
+  empty-submodule:
+    says: ['does not contain a CMakeLists\.txt file', "Did you run 'git submodule update"]
+    cause: A folder of the source is empty, most often a submodule. A plain clone does not fetch them, and GitHub's archives leave them out.
+    remedy: >-
+      In a clone, run `git submodule sync && git submodule update --init --recursive`. An archive cannot be mended:
+      clone with `--recursive`, or give a git URL as `build_from_source.repo`.
+    sources: [https://github.com/pytorch/pytorch/issues/25002, https://github.com/pytorch/pytorch/issues/13586]
+    examples:
+      - "The source directory\n\n  /src/third_party/sleef\n\ndoes not contain a CMakeLists.txt file."
+      - "Did you run 'git submodule update --init --recursive'?"
+
+  compiler-killed:
+    says: ['Killed signal terminated program', 'internal compiler error: Killed', 'unable to execute command: Killed']
+    cause: The compiler was killed, almost always because too many jobs ran at once for the memory.
+    remedy: &fewer-jobs >-
+      For a build, lower `build_from_source.jobs`, an extension's `jobs`, or by hand MAX_JOBS; one CUDA job can take
+      8 to 12 GB. Or give the machine or Docker more memory.
+    sources: &memory [https://github.com/pytorch/pytorch/issues/108174, https://github.com/Dao-AILab/flash-attention/issues/1549]
+    examples: 'c++: fatal error: Killed signal terminated program cc1plus'
+
+  killed-status:
+    says: ['exit (code|status):? 137(?!\d)', 'non-zero code: 137', 'FAILED: \[code=137\]', '\] Error 137']
+    yields_to: compiler-killed
+    cause: Status 137 means that the process was killed, most often for want of memory.
+    remedy: *fewer-jobs
+    sources: *memory
+    examples: 'ERROR: process "/bin/sh -c python setup.py install" did not complete successfully: exit code: 137'
+
+  killed:
+    says: Killed
+    alone: true
+    yields_to: [compiler-killed, killed-status]
+    cause: A process was killed, most often for want of memory.
+    remedy: *fewer-jobs
+    sources: *memory
+    examples: "FAILED: flash_bwd_hdim128_bf16_sm80.o\nKilled\nninja: build stopped: subcommand failed."
+
+  cmake-4:
+    says: 'Compatibility with CMake < 3\.5 has been removed'
+    cause: CMake 4 refuses a project, or one of its submodules, that asks for a version before 3.5.
+    remedy: Set CMAKE_POLICY_VERSION_MINIMUM to 3.5 under `env` or `build_from_source.env`, or install "cmake<4".
+    sources: https://github.com/pytorch/pytorch/issues/150167
+    examples: 'Compatibility with CMake < 3.5 has been removed from CMake.'
+
+  cudnn-left-out:
+    says: 'Cannot find cuDNN library'
+    cause: CMake found no cuDNN, and the build goes on without it.
+    remedy: >-
+      Install cuDNN with its headers, as `cudnn` does, delete CMakeCache.txt, and build again. To do without, set
+      USE_CUDNN=0 or USE_CUDA=0; the old NO_CUDNN and NO_CUDA are ignored.
+    sources: [https://github.com/pytorch/pytorch/issues/150149, https://github.com/pytorch/pytorch/issues/33372]
+    examples: 'Caffe2: Cannot find cuDNN library.  Turning the option off'
+
+  no-build-ninja:
+    says: 'ninja: error: loading ''(build/)?build(\.global)?\.ninja'': No such file'
+    yields_to: [empty-submodule, cmake-4]
+    cause: ninja has no build file. CMake failed before it wrote one, wrote a Makefile instead, or was run in another folder.
+    remedy: Mend the first CMake error, if there is one. Then delete the build folder, whose cache makes the configuring look done, and build again.
+    sources: [https://github.com/ninja-build/ninja/issues/1463, https://github.com/pytorch/pytorch/issues/10857]
+    examples: "ninja: error: loading 'build.ninja': No such file or directory"
+
+  no-protobuf:
+    says: 'No module named ''google(\.protobuf)?'''
+    cause: Most often the protobuf package is missing. Caffe2 imports it as google.protobuf, and does not install it.
+    remedy: Add protobuf to `packages.pip`. The package named google is something else.
+    sources: https://github.com/pytorch/pytorch/issues/11632
+    examples: "ModuleNotFoundError: No module named 'google'"
+
+  # Debugging.
+
+  ptrace-denied:
+    says: 'ptrace: Operation not permitted'
+    cause: The container, or the host's kernel.yama.ptrace_scope, does not let the debugger trace that process.
+    remedy: >-
+      Start the container with `--cap-add=SYS_PTRACE`, as envforge's are; it need not be privileged. If attaching still
+      fails, start the program under the debugger.
+    sources: https://github.com/sxs-collaboration/spectre/issues/2349
+    examples: 'ptrace: Operation not permitted.'
+
+  foreign-python:
+    says: ["No module named 'encodings'", 'gdb: symbol lookup error']
+    cause: PYTHONHOME or LD_LIBRARY_PATH points gdb, or another program with a Python inside, at a Python that is not its own.
+    remedy: Unset PYTHONHOME. Give LD_LIBRARY_PATH only to the program being debugged, under its launch entry's `env`.
+    sources: [https://github.com/amusecode/amuse/issues/289, https://github.com/janelia-flyem/buildem/issues/33]
+    examples:
+      - "Python Exception <class 'ModuleNotFoundError'>: No module named 'encodings'"
+      - 'gdb: symbol lookup error: gdb: undefined symbol: PyUnicodeUCS4_FromEncodedObject'
+
+  breakpoint-never-bound:
+    # Until its library loads, every breakpoint in an extension says this.
+    says: 'Module containing this breakpoint has not yet loaded'
+    near: ['has exited with code 0', 'exited-?normally']
+    unless: ['breakpoint-hit', 'Breakpoint [\d.]+,', '"verified": true']
+    cause: The program ended without binding the breakpoint. Its code has no symbols, was stripped, or ran in a child process.
+    remedy: >-
+      Compile with -O0 -g, and link without -s. For a worker, use `launcher` or `attach`. With `break_at` in the launch
+      entry, `envforge verify` says which of these it is.
+    sources: https://github.com/microsoft/vscode-cpptools/issues/4606
+    examples: |
+      Module containing this breakpoint has not yet loaded or the breakpoint address could not be obtained.
+      [Inferior 1 (process 7) exited normally]
+
+  port-taken:
+    says: ['server socket has failed to listen', 'name: EADDRINUSE']
+    cause: Another job, or one left over from an earlier run, holds the launcher's port.
+    remedy: >-
+      End that job, or let torchrun take a free port with `--rdzv_backend=c10d --rdzv_endpoint=localhost:0`, as
+      `launcher: torchrun` does.
+    sources: https://github.com/bytedance/GR-MG/issues/11
+    examples: 'The server socket has failed to listen on any local network address. port: 29500, useIpv6: false, code: -98, name: EADDRINUSE'
+
+  local-rank-argument:
+    says: 'unrecognized arguments: --local[-_]rank'
+    cause: torch.distributed.launch passes --local-rank from torch 2.0 on, and --local_rank before. The script does not take this spelling.
+    remedy: >-
+      Have the script take both. Or read LOCAL_RANK from the environment and use torchrun, which passes no such
+      argument: with the script unchanged, every rank could end up on GPU 0.
+    sources: https://github.com/huggingface/pytorch-image-models/issues/1728
+    examples: 'train.py: error: unrecognized arguments: --local-rank=0'
+
+  # Containers and CI.
+
+  conda-not-active:
+    says:
+      - "has not been properly configured to use 'conda activate'"
+      - "Run 'conda init' before 'conda activate'"
+      - 'conda: (command)? not found'
+    cause: Each RUN, task and debug session has a shell of its own, which does not read conda's lines in .bashrc.
+    remedy: >-
+      Put the environment's bin folder on PATH, or source conda's etc/profile.d/conda.sh in the same command.
+      In envforge's images the environment is always active, so remove `conda activate`.
+    sources: https://github.com/anaconda/docker-images/issues/89
+    examples:
+      - "CommandNotFoundError: Your shell has not been properly configured to use 'conda activate'."
+      - "CondaError: Run 'conda init' before 'conda activate'"
+      - 'bash: conda: command not found'
+
+  anaconda-terms:
+    says: CondaToSNonInteractiveError
+    cause: Anaconda's default channels have terms that a person must accept, which an unattended build cannot.
+    remedy: Use conda-forge alone, with `--override-channels -c conda-forge` or through `packages.conda`. Or read the terms, and accept them yourself.
+    sources: https://github.com/NVlabs/FoundationStereo/issues/181
+    examples: 'CondaToSNonInteractiveError: Terms of Service have not been accepted'
+
+  small-shm:
+    says: 'killed by signal: Bus error'
+    cause: DataLoader workers pass batches through /dev/shm, and filled it. Docker's default is 64 MB.
+    remedy: Raise `container.shm_size`, or by hand `docker run --shm-size`.
+    sources: https://github.com/pytorch/pytorch/issues/5040
+    examples: 'RuntimeError: DataLoader worker (pid 4486) is killed by signal: Bus error.'
+
+  uid-mismatch:
+    says: 'EACCES: permission denied'
+    near: ['User with UID exists \(\w+=\d', 'denied, \w+ ''/workspaces?/']
+    cause: >-
+      The container's user has another UID than the workspace's owner. The Dev Containers CLI does not change it where
+      the image already has a user with that UID, as Ubuntu 24.04 has with 1000.
+    remedy: In your own Dockerfile, run `userdel ubuntu` before adding a user. envforge's images take any UID; check for a `user` under `container.compose`.
+    sources: [https://github.com/devcontainers/images/issues/1056, https://github.com/microsoft/vscode-remote-release/issues/10030]
+    examples: "Error: EACCES: permission denied, open '/workspaces/app/server.js'"
+
+  uid-taken:
+    says: 'User with UID exists \([a-z_][\w-]*=[1-9]\d*\)'
+    yields_to: uid-mismatch
+    cause: The image already has a user with your UID, so the Dev Containers CLI left the container's user with another. It may not be able to write to the workspace.
+    remedy: In your own Dockerfile, remove that user before adding yours, as with `userdel ubuntu`. envforge's images take any UID.
+    sources: https://github.com/microsoft/vscode-remote-release/issues/10030
+    examples: 'User with UID exists (ubuntu=1000).'
+
+  image-gone:
+    says: 'manifest unknown'
+    cause: The registry has no image with that tag. NVIDIA deletes old tags, and its tags have all three parts of the version.
+    remedy: 'Name a tag that exists as `base`. For CUDA, `from: conda-forge` under `cuda` needs none of NVIDIA''s images.'
+    sources: https://github.com/NVIDIA/nvidia-docker/issues/1735
+    examples: 'Error response from daemon: manifest for nvidia/cuda:11.0-base not found: manifest unknown'
+
+  driver-too-old:
+    says: 'unsatisfied condition: cuda>=\d+(\.\d+)?'
+    cause: The host's NVIDIA driver is older than the image's CUDA needs.
+    remedy: Upgrade the driver, or choose an older `cuda`. `envforge doctor` shows the newest that this driver runs.
+    sources: https://github.com/NVIDIA/nvidia-docker/issues/753
+    examples: 'nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.9, please update your driver'
+
+  base-too-old:
+    says: 'Missing GLIBC >= 2\.28'
+    cause: VS Code's server needs glibc 2.28, and the image is older. Ubuntu 18.04 has 2.27.
+    remedy: Choose a `base` of Ubuntu 20.04, Debian 11 or newer.
+    sources: https://github.com/microsoft/vscode/issues/204186
+    examples: 'Warning: Missing GLIBC >= 2.28! from /usr/lib64/libc-2.17.so'
+
+  yaml-version:
+    says: ["The version '3\\.1' with architecture", 'Version 3\.1 with arch x64 not found']
+    cause: YAML read an unquoted 3.10 as the number 3.1.
+    remedy: Put the version in quotes in the workflow. envforge's own spec keeps versions as typed.
+    sources: https://github.com/actions/setup-python/issues/662
+    examples: ["The version '3.1' with architecture 'x64' was not found", 'Error: Version 3.1 with arch x64 not found']
+
+  # Networks.
+
+  loopback-unreachable:
+    says:
+      - 'Could not connect to (127\.0\.0\.1|localhost):\d+ \('
+      - 'Failed to connect to (127\.0\.0\.1|localhost) port \d+'
+      - 'proxyconnect tcp: dial tcp 127\.0\.0\.1:\d+'
+      - 'error sending request for url \(https?://(\*\*\*@)?(127\.0\.0\.1|localhost)'
+    cause: Nothing answered on the loopback address. Inside a build or a container, that address is the container's own, not the host's.
+    remedy: 'For a proxy or mirror on the host, set `network: host` in your config, or use an address of the host that containers reach. Check that it is running.'
+    sources: https://github.com/sameersbn/docker-apt-cacher-ng/issues/10
+    examples:
+      - 'Could not connect to localhost:3142 (127.0.0.1). - connect (111: Connection refused)'
+      - "Failed to connect to 127.0.0.1 port 9 after 0 ms: Couldn't connect to server"
+      - "cause: Failed to fetch: http://127.0.0.1:9/simple/six/\ncause: error sending request for url (http://127.0.0.1:9/simple/six/)\ncause: client error (Connect)"
+
+  proxy-unreachable:
+    says: ['Cannot connect to proxy', 'Unable to connect to proxy', 'tunnel error: failed to create underlying connection']
+    yields_to: loopback-unreachable
+    cause: The proxy did not answer. If it is on 127.0.0.1, then inside a build that is the container, not the host.
+    remedy: 'Check `http_proxy` and `https_proxy` in your config. For a proxy on the host''s loopback address, set `network: host`.'
+    sources: https://github.com/docker/for-win/issues/1380
+    examples:
+      - "WARNING: Retrying (Retry(total=0, connect=None)) after connection broken by 'ProxyError('Cannot connect to proxy.'"
+      - 'cause: tunnel error: failed to create underlying connection'
+
+  registry-unreachable:
+    says: ['context deadline exceeded', 'Client\.Timeout exceeded', 'i/o timeout', 'TLS handshake timeout']
+    near: ['/v2/', 'failed to resolve source metadata']
+    within: 3
+    yields_to: loopback-unreachable
+    cause: The Docker daemon cannot reach the registry. It pulls the base itself, so build arguments and your shell's proxy do not affect FROM.
+    remedy: >-
+      Give the daemon a proxy or a registry mirror, in its daemon.json. Or set `stand_in` in your config to an image
+      within reach, or run `envforge setup --no-registry`.
+    sources: [https://github.com/apitable/apitable/issues/1754, https://github.com/docker/buildx/issues/507]
+    examples:
+      - 'Error response from daemon: Get "https://registry.example.com/v2/": context deadline exceeded'
+      - 'Get https://registry.example.com/v2/: net/http: request canceled while waiting for connection (Client.Timeout exceeded while awaiting headers)'
+
+  conda-unreachable:
+    says: [CondaHTTPError, 'error sending request for url(?=\([^()]*\.(conda|tar\.bz2)\))']
+    yields_to: [loopback-unreachable, proxy-unreachable]
+    cause: The conda channel is out of reach. A mirror that is quick in one country may time out in another.
+    remedy: Set `conda_mirror` in your config to one within reach, or `https_proxy`; by hand, conda's channel_alias.
+    sources: https://github.com/1adrianb/face-alignment/issues/64
+    examples: 'CondaHTTPError: HTTP 000 CONNECTION FAILED for url <https://mirror.example.com/linux-64/repodata.json>'
+
+  index-unreachable:
+    says: ['Read timed out', 'Failed to establish a new connection', 'connect timeout=', 'error sending request for url']
+    near: ['pip\._vendor\.urllib3', 'Retrying \(Retry\(total=0', 'Failed to fetch: `? http']
+    within: 3
+    yields_to: [loopback-unreachable, proxy-unreachable]
+    cause: The package index is out of reach, or too slow. A mirror that is quick in one country may time out in another.
+    remedy: Set `pip_index` in your config to one within reach, or for the framework `torch_index` or `paddle_index`; or set `https_proxy`.
+    sources: https://github.com/opendatalab/MinerU/issues/697
+    examples:
+      - "pip._vendor.urllib3.exceptions.ReadTimeoutError: HTTPSConnectionPool(host='mirror.example.com', port=443): Read timed out."
+      - "cause: Failed to fetch: https://mirror.example.com/simple/six/\ncause: error sending request for url (https://mirror.example.com/simple/six/)"
+
+  apt-unreachable:
+    says: ['Temporary failure resolving', 'Could not connect to', 'Unable to connect to', 'Could not resolve ''']
+    near: ['E: Failed to fetch', 'E: Unable to locate package']
+    within: 10
+    yields_to: [loopback-unreachable, proxy-unreachable]
+    cause: apt cannot reach the base's package archive.
+    remedy: 'Set `http_proxy` in your config, or `network: host` if only containers are cut off. For a mirror, use a `base` or `stand_in` that names it.'
+    sources: https://github.com/moby/moby/issues/20394
+    examples: 'E: Failed to fetch http://mirror.example.com/Packages  Unable to connect to mirror.example.com:http:'
+
+  download-timed-out:
+    says: ['Read timed out', 'Client\.Timeout exceeded', 'context deadline exceeded']
+    yields_to: [loopback-unreachable, proxy-unreachable, registry-unreachable, conda-unreachable, index-unreachable]
+    cause: A request timed out. Its host is out of reach from here, or too slow.
+    remedy: Try again. If it lasts, use a mirror of that host, or set `https_proxy` in your config.
+    sources: https://github.com/opendatalab/MinerU/issues/697
+    examples: "ReadTimeout: HTTPSConnectionPool(host='models.example.com', port=443): Read timed out. (read timeout=10)"
