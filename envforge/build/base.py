@@ -6,6 +6,8 @@ from envforge.common import layout
 from envforge.common.progress import Progress
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError
+from envforge.explain.explainer import explain_text
+from envforge.explain.wording import described
 from envforge.host.engine import Engine, docker_cli
 from envforge.host.settings import Settings
 from envforge.lock.base_image import stand_in_for
@@ -54,4 +56,6 @@ def find_base(
         remedy = (
             "Load it with `docker load`; or write `from: conda-forge` under `cuda`, which needs no registry."
         )
-    raise HostError(f"the base image {wanted} is not here", fault, remedy)
+    known = explain_text(fault)
+    cause = f"the base image {wanted} is not here"
+    raise HostError(cause, fault, *described(known), remedy, explanations=known)

@@ -14,6 +14,8 @@ from envforge.common.hashing import digest
 from envforge.common.progress import Progress
 from envforge.common.words import redacted
 from envforge.errors import BuildError, InputError
+from envforge.explain.explainer import explain_file
+from envforge.explain.wording import NOTHING_KNOWN, described
 from envforge.host.engine import Engine, docker_cli
 from envforge.host.state import State
 from envforge.lock.model import LockedEnvironment
@@ -125,4 +127,11 @@ def _run_buildx(arguments: list[str], context: Path, log_path: Path, follower: S
     if process.returncode:
         step = follower.failed
         lines = (f"| {line}" for line in step.lines)
-        raise BuildError(f"the build failed at: {step.title}", *lines, f"The full log is {log_path}")
+        known = explain_file(log_path)
+        raise BuildError(
+            f"the build failed at: {step.title}",
+            *lines,
+            *(described(known, log_path.name) if known else [NOTHING_KNOWN]),
+            f"The full log is {log_path}",
+            explanations=known,
+        )

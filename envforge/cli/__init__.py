@@ -12,7 +12,8 @@ from envforge.cli.commands import app
 from envforge.cli.explaining import explain
 from envforge.cli.output import print_json
 from envforge.common.words import printable
-from envforge.errors import EnvforgeError, HostError
+from envforge.errors import BuildError, EnvforgeError, HostError
+from envforge.explain.wording import to_json
 
 app.command()(explain)
 
@@ -48,5 +49,8 @@ def execute(arguments: list[str]) -> int:
 def _report(error: EnvforgeError, arguments: list[str]) -> int:
     print(printable(str(error)), file=sys.stderr)
     if "--json" in itertools.takewhile("--".__ne__, arguments):
-        print_json({"ok": False, "error": printable(str(error)), "environments": []})
+        content = {"ok": False, "error": printable(str(error)), "environments": []}
+        if error.explanations or isinstance(error, BuildError):
+            content["explanations"] = to_json(error.explanations)
+        print_json(content)
     return error.exit_status

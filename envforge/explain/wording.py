@@ -10,7 +10,7 @@ NOTHING_KNOWN = "No failure that envforge knows was found."
 
 
 def described(explanations: Sequence[Explanation], log: str | None = None) -> Iterator[str]:
-    """As plain lines, so that a command can be pasted. `log` is the file that the line numbers are of."""
+    """`log` names the file that the line numbers are of; without one they are left out."""
     for one in explanations:
         yield f"{log}:{one.line}: {one.text}" if log else f"Known failure: {one.text}"
         yield f"  Cause: {one.cause}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from envforge.explain import wording
 from envforge.lock.locker import cudnn_version
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Decision, Plan
@@ -78,4 +79,5 @@ def _check(check: CheckResult) -> dict[str, Any]:
         **{"id": check.id, "status": check.status, "detail": check.detail, "seconds": check.seconds},
         **({"reused": True} if check.reused else {}),
         **({"output": check.output} if check.output else {}),
+        **({"explanations": wording.to_json(check.explanations)} if check.status == "failed" else {}),
     }

@@ -7,13 +7,14 @@ from rich.table import Table
 from rich.text import Text
 
 from envforge.common.words import last_lines, printable, redacted
+from envforge.explain.wording import NOTHING_KNOWN, described
 from envforge.host.settings import Settings, config_path
 from envforge.plan.facts import framework_facts, known_releases
 from envforge.plan.model import minor
 from envforge.plan.python import pythons_of
 from envforge.report.model import Environment
 from envforge.spec.rows import Compatibility
-from envforge.verify.results import Status
+from envforge.verify.results import CheckResult, Status
 
 _COLOURS: dict[Status, str] = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 _SHOWN_LINES = 30
@@ -43,16 +44,22 @@ def results(environment: Environment) -> Iterator[RenderableType]:
         return
     table = new_table("Check", "Status", "Time", "Detail")
     for check in environment.checks:
-        if check.output:
-            yield Text(f"{check.id} printed:", "bold")
-            lines = printable(last_lines(check.output, _SHOWN_LINES)).splitlines()
-            yield Text("".join(f"  | {line}\n" for line in lines))
+        yield from _failure(check)
         time = "reused" if check.reused else "" if check.status == "skipped" else f"{check.seconds:.1f} s"
         table.add_row(Text(check.id), status_text(check.status), time, Text(printable(check.detail)))
     yield table
     statuses = [check.status for check in environment.checks]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in _COLOURS if status in statuses)
     yield Text(f"\n{environment.image}: {counts}", "bold")
+
+
+def _failure(check: CheckResult) -> Iterator[Text]:
+    known = check.explanations
+    if check.output or known:
+        yield Text(f"{check.id} {'printed' if check.output else 'failed'}:", "bold")
+        printed = (f"| {line}" for line in printable(last_lines(check.output, _SHOWN_LINES)).splitlines())
+        lines = [*printed, *(described(known) if known else [NOTHING_KNOWN])]
+        yield Text("".join(f"  {line}\n" for line in lines))
 
 
 def versions_table(framework: str) -> Table:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from envforge.errors import Explanation
+from envforge.explain.explainer import explain_text
 from envforge.plan.model import Plan
 
 Status = Literal["passed", "failed", "skipped"]
@@ -17,6 +19,12 @@ class CheckResult:
     reused: bool = False
     output: str = ""
     """What a failed check printed."""
+
+    @property
+    def explanations(self) -> tuple[Explanation, ...]:
+        """A probe's fault may be in its detail alone, which counts as the line after the output."""
+        text = "\n".join(filter(None, (self.output, self.detail)))
+        return explain_text(text) if self.status == "failed" else ()
 
 
 def requiring_gpu(checks: list[CheckResult], plan: Plan) -> list[CheckResult]:

@@ -1,0 +1,104 @@
+"""A failed build or check explains itself. A script stands in for docker; tests/engine has the real one."""
+
+import json
+import os
+from types import SimpleNamespace
+
+import pytest
+from support.cli import write
+from support.plans import plan_of
+
+from envforge import api
+from envforge.build import builder
+from envforge.build.base import find_base
+from envforge.build.steps import StepFollower
+from envforge.common.progress import SILENT
+from envforge.host.settings import Settings
+from envforge.lock.model import LockedBase
+from envforge.report.model import Environment, Report
+from envforge.verify.results import CheckResult
+
+NO_LIBGL = "ImportError: libGL.so.1: cannot open shared object file"
+
+
+@pytest.fixture
+def failing_docker(tmp_path, monkeypatch):
+    def install(printed):
+        write(tmp_path / "bin/docker", f"#!/bin/sh\ncat >&2 <<'END'\n{printed}\nEND\nexit 1\n").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+
+    return install
+
+
+@pytest.fixture
+def failed_build(cli, failing_docker, tmp_path, monkeypatch):
+    def run_buildx(*_, **__):
+        builder._run_buildx([], tmp_path, tmp_path / "build.log", StepFollower(SILENT, ()))
+
+    def build(first_line):
+        later = "#6 0.2 more\n" * 40
+        ending = '#6 ERROR: process "make" did not complete successfully: exit code: 1'
+        failing_docker(f"#6 [2/2] RUN make\n#6 0.1 {first_line}\n{later}{ending}")
+        return cli("build", "--json")
+
+    monkeypatch.setattr(api, "build", run_buildx)
+    return build
+
+
+@pytest.fixture
+def verified(cli, monkeypatch):
+    checks = (
+        CheckResult("test:fine", "passed", NO_LIBGL),
+        CheckResult("test:known", "failed", "exit status 1", output=f"start\n{NO_LIBGL}\n" + "more\n" * 40),
+        CheckResult("test:unknown", "failed", "exit status 1", output="assert 1 == 2"),
+        CheckResult("test:silent", "failed", "exit status 137"),
+    )
+    report = Report((Environment("ops", "3.11", None, (), "envforge/ops:1", checks),))
+    monkeypatch.setattr(api, "verify", lambda *_, **__: report)
+    return lambda *flags: cli("verify", *flags)
+
+
+def places(content):
+    return [(one["id"], one["line"]) for one in content["explanations"]]
+
+
+def test_a_failed_build_is_explained_from_its_whole_log(failed_build, tmp_path):
+    result = failed_build(NO_LIBGL)
+    content = json.loads(result.out)
+    assert (result.status, list(content)) == (1, ["ok", "error", "environments", "explanations"])
+    assert places(content) == [("no-libgl", 2)]
+    assert "\n  build.log:2: libGL.so.1: cannot open\n    Cause: OpenCV's wheel" in result.err
+    assert result.err.endswith(f"The full log is {tmp_path}/build.log\n")
+
+
+def test_a_failed_build_says_when_nothing_is_known(failed_build):
+    result = failed_build("something new")
+    assert places(json.loads(result.out)) == []
+    assert "No failure that envforge knows was found." in result.err
+
+
+def test_a_failed_pull_is_explained(workspace, failing_docker):
+    failing_docker("Error response from daemon: manifest for ubuntu:99 not found: manifest unknown")
+    project, no_images = plan_of("base: ubuntu:99").project, SimpleNamespace(image=lambda _: None)
+    with pytest.raises(api.HostError, match="Cause: The registry has no image with that tag") as raised:
+        find_base(project, LockedBase(image="ubuntu:99"), no_images, Settings(), SILENT)
+    assert [one.id for one in raised.value.explanations] == ["image-gone"]
+
+
+def test_only_failed_checks_are_explained_in_json(verified):
+    checks = verified("--json").checks
+    assert "explanations" not in checks.pop("test:fine")
+    assert list(checks["test:known"]) == ["id", "status", "detail", "seconds", "output", "explanations"]
+    assert {id: places(check) for id, check in checks.items()} == {
+        "test:known": [("no-libgl", 2)],
+        "test:unknown": [],
+        "test:silent": [("killed-status", 1)],
+    }
+
+
+def test_a_failed_check_is_explained_under_its_output(verified):
+    shown = verified().out
+    assert "  | more\n  Known failure: libGL.so.1: cannot open\n    Cause: OpenCV's wheel" in shown
+    assert "  | assert 1 == 2\n  No failure that envforge knows was found.\n" in shown
+    assert "test:silent failed:\n  Known failure: exit status 137\n" in shown
+    assert shown.count("Known failure") == 2
