@@ -60,8 +60,8 @@ def _gpus(value: Any) -> str | tuple[str, ...]:
     # A bare 0 is a count, as it is to `docker run --gpus`; the first GPU is [0].
     if is_off(value) or value == "0":
         return "none"
-    if value in ("auto", "all"):
-        return str(value)
+    if str(value).lower() in ("auto", "all"):
+        return str(value).lower()
     is_id = re.compile(r"\d{1,3}(:\d{1,3})?|(GPU|MIG)-[\w/-]+", re.ASCII).fullmatch
     if not (isinstance(value, list) and value and all(isinstance(id, str) and is_id(id) for id in value)):
         raise Invalid(

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from envforge.spec.validation import Invalid, Section
-from envforge.spec.values import Text, is_off, matching
+from envforge.spec.values import Text, is_off, one_of
 
 AUTO = "auto"
 NONE = "none"
 
 
 def _cuda_version(text: str) -> str:
-    if match := re.fullmatch(r"(?i)(?:cuda|cu)?[ -]?(\d\d)\.?(\d)", text, re.ASCII):
+    if match := re.fullmatch(r"(?i)(?:cuda|cu|v)?[ -]?(\d\d)\.?(\d)", text, re.ASCII):
         return f"{match[1]}.{match[2]}"
-    if match := re.fullmatch(r"(\d{1,2}(?:\.\d{1,2})?)(?:\.\d+)?", text, re.ASCII):
+    if match := re.fullmatch(r"(?i)(?:cuda|cu|v)?[ -]?(\d{1,2}(?:\.\d{1,2})?)(?:\.\d+)?", text, re.ASCII):
         return match[1]  # the toolkit's patch release is the lock's business
     if text.lower() in (AUTO, "true", "yes", "on"):
         return AUTO
@@ -50,7 +50,7 @@ class CudaSpec(Section):
     source: (
         Annotated[
             str,
-            matching("conda-forge|nvidia-image", "a source of CUDA", "Write conda-forge or nvidia-image."),
+            one_of("conda-forge|nvidia-image", "a source of CUDA", "Write conda-forge or nvidia-image."),
         ]
         | None
     ) = Field(None, alias="from")
@@ -59,7 +59,7 @@ class CudaSpec(Section):
 
 def _long_form(value: Any) -> Any:
     version = value.get("version") if isinstance(value, dict) else value
-    if is_off(version) or version == "cpu":
+    if is_off(version) or str(version).lower() == "cpu":
         return None
     return {"version": value} if isinstance(value, str) else value
 
@@ -69,9 +69,10 @@ def _cudnn(text: str) -> str:
         return NONE
     if text.lower() in (AUTO, "true", "yes", "on"):
         return AUTO
-    if not re.fullmatch(r"\d{1,2}(\.\d{1,3}){0,3}", text, re.ASCII):
+    match = re.fullmatch(r"(?i)(?:cudnn|v)?[ -]?(\d{1,2}(\.\d{1,3}){0,3})", text, re.ASCII)
+    if not match:
         raise Invalid(f"`{text}` is not a cuDNN version", "Write one like 9 or 8.9, or leave the key out.")
-    return text
+    return match[1]
 
 
 Cuda = Annotated[CudaSpec | None, BeforeValidator(_long_form, json_schema_input_type=CudaSpec | Text)]

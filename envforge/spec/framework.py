@@ -14,15 +14,17 @@ _NAMED_SOURCES: dict[str, SourceKind] = {"wheel": "wheel", "conda-forge": "conda
 
 
 def _version(text: str) -> str:
-    if not re.fullmatch(r"latest|v?\d{1,4}(\.\d{1,4}){0,2}((\.dev|a|b|rc)\d{1,8})?", text, re.ASCII):
+    if not re.fullmatch(r"latest|v?\d{1,4}(\.\d{1,4}){0,2}((\.dev|a|b|rc)\d{1,8})?", text.lower(), re.ASCII):
         remedy = "Write one like 2.6 or 2.6.0, or `latest`."
         if "+" in text or ".post" in text:
             remedy = "Write the release alone, such as 2.6.0; the `cuda` key chooses its build."
         raise Invalid(f"`{text}` is not a release", remedy)
-    return text.removeprefix("v")
+    return text.lower().removeprefix("v")
 
 
 def _source(text: str) -> str:
+    if text.lower() in _NAMED_SOURCES:
+        return text.lower()
     if text.startswith(("https://", "http://")):
         if re.match(r"\w+://[^/]*@", text):
             remedy = "It would be written to the Dockerfile. Download the wheel, and name that file."
@@ -30,7 +32,7 @@ def _source(text: str) -> str:
         if not re.fullmatch(r"\w+://[A-Za-z0-9][\w.:-]*(/[\w./%+~=,:@-]*)?", text, re.ASCII):
             remedy = "Leave out any `?` or `#` part, and write other characters as %20 and the like."
             raise Invalid(f"`{text}` is not the URL of an index or a wheel", remedy)
-    elif text not in _NAMED_SOURCES and not text.endswith(".whl"):
+    elif not text.endswith(".whl"):
         remedy = f"{suggest(text, _NAMED_SOURCES)}\nIt may also be the URL of an index, or a .whl file."
         raise Invalid(f"`{text}` is not a source", remedy)
     return text
@@ -43,7 +45,7 @@ class FrameworkSpec(Section):
     """2.6.0, 2.6 for the newest 2.6.x, or latest. The lock then holds it."""
     source: Annotated[Line, AfterValidator(_source)] = Field("wheel", alias="from")
     """wheel, conda-forge, nightly, the URL of an index, or the path or URL of a wheel."""
-    companions: Many[Words] = Field((), alias="with")
+    companions: Many[Annotated[Words, AfterValidator(str.lower)]] = Field((), alias="with")
     """Packages that are built for one release of the framework, such as torchvision."""
 
     @property

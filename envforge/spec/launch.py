@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from envforge.spec.validation import Invalid, Section
-from envforge.spec.values import Command, Line, Many, Seconds, Variables, Words, matching
+from envforge.spec.values import Command, Line, Many, Seconds, Variables, Words, matching, one_of
 
 DEBUGGERS = ("python", "gdb", "mixed", "cuda-gdb")
 LAUNCHERS = ("torchrun", "paddle")
@@ -62,7 +62,7 @@ class LaunchEntry(Section):
     name: Name
     """Its name in the editor. The check is called launch:<name>."""
     debugger: Annotated[
-        str, matching("|".join(DEBUGGERS), "a debugger", "Write python, gdb, mixed or cuda-gdb.")
+        str, one_of("|".join(DEBUGGERS), "a debugger", "Write python, gdb, mixed or cuda-gdb.")
     ] = "python"
     """python, gdb, mixed (both in one run) or cuda-gdb."""
     program: Name | None = None
@@ -99,10 +99,10 @@ class LaunchEntry(Section):
     @field_validator("launcher", mode="before")
     @classmethod
     def _known_launcher(cls, value: Any) -> Any:
-        if isinstance(value, str) and value not in LAUNCHERS:
+        if isinstance(value, str) and value.lower() not in LAUNCHERS:
             remedy = "Write torchrun, paddle, or one like {module: accelerate.commands.launch, args: []}."
             raise Invalid(f"`{value}` is not a launcher", remedy)
-        return value
+        return value.lower() if isinstance(value, str) else value
 
     @field_validator("env")
     @classmethod

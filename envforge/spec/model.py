@@ -1,9 +1,10 @@
 """The spec's keys. Their docstrings become the descriptions in the JSON Schema."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from envforge.spec.container import Container
 from envforge.spec.cuda import AUTO, Cuda, Cudnn
@@ -23,6 +24,7 @@ from envforge.spec.values import (
     Words,
     is_off,
     matching,
+    one_of,
 )
 
 FORMAT_VERSION = 1
@@ -35,6 +37,14 @@ def _only_off(value: Any) -> bool:
             "building from source is not supported yet", "Remove the key: images use prebuilt packages."
         )
     return False
+
+
+def _python_version(text: str) -> str:
+    if match := re.fullmatch(r"(?i)(?:python|py|v)? ?(\d\.\d{1,2}(?:\.\d{1,2})?)", text, re.ASCII):
+        return match[1]
+    if match := re.fullmatch(r"(?i)(?:py|cp)3(\d{1,2})", text, re.ASCII):
+        return f"3.{match[1]}"
+    raise Invalid(f"`{text}` is not a Python version", "Write one like 3.11 or 3.11.9.")
 
 
 AptPackage = Annotated[
@@ -92,12 +102,7 @@ class Spec(Section):
     """The version of the spec format."""
     name: Words | None = None
     """Names the image and the container. Default: the folder's name."""
-    python: (
-        Annotated[
-            Text, matching(r"\d\.\d{1,2}(\.\d{1,2})?", "a Python version", "Write one like 3.11 or 3.11.9.")
-        ]
-        | None
-    ) = None
+    python: Annotated[Text, AfterValidator(_python_version)] | None = None
     """3.11 or 3.11.9."""
     torch: Framework = None
     """The PyTorch release."""
@@ -113,7 +118,7 @@ class Spec(Section):
     """Any Debian or Ubuntu image. Default: debian:12-slim."""
     compiler: Annotated[
         str,
-        matching(
+        one_of(
             r"(gcc|clang)(-[1-9]\d?)?|system", "a compiler", "Write gcc, clang, gcc-12, clang-19 or system."
         ),
     ] = "gcc"

@@ -10,6 +10,7 @@ from envforge.common.hashing import digest
 from envforge.errors import InputError, Place
 from envforge.spec.container import Container
 from envforge.spec.model import FORMAT_VERSION, PersonalSpec, Spec
+from envforge.spec.spellings import with_usual_keys
 from envforge.spec.validation import require_format_version, validate
 from envforge.spec.yaml_tree import Node, read_yaml
 
@@ -62,12 +63,21 @@ class Project:
         return self.tree.find(path).place
 
 
+def new_spec_path(path: Path) -> Path:
+    """For a spec that need not exist yet: a name with no suffix is taken for its folder."""
+    return path / DEFAULT_SPEC if path.is_dir() or (not path.exists() and not path.suffix) else path
+
+
 def load_project(path: Path) -> Project:
     if path.is_dir():
         path = path / DEFAULT_SPEC
     if not path.exists():
         raise InputError(f"there is no spec at {shown(path)}", "Name one, or write one with `envforge init`.")
-    tree = read_yaml(path)
+    return project_of(read_yaml(path), path)
+
+
+def project_of(tree: Node, path: Path) -> Project:
+    tree = with_usual_keys(tree, Spec)
     require_format_version(tree, "spec", FORMAT_VERSION)
     path = path.parent.resolve() / path.name
     return Project(path, validate(Spec, tree), _personal_settings(path.with_name(PERSONAL_SPEC)), tree)
@@ -76,7 +86,7 @@ def load_project(path: Path) -> Project:
 def _personal_settings(path: Path) -> Container:
     if not path.exists():
         return Container()
-    tree = read_yaml(path)
+    tree = with_usual_keys(read_yaml(path), PersonalSpec)
     require_format_version(tree, "spec", FORMAT_VERSION)
     return validate(PersonalSpec, tree).container
 

@@ -23,6 +23,17 @@ def matching(pattern: str, what: str, remedy: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def one_of(pattern: str, what: str, remedy: str) -> AfterValidator:
+    """For our own words, which may be typed in any letter case."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text.lower(), re.ASCII):
+            raise Invalid(f"`{text}` is not {what}", remedy)
+        return text.lower()
+
+    return AfterValidator(check)
+
+
 def is_off(value: Any) -> bool:
     return value is not None and str(value).lower() in ("none", "false", "no", "off")
 

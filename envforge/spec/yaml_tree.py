@@ -67,8 +67,10 @@ class Node:
 
 
 def read_yaml(path: Path, limits: Limits = USUAL_LIMITS, *, named_at: Place | None = None) -> Node:
-    text = read_text(path, max_bytes=limits.file_bytes, named_at=named_at)
-    name = shown(path)
+    return parse_yaml(read_text(path, max_bytes=limits.file_bytes, named_at=named_at), shown(path), limits)
+
+
+def parse_yaml(text: str, name: str, limits: Limits = USUAL_LIMITS) -> Node:
     try:
         return _TreeBuilder(name, yaml.parse(text, Loader=yaml.BaseLoader), limits).only_document()
     except yaml.MarkedYAMLError as error:
