@@ -11,12 +11,17 @@ from envforge.spec.project import safe_name
 def write_starter(path: Path, framework: str) -> None:
     if path.exists():
         raise InputError(f"{shown(path)} exists already", "Edit it, or give another path.")
-    python = toolchain().python.default
-    text = (DATA / "starter.yaml.in").read_text(encoding="utf-8")
-    name = safe_name(path.parent.resolve().name)
-    write_text(
-        path,
-        text.format(
-            name=name, python=python, framework=framework, version=framework_facts(framework).starter
-        ),
+    write_text(path, starter_text(path, framework))
+
+
+def starter_text(path: Path, framework: str) -> str:
+    return (
+        (DATA / "starter.yaml.in")
+        .read_text(encoding="utf-8")
+        .format(
+            name=safe_name(path.parent.resolve().name),
+            python=toolchain().python.default,
+            framework=framework,
+            version=framework_facts(framework).starter,
+        )
     )

@@ -15,7 +15,12 @@ from envforge.common.hashing import digest
 from envforge.plan.model import Index, minor
 from envforge.spec.rows import CPU, LIBRARIES, Build
 
-_IMAGE = {"platform_system": "Linux", "sys_platform": "linux", "platform_machine": "x86_64", "extra": ""}
+IMAGE_MARKERS = {
+    "platform_system": "Linux",
+    "sys_platform": "linux",
+    "platform_machine": "x86_64",
+    "extra": "",
+}
 _VERSION_FILES = ("torch/version.py", "paddle/version/__init__.py", "paddle/version.py")
 _CUDA_PINS = ("cuda-toolkit", "nvidia-cuda-runtime")
 
@@ -62,7 +67,7 @@ def read_facts(wheel: zipfile.ZipFile, version: Version) -> WheelFacts:
     declared = map(
         Requirement, BytesHeaderParser().parsebytes(wheel.read(metadata)).get_all("Requires-Dist", ())
     )
-    requires = tuple(r for r in declared if not r.marker or r.marker.evaluate(_IMAGE))
+    requires = tuple(r for r in declared if not r.marker or r.marker.evaluate(IMAGE_MARKERS))
     for requirement in requires:
         requirement.name = canonicalize_name(requirement.name)
     source = "".join(wheel.read(name).decode(errors="replace") for name in _VERSION_FILES if name in names)

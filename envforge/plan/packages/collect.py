@@ -58,6 +58,12 @@ def collect_packages(listed: Listed, framework: FrameworkPlan | None, *, has_cud
     return UserPackages(requests, tuple(request.name for request in everything if request.name in companions))
 
 
+def comes_with_the_image(name: str) -> bool:
+    """Whether the spec's own keys choose this package, so that a file's line for it is of no use."""
+    is_cudas = _CUDA.fullmatch(name) or _PINNED_BY_WHEELS.fullmatch(name)
+    return bool(is_cudas) or name in ("python", *_BUILD_SELECTORS, *_COMPILERS)
+
+
 def _refuse_unplanned_framework(request: Request, planned: FrameworkPlan | None) -> None:
     for name, framework in FRAMEWORKS.items():
         if request.name in framework.aliases and not (planned and planned.name == name):

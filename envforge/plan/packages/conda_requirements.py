@@ -1,6 +1,7 @@
 """conda requirements: single match specs and environment.yml files."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from rattler import MatchSpec
@@ -15,7 +16,8 @@ from envforge.spec.yaml_tree import Node, read_yaml
 
 _MATCH_SPEC = re.compile(rf"(?:({CHANNEL_NAME})::)?(?P<name>\w[\w.+-]*)(?P<limits>[\s=<>!~\[].*)?", re.ASCII)
 # Anaconda's channels have terms that only the user can accept; the others hold the frameworks and CUDA.
-_CHANNELS_LEFT_OUT = ("defaults", "main", "anaconda", "pytorch", "nvidia", "paddle")
+ANACONDAS_CHANNELS = re.compile(r"(?i)defaults|anaconda|(.*pkgs/)?(main|free|r|pro|msys2)/?")
+_FRAMEWORKS_CHANNELS = re.compile(r"(?i)(pytorch(-nightly|-test|-lts)?|nvidia|paddle)(/.*)?")
 
 
 def parse_match_spec(text: str, place: Place) -> Requests:
@@ -34,28 +36,46 @@ def parse_match_spec(text: str, place: Place) -> Requests:
 
 
 def read_environment_file(path: Path, named_at: Place, workspace: Path) -> Requests:
+    total = Requests()
+    for section, text, place in environment_entries(path, named_at):
+        if section == "channels":
+            total += parse_channel(text, place)
+        elif section == "dependencies":
+            total += parse_match_spec(portable(text), place)
+        elif section == "pip":
+            total += parse_requirements_line(text, place, path.parent, workspace)
+        elif section == "variables":
+            total += Requests(notes=(f"{place}: variables are left out; use `env`",))
+    return total
+
+
+def environment_entries(path: Path, named_at: Place | None) -> Iterator[tuple[str, str, Place]]:
+    """Each channel, dependency and pip line with its section; then each other key, with no text."""
     root = read_yaml(path, named_at=named_at)
-    sections = root.value if isinstance(root.value, dict) else {}
+    sections = _sections(root)
     if "dependencies" not in sections or not isinstance(sections["dependencies"].value, list | None):
         raise InputError(
             "this is not a conda environment file", "Add a `dependencies:` list.", place=root.place
         )
-    total = Requests()
     for node in _items(sections["channels"]) if "channels" in sections else ():
-        total += _channel(_text(node), node.place)
-    for node in sections["dependencies"].children():
-        if isinstance(node.value, dict) and list(node.value) == ["pip"]:
-            for line in _items(node.value["pip"]):
-                total += parse_requirements_line(_text(line), line.place, path.parent, workspace)
+        yield "channels", _text(node), node.place
+    for node in _items(sections["dependencies"]):
+        if list(inner := _sections(node)) == ["pip"]:
+            yield from (("pip", _text(line), line.place) for line in _items(inner["pip"]))
         else:
-            total += parse_match_spec(_portable(_text(node)), node.place)
-    if "variables" in sections:
-        total += Requests(notes=(f"{root.key_places['variables']}: variables are left out; use `env`",))
-    return total
+            yield "dependencies", _text(node), node.place
+    for key, place in root.key_places.items():
+        if key.lower() not in ("channels", "dependencies", "pip"):
+            yield key.lower(), "", place
+
+
+def _sections(node: Node) -> dict[str, Node]:
+    return {key.lower(): value for key, value in node.value.items()} if isinstance(node.value, dict) else {}
 
 
 def _items(node: Node) -> list[Node]:
-    return node.children() if isinstance(node.value, list | None) else [node]
+    items = node.value if isinstance(node.value, list) else [node]
+    return [item for item in items if item.value is not None]
 
 
 def _text(node: Node) -> str:
@@ -64,18 +84,25 @@ def _text(node: Node) -> str:
     return node.value
 
 
-def _channel(name: str, place: Place) -> Requests:
+def _is_left_out(channel: str) -> bool:
+    is_named = re.fullmatch(CHANNEL_NAME, channel)
+    return bool(
+        not is_named or ANACONDAS_CHANNELS.fullmatch(channel) or _FRAMEWORKS_CHANNELS.fullmatch(channel)
+    )
+
+
+def parse_channel(name: str, place: Place) -> Requests:
     if name == "nodefaults":
         return Requests()
-    if name.lower() in _CHANNELS_LEFT_OUT or not re.fullmatch(CHANNEL_NAME, name):
+    if _is_left_out(name):
         return Requests(
             notes=(f"{place}: the channel {redacted(name)} is left out, in favour of conda-forge",)
         )
     return Requests(channels=(name,))
 
 
-def _portable(text: str) -> str:
+def portable(text: str) -> str:
     """Without what ties it to a channel that is left out: its prefix, or an export's build string."""
     channel, _, rest = text.rpartition("::")
     rest = re.sub(r"^([\w.+-]+=[^=<>,|]+)=[^=*]*_\d+$", r"\1", rest)
-    return f"{channel}::{rest}" if channel and channel.lower() not in _CHANNELS_LEFT_OUT else rest
+    return f"{channel}::{rest}" if not _is_left_out(channel) else rest

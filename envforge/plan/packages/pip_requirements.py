@@ -15,9 +15,9 @@ from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
 from envforge.plan.packages.pyproject import declared_dependencies
 
-_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
+OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
 _LOCAL_PATH = re.compile(r"((?:[.~/]|[\w.-]+/|\S+\.whl$)[^\[@]*)(?:\[(.*)\])?")
-_INDEX_OPTIONS = (
+INDEX_OPTIONS = (
     "-i",
     "--index-url",
     "--extra-index-url",
@@ -79,7 +79,7 @@ def read_requirements(path: Path, named_at: Place, workspace: Path, via: tuple[P
     if path.resolve() in via:
         raise InputError(f"{shown(path)} includes itself", "Remove this line.", place=named_at)
     total = Requests()
-    for number, line in _logical_lines(read_text(path, named_at=named_at)):
+    for number, line in logical_lines(read_text(path, named_at=named_at)):
         place = Place(shown(path), number)
         total += parse_requirements_line(line, place, path.parent, workspace, (*via, path.resolve()))
     return total
@@ -88,14 +88,14 @@ def read_requirements(path: Path, named_at: Place, workspace: Path, via: tuple[P
 def parse_requirements_line(
     line: str, place: Place, folder: Path, workspace: Path, via: tuple[Path, ...] = ()
 ) -> Requests:
-    option = _OPTION.fullmatch(line)
+    option = OPTION.fullmatch(line)
     if not option or option[1] in ("-e", "--editable"):
         # The lock has hashes of its own.
         return parse_requirement(re.sub(r"\s+--hash[=\s]\S+", "", line), place, workspace)
     if option[1] not in ("-r", "--requirement", "-c", "--constraint"):
         why = (
             "your machine settings choose the indexes"
-            if option[1] in _INDEX_OPTIONS
+            if option[1] in INDEX_OPTIONS
             else "envforge has no such option"
         )
         return Requests(notes=(f"{place}: {option[1]} is left out, as {why}",))
@@ -109,7 +109,7 @@ def parse_requirements_line(
     return Requests(pip_constraints=included.pip + included.pip_constraints, notes=included.notes)
 
 
-def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+def logical_lines(text: str) -> Iterator[tuple[int, str]]:
     start, joined = 0, ""
     for number, raw in enumerate([*text.split("\n"), ""], 1):
         line = re.sub(r"(^|\s)#.*", "", raw).rstrip()
