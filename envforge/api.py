@@ -18,6 +18,8 @@ from envforge.errors import BuildError, EnvforgeError, HostError, InputError
 from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.gpus import host_gpus
 from envforge.host.settings import load_settings
+from envforge.importing.importer import import_into
+from envforge.importing.report import ImportReport
 from envforge.lock.base_image import stand_in_for
 from envforge.lock.file import lock_text
 from envforge.lock.locker import NO_UPGRADE, Upgrade, require_fresh, stale_parts, update_lock
@@ -26,17 +28,19 @@ from envforge.render.rendering import render as render_files
 from envforge.render.workspace import pending_changes
 from envforge.report.model import Environment, Report
 from envforge.run import run_in_container
-from envforge.spec.project import DEFAULT_SPEC
+from envforge.spec.project import DEFAULT_SPEC, new_spec_path
 
 __all__ = [
     "BuildError",
     "EnvforgeError",
     "HostError",
+    "ImportReport",
     "InputError",
     "Progress",
     "Report",
     "build",
     "debug",
+    "import_files",
     "lock",
     "plan",
     "render",
@@ -45,6 +49,12 @@ __all__ = [
 ]
 
 SpecPath = str | PathLike[str]
+
+
+def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_SPEC) -> ImportReport:
+    """Create the spec, or extend it, from requirements, conda, shell or launch files. None is executed."""
+    paths = [files] if isinstance(files, str | PathLike) else files
+    return import_into(new_spec_path(Path(spec)), map(Path, paths))
 
 
 def plan(spec: SpecPath = DEFAULT_SPEC, *, progress: Progress = SILENT) -> Report:

@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import shlex
 import sys
 from enum import Enum
 from pathlib import Path
@@ -17,12 +18,13 @@ from envforge.doctor.machine import examine_machine
 from envforge.errors import HostError, InputError
 from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.settings import load_settings
+from envforge.importing.kinds import importable_files
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.starter import write_starter
 from envforge.report import tables
 from envforge.report.junit import junit_xml
 from envforge.setup.steps import Step, removal_steps, setup_steps
-from envforge.spec.project import DEFAULT_SPEC
+from envforge.spec.project import DEFAULT_SPEC, new_spec_path
 from envforge.spec.schema import json_schema
 
 app = typer.Typer(
@@ -67,10 +69,44 @@ def init(
         FrameworkName, typer.Option(help="The framework to start with.")
     ] = FrameworkName.torch,
 ) -> None:
-    """Write a starter spec."""
-    path = spec / DEFAULT_SPEC if spec.is_dir() or (not spec.exists() and not spec.suffix) else spec
+    """Write a starter spec, and offer to import the files that are beside it."""
+    path = new_spec_path(spec)
     write_starter(path, framework.value)
     print(f"Wrote {shown(path)}. Edit it, then run `envforge build`.")
+    files = importable_files(path.parent)
+    if not files:
+        return
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        elsewhere = [] if shown(path) == str(DEFAULT_SPEC) else ["--spec", shown(path)]
+        command = shlex.join(["envforge", "import", *map(shown, files), *elsewhere])
+        print(f"To take the versions, packages and launch entries from your own files, run:\n  {command}")
+    elif chosen := [file for file in files if typer.confirm(f"Import {shown(file)}?", default=True)]:
+        import_files(chosen, path)
+
+
+@app.command("import")
+def import_files(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="Requirements, pyproject.toml, conda, shell or launch files.",
+            readable=False,
+        ),
+    ],
+    spec: Annotated[
+        Path, typer.Option("--spec", metavar="SPEC", help="The spec to create or extend.", readable=False)
+    ] = DEFAULT_SPEC,
+) -> None:
+    """Create or extend a spec from the files that a project has."""
+    report = api.import_files(files, spec)
+    for title, lines in (("Took", report.took), ("Guessed", report.guessed), ("Left out", report.left_out)):
+        if lines:
+            print(f"{title}:", *(f"  {line}" for line in lines), sep="\n")
+    name = shown(report.spec)
+    print(
+        f"Wrote {name}. Check it, then run `envforge build`." if report.changed else f"{name} is unchanged."
+    )
 
 
 @app.command()

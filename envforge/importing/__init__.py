@@ -1,0 +1,1 @@
+"""From the files that a project has already to a spec."""

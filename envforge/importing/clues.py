@@ -1,0 +1,131 @@
+"""What a line says about the versions of Python, the framework and CUDA."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from envforge.errors import Place
+from envforge.plan.facts import framework_facts, toolchain
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import minor
+from envforge.plan.wheel_facts import IMAGE_MARKERS
+
+_CONDA_CUDA = ("pytorch-cuda", "cudatoolkit", "cudatoolkit-dev", "cuda-version", "cuda-toolkit", "cuda")
+_PART_OF_CUDA = re.compile(r"cuda-(nvcc|cudart|runtime)|nvidia-cuda-runtime(-cu\d+)?")
+_FOR_A_GPU = ("paddlepaddle-gpu", "pytorch-gpu")
+_FOR_THE_CPU = ("cpuonly", "pytorch-cpu")
+_BUILD_LABEL = re.compile(
+    r"(?i)(?<![a-z])(?:cu|cuda[-_]?|post(?=1\d\d\b))(9|1\d)\.?(\d)(?!\d)|(?<![a-z])cpu\b"
+)
+
+
+@dataclass(frozen=True)
+class Clue:
+    subject: str
+    """python, cuda, cpu, a framework, or one of its companions."""
+    versions: SpecifierSet
+    source: str
+    place: Place
+    is_weak: bool = False
+    """It only suggests a version, and yields to a line that asks for one."""
+    marker: Marker | None = None
+
+    @property
+    def is_pin(self) -> bool:
+        return any(limit.operator == "==" for limit in self.versions)
+
+    def holds_for(self, python: str) -> bool:
+        image = {**IMAGE_MARKERS, "os_name": "posix", "python_version": python}
+        try:
+            return not self.marker or self.marker.evaluate({**image, "python_full_version": f"{python}.0"})
+        except (UndefinedComparison, UndefinedEnvironmentName):
+            return False
+
+    @property
+    def is_for_linux(self) -> bool:
+        return any(map(self.holds_for, toolchain().python.supported))
+
+
+def framework_of(package: str) -> str | None:
+    """The framework that a package is, or is built for."""
+    for name, framework in FRAMEWORKS.items():
+        if package in (name, *framework.aliases, *framework_facts(name).companions):
+            return name
+    return None
+
+
+def is_companion(package: str) -> bool:
+    return any(package in framework_facts(name).companions for name in FRAMEWORKS)
+
+
+def pip_clues(requirement: Requirement, place: Place) -> Iterator[Clue]:
+    name, source = canonicalize_name(requirement.name), str(requirement).partition(";")[0].strip()
+    limits, url = str(requirement.specifier), unquote(requirement.url or "")
+    if wheel := re.search(r"/\w+-(\d[^-/]*)-[^/]*\.whl", url):
+        limits = f"=={wheel[1]}"
+    for subject, versions, is_weak in _about(name, limits, f"{limits} {url}"):
+        yield Clue(subject, versions, source, place, is_weak, requirement.marker)
+
+
+def conda_clues(text: str, place: Place) -> Iterator[Clue]:
+    channel, _, rest = text.rpartition("::")
+    match = re.match(r"([\w.+-]+)\s*([=<>!~]*\s*[\d*][^\s=|]*(?:=?(?<=[<>!]=)[^\s=|]*)*)?(.*)", rest.strip())
+    if not match:
+        return
+    name, limits = match[1].lower(), (match[2] or "").replace(" ", "")
+    if prefix := re.fullmatch(r"=?(\d[\d.]*?)\.?\*?", limits):
+        limits = f"=={prefix[1]}.*"
+    if name == "python":
+        yield Clue(name, _of_minor(limits), text, place)
+    elif name in _CONDA_CUDA:
+        yield Clue("cuda", _of_minor(limits), text, place)
+    for subject, versions, is_weak in _about(name, limits.replace("=*", ""), f"{limits} {match[3]}"):
+        yield Clue(subject, versions, text, place, is_weak)
+    yield from label_clues(channel, text, place)
+
+
+def label_clues(text: str, source: str, place: Place) -> Iterator[Clue]:
+    """From a URL, a channel or a path with a part such as cu121, cuda-11.8 or cpu."""
+    for subject, versions in _labelled(text):
+        yield Clue(subject, versions, source, place, is_weak=True)
+
+
+def specifier(limits: str) -> SpecifierSet:
+    """For the release alone, without a build's label. What cannot be read sets no limit."""
+    release = re.sub(r"(\.post\d+|\.?(dev|rc|a|b)\d+)*(\+[\w.]+)?(?=,|$)", "", limits.replace("===", "=="))
+    try:
+        return SpecifierSet(re.sub(r"^=(?!=)", "==", release))
+    except InvalidSpecifier:
+        return SpecifierSet()
+
+
+def _about(name: str, limits: str, build: str) -> Iterator[tuple[str, SpecifierSet, bool]]:
+    if framework := framework_of(name):
+        if name != framework or name in FRAMEWORKS[framework].aliases:  # PyPI's `paddle` is something else
+            yield name if is_companion(name) else framework, specifier(limits), False
+            yield from ((subject, versions, False) for subject, versions in _labelled(build))
+    elif _PART_OF_CUDA.fullmatch(name):
+        yield "cuda", _of_minor(limits), True
+    if name in _FOR_A_GPU + _FOR_THE_CPU:
+        yield "cuda" if name in _FOR_A_GPU else "cpu", SpecifierSet(), False
+
+
+def _labelled(text: str) -> Iterator[tuple[str, SpecifierSet]]:
+    if match := _BUILD_LABEL.search(text):
+        yield ("cuda", SpecifierSet(f"=={match[1]}.{match[2]}.*")) if match[1] else ("cpu", SpecifierSet())
+
+
+def _of_minor(limits: str) -> SpecifierSet:
+    """The patch release of Python and of CUDA is the lock's business."""
+    pin = re.fullmatch(r"={1,3}(\d+(?:\.\d+)*)(?:\.\*)?", limits)
+    return specifier(f"=={minor(pin[1])}.*" if pin else limits)
+
+
+def python_clue(limits: str, source: str, place: Place) -> Clue:
+    return Clue("python", _of_minor(limits.replace(" ", "")), source, place)

@@ -1,0 +1,86 @@
+"""The spec while an import adds to it. It is planned with no index, and written only at the end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from envforge.common.files import encoding_to_keep, read_text, shown, write_text
+from envforge.errors import InputError
+from envforge.importing.spec_text import with_value
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import Held, Plan
+from envforge.plan.planner import make_plan
+from envforge.plan.starter import starter_text
+from envforge.spec.cuda import AUTO, CudaSpec
+from envforge.spec.framework import FrameworkSpec
+from envforge.spec.project import Project, project_of, safe_name
+from envforge.spec.yaml_tree import USUAL_LIMITS, parse_yaml
+
+_NEW = """\
+# `envforge plan` shows what this chooses; `envforge build` builds and verifies it.
+version: 1
+name: "{name}"
+"""
+
+
+class _NeedsIndex(Exception):
+    pass
+
+
+class _NoCatalog:
+    def files(self, *_: Any, **__: Any) -> NoReturn:
+        raise _NeedsIndex
+
+    file_at = facts = files
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: Path
+    text: str
+
+    @classmethod
+    def at(cls, path: Path) -> "Draft":
+        if path.exists():
+            return cls(path, read_text(path, max_bytes=USUAL_LIMITS.file_bytes))
+        return cls(path, _NEW.format(name=safe_name(path.parent.resolve().name)))
+
+    @property
+    def is_starter(self) -> bool:
+        """Whether it is as `init` wrote it, so that its versions are nobody's choice."""
+        return any(self.text == starter_text(self.path, name) for name in FRAMEWORKS)
+
+    def with_value(self, path: Sequence[str], value: str | list[Any]) -> "Draft":
+        return replace(self, text=with_value(self.text, shown(self.path), path, value)) if value else self
+
+    def project(self) -> Project:
+        return project_of(parse_yaml(self.text, shown(self.path)), self.path)
+
+    def plan(self) -> Plan:
+        project = self.project()
+        try:
+            return make_plan(project, Held(), _NoCatalog())
+        except _NeedsIndex:
+            return make_plan(_with_known_build(project), Held(), _NoCatalog())
+
+    def save(self) -> bool:
+        """Tells whether the file changed. It keeps its line ends."""
+        exists = self.path.exists()
+        if exists and self.text == Draft.at(self.path).text:
+            return False
+        line_end = "\r\n" if exists and b"\r" in self.path.read_bytes() else "\n"
+        data = self.text.replace("\n", line_end).encode(encoding_to_keep(self.path))
+        if len(data) > USUAL_LIMITS.file_bytes:
+            cause = f"the spec would be larger than the limit of {USUAL_LIMITS.file_bytes // 1024} KiB"
+            raise InputError(cause, "Import fewer files.")
+        return write_text(self.path, data)
+
+
+def _with_known_build(project: Project) -> Project:
+    """Only an index can judge a build that the data lacks. With another, the rest is still checked."""
+    assert project.spec.framework
+    name, _ = project.spec.framework
+    cuda = project.spec.cuda and CudaSpec()
+    changes = {name: FrameworkSpec(), "cuda": cuda, "cudnn": AUTO, "base": None, "compiler": "gcc"}
+    return replace(project, spec=project.spec.model_copy(update=changes))

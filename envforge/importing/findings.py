@@ -1,0 +1,54 @@
+"""What the readers find in the files, before any of it is weighed against the spec."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envforge.errors import Place
+from envforge.importing.clues import Clue
+from envforge.importing.launches.start import Start
+from envforge.importing.report import Remarks
+
+
+@dataclass(frozen=True)
+class Package:
+    key: str
+    """Its list under `packages`: pip, conda or channels."""
+    name: str
+    text: str
+    place: Place
+
+
+@dataclass
+class Listing:
+    """One file's packages. The spec names the file where it can, and else gets a copy of them."""
+
+    path: Path
+    reference: tuple[str, str] | None = None
+    """The list under `packages` that can name the file, and how."""
+    packages: list[Package] = field(default_factory=list)
+    obstacle: str | None = None
+    """Why the file cannot be used as it is."""
+    if_copied: Remarks = field(default_factory=Remarks)
+
+
+@dataclass
+class Findings:
+    workspace: Path
+    remarks: Remarks = field(default_factory=Remarks)
+    clues: list[Clue] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    starts: list[Start] = field(default_factory=list)
+
+    def relative(self, path: Path) -> str | None:
+        """None for a path outside the workspace."""
+        for absolute in (path.parent.resolve() / path.name, path.resolve()):
+            if absolute.is_relative_to(self.workspace) and ".." not in absolute.parts:
+                return absolute.relative_to(self.workspace).as_posix()
+        return None
+
+    def new_listing(self, path: Path) -> Listing:
+        relative = self.relative(path)
+        listing = Listing(path, ("files", relative) if relative else None)
+        listing.obstacle = None if relative else "it is outside the workspace"
+        self.listings.append(listing)
+        return listing

@@ -1,0 +1,123 @@
+"""Turns a start into a launch entry, in the container's terms."""
+
+import posixpath
+import re
+from typing import Any
+
+from packaging.version import Version
+
+from envforge.common import layout
+from envforge.common.words import listed
+from envforge.importing.launches.command_line import OLD_TORCH_LAUNCHER
+from envforge.importing.launches.paths import HostPaths, absolute, in_workspace, needs_a_mount
+from envforge.importing.launches.start import Start, Unusable
+from envforge.importing.launches.text import is_known, readable, spec_text, variable, variables_in
+from envforge.importing.launches.variables import portable_variables, without_secrets
+from envforge.plan.launch.launchers import launcher_words
+from envforge.plan.launch.programs import SOURCE_SUFFIXES
+from envforge.plan.model import Plan
+from envforge.spec.launch import LAUNCHERS
+
+_ALWAYS_SET = re.compile(r"\w*PATH|PWD|HOME|WORKSPACE|BUILD_DIR|CONDA_PREFIX|CUDA_HOME")
+
+
+def entry_of(start: Start, plan: Plan) -> tuple[dict[str, Any], list[str]]:
+    """The entry, and the variables that `container.env` must pass for it."""
+    entry: dict[str, Any] = {"name": start.name}
+    if start.debugger != "python":
+        entry["debugger"] = start.debugger
+    if start.attach:
+        return {**entry, "attach": "true"}, []
+    paths = HostPaths(plan.project.workspace)
+    cwd, program = _locate(start, paths)
+    variables, secrets = portable_variables(start, paths)
+    args, more_secrets = without_secrets([_argument(word, paths) for word in start.args])
+    secrets += more_secrets
+    env: dict[str, str] = {}
+
+    def written(text: str) -> str:
+        text = re.sub(rf"(?<![^:=,]){layout.WORKSPACE}(?![^/:,])", variable("WORKSPACE"), text)
+        return spec_text(text, env)
+
+    for name, value in variables.items():
+        env[name] = written(value)
+    if program:
+        entry["program"] = spec_text(in_workspace(program) or program, env)
+    else:
+        entry["module"] = readable(start.module or "")
+    entry |= _launcher(start, plan, [written(_argument(word, paths)) for word in start.launcher_args])
+    entry["args"] = list(map(written, args))
+    entry["cwd"] = None if cwd == layout.WORKSPACE else spec_text(in_workspace(cwd) or cwd, env)
+    entry |= {"env": env, "before": start.before}
+    _remark_on_what_is_missing(start, [*args, *variables.values()], {*variables, *secrets}, plan)
+    if secrets:
+        why = "a spec is committed, so `container.env` passes them from your shell"
+        start.remarks.left_out(start.place, f"the values of {listed(dict.fromkeys(secrets))}: {why}")
+    return {key: value for key, value in entry.items() if value}, secrets
+
+
+def _locate(start: Start, paths: HostPaths) -> tuple[str, str | None]:
+    """The working folder and the program."""
+    program = start.program and absolute(start.program, start.cwd)
+    for path in filter(None, (program, start.cwd)):
+        paths.find_former_root(path)
+    if paths.former_root:
+        start.remarks.guessed(start.place, f"that {readable(paths.former_root)} is the workspace")
+    cwd = paths.mapped(start.cwd)
+    if in_workspace(cwd) is None or not is_known(cwd):
+        start.remarks.guessed(start.place, f"the workspace as the working folder, for {readable(cwd)}")
+        cwd = layout.WORKSPACE
+    if not start.program:
+        return cwd, None
+    program = absolute(paths.mapped(start.program), cwd)
+    if not all(map(_ALWAYS_SET.fullmatch, variables_in(program))):
+        raise Unusable(f"only running the script would tell which program {readable(start.program)} is")
+    if posixpath.basename(program) == "setup.py":
+        raise Unusable("it builds the project; do that in the container")
+    is_compiled = start.debugger != "python" and not program.endswith((".py", *SOURCE_SUFFIXES))
+    if is_compiled and not start.before:
+        if paths.exists(f"{layout.WORKSPACE}/CMakeLists.txt"):
+            start.remarks.guessed(start.place, "a debug build from CMakeLists.txt before each start")
+        else:
+            start.remarks.guessed(start.place, "that the program is built already; `before` can build it")
+    elif not is_compiled and in_workspace(program) and not paths.exists(program):
+        start.remarks.guessed(start.place, f"{readable(in_workspace(program) or '')}, which does not exist")
+    elif needs_a_mount(program):
+        start.remarks.guessed(start.place, f"{readable(program)}, which is outside the workspace")
+    return cwd, program
+
+
+def _argument(word: str, paths: HostPaths) -> str:
+    key = re.match(r"[\w.-]+=", word)
+    position = key.end() if key else 0
+    return word[:position] + paths.mapped(word[position:])
+
+
+def _launcher(start: Start, plan: Plan, args: list[str]) -> dict[str, Any]:
+    if start.launcher in LAUNCHERS:
+        return {"launcher": start.launcher, "nproc": str(start.nproc) if start.nproc > 1 else None}
+    if start.launcher == OLD_TORCH_LAUNCHER:
+        if not plan.framework or plan.framework.name != "torch":
+            raise Unusable(f"this image has no {OLD_TORCH_LAUNCHER}")
+        args = [str(word) for (word,) in launcher_words(plan.framework, start.nproc)[1:]]
+        is_new = Version(plan.framework.version).major >= 2
+        passes = "`--local-rank`, not `--local_rank` as before torch 2.0" if is_new else "`--local_rank`"
+        start.remarks.guessed(
+            start.place,
+            f"that the script needs {OLD_TORCH_LAUNCHER}, which passes it {passes}. "
+            "If it reads LOCAL_RANK instead, write `launcher: torchrun`",
+        )
+    return {"launcher": start.launcher and {"module": start.launcher, **({"args": args} if args else {})}}
+
+
+def _remark_on_what_is_missing(start: Start, texts: list[str], defined: set[str], plan: Plan) -> None:
+    spec = plan.project.spec
+    defined = defined | {*spec.env, *(text.partition("=")[0] for text in spec.container.env)}
+    for name in dict.fromkeys(name for text in texts + start.launcher_args for name in variables_in(text)):
+        if name not in defined and not _ALWAYS_SET.fullmatch(name):
+            what = start.stand_ins.get(name, "a variable of your shell")
+            start.remarks.guessed(start.place, f"${name} for {what}; give it a value under the entry's `env`")
+    values = (part for text in texts for part in re.split(r"[=,]|:(?=/[^/]|\0)", text))
+    if outside := [readable(path) for path in dict.fromkeys(values) if needs_a_mount(path)]:
+        remedy = "the container sees such paths only through `container.mounts`"
+        start.remarks.guessed(start.place, f"{listed(outside)} unchanged; {remedy}")

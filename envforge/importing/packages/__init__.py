@@ -1,0 +1,1 @@
+"""Files that list packages: requirements, conda environments and pyproject.toml."""

@@ -1,0 +1,72 @@
+"""Puts each file's packages in the spec: by naming the file, or else as a copy."""
+
+import posixpath
+
+from envforge.common.files import shown
+from envforge.common.words import listed
+from envforge.errors import Place
+from envforge.importing.clues import framework_of, is_companion
+from envforge.importing.draft import Draft
+from envforge.importing.findings import Listing, Package
+from envforge.importing.report import Remarks
+from envforge.plan.packages.collect import comes_with_the_image
+from envforge.plan.packages.listed import read_listed
+
+
+def with_packages(draft: Draft, listing: Listing, framework: str | None, remarks: Remarks) -> Draft:
+    rivals = [package for package in listing.packages if _framework(package) not in (None, framework)]
+    for package in rivals:
+        why = f"this spec is for {framework}, and takes one framework"
+        remarks.left_out(package.place, f"`{package.text}`: {why}")
+    obstacle = listing.obstacle or ("it names another framework" if rivals else None)
+    if obstacle or not listing.reference:
+        return _with_copy(
+            draft, listing, [p for p in listing.packages if p not in rivals], str(obstacle), remarks
+        )
+    key, name = listing.reference
+    remarks.took(Place(shown(listing.path)), f"its packages, as `{name}` under `packages.{key}`")
+    present = getattr(draft.project().spec.packages, key)
+    if posixpath.normpath(name) in (_path_in(text) for text in present):
+        return draft
+    return draft.with_value(["packages", key], [name])
+
+
+def _framework(package: Package) -> str | None:
+    return framework_of(package.name) if package.key != "channels" and package.name != "paddle" else None
+
+
+def _path_in(text: str) -> str:
+    return posixpath.normpath(text.removeprefix("-e").partition("[")[0].strip())
+
+
+def _with_copy(draft: Draft, listing: Listing, packages: list[Package], why: str, remarks: Remarks) -> Draft:
+    project = draft.project()
+    own = read_listed(project).own
+    chosen = {
+        (key, request.name) for key in ("pip", "conda") for request in getattr(own, key) if request.unpinned
+    }
+    added: dict[str, list[str]] = {"channels": [], "conda": [], "pip": []}
+    count, superseded = 0, []
+    for package in packages:
+        key, text = package.key, package.text
+        if is_companion(package.name):
+            key, text = "pip", package.name  # its version follows the framework's
+        elif key != "channels" and (_framework(package) or comes_with_the_image(package.name)):
+            superseded.append(package.name)
+            continue
+        if text in (*getattr(project.spec.packages, key), *added[key]):
+            count += key != "channels"
+        elif (key, package.name) in chosen:
+            remarks.left_out(package.place, f"`{text}`, since the spec has its own version")
+        else:
+            count += key != "channels"
+            added[key].append(text)
+    place = Place(shown(listing.path))
+    remarks.took(place, f"a copy of {count} package{'s' * (count != 1)}, and not the file, because {why}")
+    if superseded:
+        why = "the spec's own keys choose them"
+        remarks.left_out(place, f"the lines for {listed(dict.fromkeys(superseded))}: {why}")
+    remarks.add(listing.if_copied)
+    for key, texts in added.items():
+        draft = draft.with_value(["packages", key], texts)
+    return draft

@@ -1,0 +1,241 @@
+"""Finds the programs that a script starts."""
+
+import contextlib
+import itertools
+import posixpath
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from envforge.common import layout
+from envforge.common.files import read_text, shown
+from envforge.errors import InputError, Place
+from envforge.importing.clues import conda_clues, label_clues, pip_clues
+from envforge.importing.findings import Findings
+from envforge.importing.launches.command_line import command_name, is_starter, read_command_line
+from envforge.importing.launches.paths import HostPaths, absolute, in_workspace, is_hosts_cuda
+from envforge.importing.launches.start import Start, Unusable
+from envforge.importing.launches.text import is_known, readable, variable, variables_in
+from envforge.importing.shell.flow import Command, Flow, Run
+from envforge.importing.shell.state import State
+from envforge.importing.shell.syntax import ACTIVATION, Source, descendants
+from envforge.spec.values import VARIABLE_NAME
+
+# Commands that go on to start the one that follows their own options.
+_PREFIXES = ("env", "exec", "nohup", "time", "sudo", "stdbuf", "nice", "setsid", "timeout", "command")
+_PREFIXES_WITH_EFFECT = (
+    *("srun", "mpirun", "mpiexec", "horovodrun", "taskset", "numactl", "xvfb-run", "nsys", "ncu"),
+    *("compute-sanitizer", "conda", "mamba", "micromamba", "uv", "poetry"),
+)
+_SHELLS = ("bash", "sh", "zsh")
+_INSTALLING = re.compile(
+    r"(\S*python\S* -m |uv |sudo )?(pip3?|conda|mamba|micromamba|apt(-get)?) (-\S+ )*(install|create|env)\b"
+)
+_WITHOUT_EFFECT = (
+    "echo",
+    "printf",
+    "sleep",
+    "wait",
+    "date",
+    "pwd",
+    "ls",
+    "cat",
+    "tee",
+    "nvidia-smi",
+    "break",
+    "continue",
+    "trap",
+    "which",
+)
+
+
+def read_script(path: Path, found: Findings) -> None:
+    source = Source.parse(read_text(path), shown(path))
+    relative = found.relative(path)
+    script = f"{layout.WORKSPACE}/{relative or path.name}"
+    # A script does not say where it is run from: that is the folder in which most of its programs are found.
+    folders = [layout.WORKSPACE, *(f"{layout.WORKSPACE}/{up}" for up in Path(relative or "").parents[:-1])]
+    tries = [(_Reader.after(source, State(script, folder), found.workspace), folder) for folder in folders]
+    reader, folder = max(tries, key=lambda pair: pair[0].programs_found)
+    starts = reader.found.starts
+    if source.root.has_error and not starts:
+        fault = next(
+            (node for node in descendants(source.root) if node.is_error or node.is_missing), source.root
+        )
+        raise InputError("this is not valid bash", "Check it with `bash -n`.", place=source.place(fault))
+    if folder != layout.WORKSPACE:
+        found.remarks.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
+    if not starts:
+        found.remarks.left_out(
+            Place(source.name), "the script: it starts no Python program that can be debugged"
+        )
+    title = posixpath.splitext(relative or path.name)[0]
+    has_several = len({start.name for start in starts}) > 1
+    for start in starts:
+        start.name = f"{title}: {start.name}" if has_several else title
+    found.starts += starts
+    found.clues += reader.found.clues
+    found.remarks.add(reader.found.remarks)
+
+
+def exports_of(text: str, workspace: Path) -> dict[str, str]:
+    flow = Flow(Source.parse(text, ""), State("bash"), _Reader(Findings(workspace)).new_run())
+    flow.follow(flow.source.root)
+    return flow.state.environment
+
+
+@dataclass
+class _Reader:
+    found: Findings
+
+    @classmethod
+    def after(cls, source: Source, state: State, workspace: Path) -> "_Reader":
+        reader = cls(Findings(workspace))
+        try:
+            Flow(source, state, reader.new_run()).follow(source.root)
+        except RecursionError:
+            raise InputError(
+                "this script is nested too deeply", "Flatten it.", place=Place(source.name)
+            ) from None
+        return reader
+
+    def new_run(self) -> Run:
+        return Run(self._on_command, self.found.remarks)
+
+    @property
+    def programs_found(self) -> int:
+        paths = HostPaths(self.found.workspace)
+        return sum(
+            paths.exists(absolute(start.program, start.cwd)) for start in self.found.starts if start.program
+        )
+
+    def _on_command(self, command: Command, flow: Flow) -> None:
+        (first, *args), state, place = command.words, flow.state, command.place
+        name, line = command_name(first), readable(" ".join([command_name(first), *args]))
+        if ACTIVATION.match(command.text) or ACTIVATION.match(line):
+            remedy = "the container has one environment; import its environment.yml for the packages"
+            self.found.remarks.left_out(place, f"`{command.text}`: {remedy}")
+        elif _INSTALLING.match(line):
+            self._note_installation(command, is_pip="pip" in line.partition(" install")[0])
+        elif name in ("cd", "pushd", "popd"):
+            folder = next((word for word in args if not word.startswith("-")), None)
+            back = "".join(state.values.get("OLDPWD", [state.cwd]))
+            state.values["OLDPWD"], state.cwd = [state.cwd], absolute(folder, state.cwd) if folder else back
+        elif name == "shift":
+            count = int(args[0]) if args and args[0].isdecimal() else 1
+            state.arguments = state.arguments and state.arguments[count:]
+            state.shifted += count
+        elif name == "set":
+            state.exports_all = next(
+                (word[0] == "-" for word in args if re.fullmatch(r"[-+]\w*a\w*", word)), state.exports_all
+            )
+        elif name == "eval" or (name in _SHELLS and args[:1] == ["-c"]):
+            source = Source.parse(
+                readable(" ".join(args) if name == "eval" else "".join(args[1:2])), "", place
+            )
+            inner = _with_variables(state, command.env)
+            left = flow.call(source, source.root, inner, place)
+            flow.state = left if name == "eval" and not command.env else state
+        elif name in ("source", ".", *_SHELLS) or name.endswith(".sh"):
+            self._follow_script(command, flow)
+        elif is_starter(first) or name.endswith(".py") or _stands_for_python(first, args):
+            self._take(command, state)
+        elif name in _PREFIXES + _PREFIXES_WITH_EFFECT and (inner_command := _after_prefix(command)):
+            if name in _PREFIXES_WITH_EFFECT:
+                self.found.remarks.left_out(
+                    place, f"`{name}` and its options: the debugger starts the program"
+                )
+            self._on_command(inner_command, flow)
+        elif name not in _WITHOUT_EFFECT:
+            if name == "module":
+                self.found.clues += label_clues(
+                    line.replace("cuda/", "cuda-").replace("cpu", ""), line, place
+                )
+            self.found.remarks.left_out(
+                place, f"the command `{readable(name)}`; an entry's `before` can run it"
+            )
+
+    def _note_installation(self, command: Command, *, is_pip: bool) -> None:
+        for word in filter(is_known, command.words[2:]):
+            if "://" in word:
+                self.found.clues += label_clues(word, word, command.place)
+            elif not is_pip:
+                self.found.clues += conda_clues(word, command.place) if "=" in word else ()
+            else:
+                with contextlib.suppress(InvalidRequirement):
+                    self.found.clues += pip_clues(Requirement(word), command.place)
+        self.found.remarks.left_out(command.place, f"`{command.text}`; list its packages under `packages`")
+
+    def _follow_script(self, command: Command, flow: Flow) -> None:
+        state, (first, *rest) = flow.state, command.words
+        words = (
+            command.words
+            if first.endswith(".sh")
+            else list(itertools.dropwhile(lambda w: w.startswith("-"), rest))
+        )
+        paths = HostPaths(self.found.workspace)
+        script = paths.mapped(absolute(words[0] if words else "", state.cwd))
+        path = self.found.workspace / (in_workspace(script) or "")
+        if not paths.exists(script) or not path.is_file():
+            self.found.remarks.left_out(command.place, f"`{command.text}`: the workspace has no such script")
+            return
+        source = Source.parse(read_text(path, named_at=command.place), shown(path))
+        if first in ("source", "."):
+            inner = replace(state, script=script, arguments=words[1:] or state.arguments)
+            left = flow.call(source, source.root, inner, command.place)
+            flow.state = replace(
+                left, script=state.script, arguments=state.arguments, has_ended=left.has_exited
+            )
+        else:
+            inner = State(script, state.cwd, arguments=words[1:], stand_ins=state.stand_ins)
+            flow.call(
+                source, source.root, _with_variables(inner, state.environment | command.env), command.place
+            )
+
+    def _take(self, command: Command, state: State) -> None:
+        first, *args = command.words
+        start = Start(
+            "", command.place, cwd=state.cwd, env=state.environment | command.env, stand_ins=state.stand_ins
+        )
+        if _stands_for_python(first, args):
+            start.remarks.guessed(command.place, f"that {readable(first)} is Python")
+            first = "python"
+        try:
+            read_command_line([first, *args], start)
+        except Unusable as why:
+            self.found.remarks.left_out(command.place, f"`{' '.join(command.text.split()[:3])}`: {why}")
+            return
+        for pattern in command.patterns:
+            start.remarks.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")
+        for value in start.env.values():
+            for part in filter(is_hosts_cuda, value.split(":")):
+                self.found.clues += label_clues(part, readable(part), command.place)
+        start.name = readable(command_name(start.program or start.module or ""))
+        self.found.starts.append(start)
+
+
+def _with_variables(state: State, env: dict[str, str]) -> State:
+    result = state.copy()
+    result.values |= {name: [value] for name, value in env.items()}
+    result.exported |= dict.fromkeys(env)
+    return result
+
+
+def _stands_for_python(word: str, args: list[str]) -> bool:
+    """As in `$PYTHON train.py`, where the script does not set the variable."""
+    is_variable = [word] == list(map(variable, variables_in(word)))
+    return is_variable and ("python" in word.lower() or "".join(args[:1]).endswith(".py"))
+
+
+def _after_prefix(command: Command) -> Command | None:
+    env = dict(command.env)
+    for index, word in enumerate(command.words[1:], 1):
+        if assignment := re.fullmatch(rf"({VARIABLE_NAME})=(.*)", word, re.DOTALL):
+            env[assignment[1]] = assignment[2]
+        elif is_starter(word) or word in _SHELLS or word.endswith((".py", ".sh")):
+            return (
+                replace(command, words=command.words[index:], env=env) if command.words[1] != "-v" else None
+            )
+    return None

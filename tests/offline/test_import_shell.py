@@ -1,0 +1,252 @@
+"""Shell scripts to launch entries."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.cli import execute, snapshot, write
+from support.importing import imported, mentions
+
+from envforge import api
+
+
+def entries(script, name="run.sh"):
+    write("train.py", "")
+    return imported({name: script}).spec.get("launch", [])
+
+
+def test_a_training_script(workspace):
+    write("tools/train.py", "")
+    script = r"""#!/usr/bin/env bash
+set -euo pipefail
+source ~/miniconda3/etc/profile.d/conda.sh
+conda activate ops
+GPUS=${GPUS:-2}
+CONFIG=${1:-configs/base.yaml}
+export CUDA_HOME=/usr/local/cuda-12.6 MASTER_PORT=29500 OMP_NUM_THREADS=1
+export PATH=$CUDA_HOME/bin:/home/me/miniconda3/envs/ops/bin:$PATH
+
+PYTHONPATH="$(dirname "$0")/src":$PYTHONPATH \
+nohup torchrun --nproc_per_node=$GPUS --master_port 29500 \
+    $(dirname "$0")/train.py "$CONFIG" \
+    --batch $((GPUS * 16)) --version 3.10 --price '$5' "${@:2}" > log.txt 2>&1 &
+"""
+    result = imported({"tools/dist.sh": script})
+    assert result.spec["launch"] == [
+        {
+            "name": "tools/dist",
+            "program": "tools/train.py",
+            "launcher": "torchrun",
+            "nproc": 2,
+            "args": ["configs/base.yaml", "--batch", "32", "--version", "3.10", "--price", "$$5"],
+            "env": {"OMP_NUM_THREADS": "1", "PYTHONPATH": "$WORKSPACE/tools/src:$PYTHONPATH"},
+        }
+    ]
+    assert (result.spec["torch"], result.spec["cuda"]) == ("2.13.0", "12.6")
+    assert mentions(result.guessed, "tools/dist.sh:5: the default, 2 for $GPUS")
+    assert mentions(result.left_out, "tools/dist.sh:4: `conda activate ops`")
+    assert mentions(result.left_out, "CUDA_HOME: the image has its own")
+
+
+COMMANDS = {
+    "python3 -u -W ignore -m pkg.train -x": {
+        "module": "pkg.train",
+        "args": ["-x"],
+        "env": {"PYTHONWARNINGS": "ignore"},
+    },
+    "/home/me/anaconda3/envs/a/bin/python3.8 train.py": {},
+    "$PYTHON train.py": {},
+    "./train.py": {},
+    "env A=1 srun -n 4 --gres=gpu:4 python train.py | tee log": {"env": {"A": "1"}},
+    "conda run -n ops python train.py > log --late": {"args": ["--late"]},
+    "python -m debugpy --listen 5678 --wait-for-client train.py": {},
+    "gdb -q --args python train.py": {"debugger": "gdb"},
+    "torchrun --standalone --nproc-per-node gpu train.py": {"launcher": "torchrun"},
+    "torchrun --nproc_per_node 2 -m pkg.train": {"module": "pkg.train", "launcher": "torchrun", "nproc": 2},
+    "python -m torch.distributed.launch --use_env train.py": {"launcher": "torchrun"},
+    "python -m paddle.distributed.launch --log_dir=a --gpus '0,1,2' train.py -c a.yml": {
+        "launcher": "paddle",
+        "nproc": 3,
+        "args": ["-c", "a.yml"],
+    },
+    "accelerate launch --num_processes 2 train.py": {
+        "launcher": {"module": "accelerate.commands.launch", "args": ["--num_processes", "2"]}
+    },
+    "cmd=\"python train.py --name 'a b'\"; eval $cmd": {"args": ["--name", "a b"]},
+    "cd /home/me/old-place && python train.py --data /home/me/old-place/data": {
+        "args": ["--data", "$WORKSPACE/data"]
+    },
+    "CONFIG=$1; shift; python train.py $CONFIG $1 ~/data": {"args": ["$CONFIG", "$ARG2", "$HOME/data"]},
+    "python train.py ${RUN}_a": {"args": ["$RUN$TEXT__a"], "env": {"TEXT__a": "_a"}},
+    'if [ $# -lt 1 ]; then echo usage; exit 1; fi\n[ -z "$1" ] && N=4 || N=$1\npython train.py $N': {
+        "args": ["4"]
+    },
+    "for s in {1..3}; do for ((i=5; i<9; i++)); do python train.py $s $i; done; done": {"args": ["1", "5"]},
+    "N=1; while getopts n: o; do N=$OPTARG; done; python train.py $N": {"args": ["1"]},
+}
+
+
+@pytest.mark.parametrize("script", COMMANDS)
+def test_a_command(workspace, script):
+    target = {} if "module" in COMMANDS[script] else {"program": "train.py"}
+    assert entries(script) == [{"name": "run", **target, **COMMANDS[script]}]
+
+
+@pytest.mark.parametrize(
+    ("torch", "option"), [("1.13.1", "`--local_rank`."), ("2.4.1", "`--local-rank`, not")]
+)
+def test_the_old_launcher_is_explained_and_not_swapped(workspace, torch, option):
+    script = "python -m torch.distributed.launch --nproc_per_node 2 --master_port=1234 train.py"
+    result = imported({"run.sh": script, "requirements.txt": f"torch=={torch}"})
+    launcher = result.spec["launch"][0]["launcher"]
+    assert launcher["module"] == "torch.distributed.launch"
+    assert launcher["args"][:3] == [
+        "--nproc_per_node=2",
+        "--rdzv_backend=c10d",
+        "--rdzv_endpoint=127.0.0.1:0",
+    ]
+    assert mentions(result.guessed, f"passes it {option}")
+
+
+def test_each_branch_that_an_argument_chooses_is_an_entry(workspace):
+    script = (
+        "case $1 in\n train) python train.py --a;;\n again) python train.py --b;;\n *) python test.py;;\nesac"
+    )
+    found = {entry["name"]: entry.get("args") for entry in entries(script)}
+    assert found == {"run: train.py": ["--a"], "run: train.py 2": ["--b"], "run: test.py": None}
+
+
+def test_scripts_that_call_each_other_from_their_own_folder(workspace):
+    write("exp/main.py", "")
+    write("exp/env.sh", "export SEED=7\nHIDDEN=1")
+    write("exp/inner.sh", 'python main.py "$@" "${HIDDEN:-unset}"')
+    (entry,) = entries('source "$(dirname "$0")/env.sh"\nbash "${0%/*}/inner.sh" "a b"', "exp/run.sh")
+    assert entry == {
+        "name": "exp/run",
+        "program": "exp/main.py",
+        "args": ["a b", "unset"],
+        "cwd": "exp",
+        "env": {"SEED": "7"},
+    }
+
+
+def test_nothing_is_executed(workspace):
+    result = imported({"run.sh": "touch a\nX=$(touch b)\npython train.py $X `touch c`"})
+    assert sorted(snapshot(workspace)) == ["envforge.yaml", "run.sh"]
+    assert mentions(result.guessed, "$X for `$(touch b)`")
+    assert mentions(result.left_out, "run.sh:1: the command `touch`")
+
+
+def test_no_secret_reaches_the_spec_or_the_report(workspace):
+    script = """export HF_TOKEN=hunter2 https_proxy=http://me:hunter2@proxy.example.com
+        python train.py --api-key hunter2 --db=postgres://me:hunter2@example.com/a --max_token 5"""
+    result = imported(
+        {
+            "run.sh": script,
+            "other.sh": "python -c 1 --password hunter2\npip install -i https://me:hunter2@example.com a",
+        }
+    )
+    assert result.spec["container"] == {"env": ["HF_TOKEN", "API_KEY", "SECRET_URL_3"]}
+    assert result.spec["launch"][0]["args"] == [
+        "--api-key",
+        "$API_KEY",
+        "--db=$SECRET_URL_3",
+        "--max_token",
+        "5",
+    ]
+    assert "hunter2" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("script", "why"),
+    [
+        ("python $1", "which program"),
+        ("python - <<EOF\nprint(1)\nEOF", "no file or module"),
+        ("python setup.py develop", "builds the project"),
+        ("python train.py '${file}'", "belongs to the editor"),
+        ("python -m paddle.distributed.launch train.py", "no launcher `paddle`"),
+        ("A=0\nif [ $A = 1 ]; then python train.py; fi", "rule out"),
+        ("f() { f; }; f", "nested more than"),
+    ],
+)
+def test_what_cannot_be_an_entry_is_reported(workspace, script, why):
+    write("envforge.yaml", "torch: 2.6")
+    result = imported({"run.sh": script})
+    assert result.spec == {"torch": 2.6}
+    assert mentions(result.left_out, why)
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("A=a\n" + "A=$A$A\n" * 40, "grows"),
+        ("f() { f; f; f; f; f; f; }; f", "steps"),
+        ("(" * 900 + "a" + " )" * 900, "too deeply"),
+    ],
+)
+def test_a_script_that_explodes_is_refused(workspace, script, cause):
+    with pytest.raises(api.InputError, match=cause):
+        api.import_files(write("run.sh", script))
+
+
+_SETUP = """A=dir/a.b.py; B='x  y'; E=; L=(1 "2 3"); L+=(4); N=3
+IFS=, read -ra G <<< "0,1"
+if [[ $A == dir* && ! -z $B ]]; then C=yes; elif true; then C=no; fi
+[ "$N" -gt 5 -o "$E" = "" ] && D=or
+case $N in 1|3) K=odd;; *) K=even;; esac
+P=./$K/$C/out.txt
+"""
+_PIECES = [
+    *(
+        "$A",
+        '"$B"',
+        "$B",
+        "$E",
+        '""',
+        "${E:-a b}",
+        '"${E:-a b}"',
+        "${E-x}",
+        "${U:+x}",
+        "${A:+x}",
+        "$P",
+        "$C",
+        "$D",
+    ),
+    *("${A%.*}", "${A%%.*}", "${A##*/}", "${A/./_}", "${A//./_}", "${A:1:3}", "${#A}", "${K^^}", "${#G[@]}"),
+    *(
+        '"${L[@]}"',
+        "${L[1]}",
+        '"${L[*]}"',
+        "$((N * 2 - 1))",
+        "$(basename $A .py)",
+        '"$(dirname "$A")"',
+        "`echo $N`.",
+    ),
+    *("'$A \"'", '"\\$ \\a \\""', "\\ ", "$'a\\'b'", "-", "/", "=", ".x", "-中", '"$@"', " ", " ", " \\\n  "),
+]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(_PIECES), min_size=8, max_size=20))
+def test_words_come_out_as_bash_gives_them(workspace, pieces):
+    script = f"{_SETUP}python train.py {''.join(pieces)}\n"
+    printed = execute("bash", "-c", f"python() {{ printf '%s\\0' \"$@\"; }}\n{script}").ok().out
+    Path("envforge.yaml").unlink(missing_ok=True)
+    (entry,) = entries(script)
+    assert [word.replace("$$", "$") for word in entry.get("args", [])] == printed.split("\0")[1:-1]
+
+
+_TEXT = st.text(
+    st.characters(exclude_categories=("Cc", "Cs", "Zl", "Zp")) | st.sampled_from("$'\"#:{}[],\\ 0.")
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(_TEXT | st.sampled_from(["3.10", "no", "null", "1e3", "$HOME", "- a", "0x1"]), max_size=8))
+def test_text_stays_text(workspace, texts):
+    Path("envforge.yaml").unlink(missing_ok=True)
+    script = f"A={shlex.quote(''.join(texts))} python train.py {shlex.join(texts)}"
+    (launch,) = imported({"run.sh": script}).plan.launches
+    assert ["".join(value) for value in (*launch.args, launch.env["A"])] == [*texts, "".join(texts)]
