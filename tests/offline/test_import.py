@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.cli import snapshot, write
 from support.importing import imported, mentions
 from support.plans import plan_of
@@ -153,3 +155,19 @@ def test_a_fault_is_placed_and_nothing_is_written(cli, workspace, name, content,
     assert (result.status, result.out, result.err[: len(start)]) == (2, "", start)
     assert len(result.err.splitlines()) >= 2
     assert snapshot(workspace) == before
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(list(FILES)),
+    st.integers(0, 60),
+    st.integers(0, 5),
+    st.text("$\"'{}[]()=:@#;*-\n 1a", max_size=4),
+)
+def test_a_damaged_file_gives_a_spec_that_plans_or_a_placed_error(workspace, name, at, length, damage):
+    Path("envforge.yaml").unlink(missing_ok=True)
+    try:
+        imported({name: FILES[name][:at] + damage + FILES[name][at + length :]})
+    except api.InputError as error:
+        assert (error.place.file, Path("envforge.yaml").exists()) == (name, False)
+        assert error.advice

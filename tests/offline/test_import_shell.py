@@ -59,6 +59,7 @@ COMMANDS = {
     "/home/me/anaconda3/envs/a/bin/python3.8 train.py": {},
     "$PYTHON train.py": {},
     "./train.py": {},
+    "python train.py /data/mamba/lib a/site-packages": {"args": ["/data/mamba/lib", "a/site-packages"]},
     "env A=1 srun -n 4 --gres=gpu:4 python train.py | tee log": {"env": {"A": "1"}},
     "conda run -n ops python train.py > log --late": {"args": ["--late"]},
     "python -m debugpy --listen 5678 --wait-for-client train.py": {},
@@ -183,7 +184,7 @@ def test_what_cannot_be_an_entry_is_reported(workspace, script, why):
     [
         ("A=a\n" + "A=$A$A\n" * 40, "grows"),
         ("f() { f; f; f; f; f; f; }; f", "steps"),
-        ("(" * 900 + "a" + " )" * 900, "too deeply"),
+        ("{ " * 900 + "a" + "; }" * 900, "too deeply"),
     ],
 )
 def test_a_script_that_explodes_is_refused(workspace, script, cause):

@@ -8,7 +8,7 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.common.files import read_text, shown
-from envforge.common.words import listed
+from envforge.common.words import listed, pasted_text_advice
 from envforge.errors import InputError, Place
 from envforge.importing.findings import Findings
 from envforge.importing.launches.command_line import read_command_line
@@ -35,7 +35,13 @@ _USUAL_SETUP = re.compile(r"enable-pretty-printing|breakpoint pending|disassembl
 
 def read_launch_json(path: Path, found: Findings) -> None:
     text, name = read_text(path), shown(path)
-    root = jsonc.parse(text, name)
+    try:
+        root = jsonc.parse(text, name)
+    except InputError as fault:
+        line = text.split("\n")[fault.place.line - 1] if fault.place else ""
+        raise InputError(
+            fault.cause, *(pasted_text_advice(line) or fault.advice), place=fault.place
+        ) from None
     sections = root.content if root and isinstance(root.content, dict) else {}
     if "launch" in sections and isinstance(sections["launch"].content, dict):  # in a .code-workspace
         sections = sections["launch"].content
@@ -89,7 +95,7 @@ def _is_envforges(entry: dict[str, Any]) -> bool:
 
 
 def _read_entry(entry: dict[str, Any], values: EditorValues, start: Start) -> None:
-    kind, place, remarks = str(entry.get("type")).lower(), start.place, start.remarks
+    kind, place, remarks = str(entry.get("type")).strip().lower(), start.place, start.remarks
     if kind not in _DEBUGGERS:
         remedy = "; for Python and gdb in one run, write `debugger: mixed`" if kind == "pythoncpp" else ""
         raise Unusable(f"envforge has no debugger of the type `{kind}`{remedy}")

@@ -11,8 +11,8 @@ from envforge.importing.launches.text import is_known, variable
 
 _HOME = variable("HOME")
 _ABSOLUTE = re.compile(rf"/|{_HOME}/|[A-Za-z]:/")
-_CONDA = r"\.?(ana|mini|micro)?(conda|forge|mamba|mambaforge)\d?"
-_ENVIRONMENT = re.compile(rf"(?i).*?/({_CONDA}/envs/[^/]+|envs/[^/]+(?=/(bin|lib))|{_CONDA}|\.?venv)(?=/|$)")
+_CONDA = r"(\.?(ana|mini)?conda|miniforge|mambaforge|micromamba)\d?"
+_ENVIRONMENT = re.compile(rf"(?i).*?/(envs/[^/]+|{_CONDA}|\.?venv)(?=/(bin|lib|lib64|include|share)(/|$))")
 _SITE_PACKAGES = re.compile(r".*/(site|dist)-packages(?=/|$)")
 _HOSTS_CUDA = re.compile(
     r"(?i).*/(cuda|cudnn|nccl)([-_]?v?\d[^/]*)?(?=/(bin|lib|include|extras|targets)|/?$)"
@@ -70,7 +70,7 @@ class HostPaths:
             self.former_root = "/".join(parts[: parts.index(self.workspace.name) + 1])
 
     def mapped(self, path: str) -> str:
-        if not _ABSOLUTE.match(path) and not _SITE_PACKAGES.match(path):
+        if not _ABSOLUTE.match(path) and is_known(path[:1]):
             return path
         if packages := _SITE_PACKAGES.match(path):
             return f"{layout.LINKS}/site-packages{path[packages.end() :]}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from envforge.common.files import read_text, shown
 from envforge.common.toml import tomllib
-from envforge.common.words import listed
+from envforge.common.words import listed, pasted_text_advice
 from envforge.errors import InputError, Place
 from envforge.importing.clues import framework_of, python_clue
 from envforge.importing.findings import Findings
@@ -63,7 +63,8 @@ class _File:
             at = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
             place = Place(shown(path), *map(int, at.groups())) if at else Place(shown(path))
             cause = str(error).removesuffix(at[0] if at else "")
-            raise InputError(f"broken TOML: {cause}", "Mend it.", place=place) from None
+            advice = pasted_text_advice(self._text.split("\n")[place.line - 1]) or ["Mend it."]
+            raise InputError(f"broken TOML: {cause}", *advice, place=place) from None
 
     def get(self, kind: type, *keys: str) -> Any:
         """An empty one where it is absent or of another kind."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -148,6 +148,6 @@ class PipLines:
 
 
 def _name_in(url: str) -> str:
-    path = unquote(urlsplit(url).path) if "://" in url else url
+    path = unquote(re.sub(r"^[^/]*//[^/]*|\?.*", "", url))
     last = re.sub(r"(@.*|/(archive|releases)/.*(?<!\.whl))$", "", path).rstrip("/").rpartition("/")[2]
     return canonicalize_name(re.sub(r"(\.git|-\d.*|\.zip|\.tar\.gz)$", "", last))

@@ -85,7 +85,7 @@ class Flow:
             case kind if kind in _IN_ORDER:
                 return self._in_order(parts)
             case "command":
-                return self._command(node, words, [*parts, *more_words])
+                return self._command(node, words, [*node.children, *more_words])
             case "variable_assignment":
                 self._assign(node, words)
             case "declaration_command":
@@ -131,10 +131,9 @@ class Flow:
 
     def _command(self, node: Node, words: Words, parts: list[Node]) -> Verdict | None:
         prefixes = [part for part in parts if part.type == "variable_assignment"]
-        others = [part for part in node.children if not part.is_named] + [
+        spans = self.source.words(
             part for part in parts if part not in prefixes and "redirect" not in part.type
-        ]
-        spans = self.source.words(sorted(others, key=lambda part: part.start_byte))
+        )
         expanded = [word for span in spans for word in words.split(span)]
         before = replace(self, state=self.state.copy())
         names = [before._assign(prefix, replace(words, state=before.state)) for prefix in prefixes]

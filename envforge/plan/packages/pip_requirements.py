@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -53,7 +52,7 @@ def _request(text: str, place: Place) -> Request:
         if not url.startswith(_REMOTE):
             remedy = "Use an https or git+https URL, or put the wheel in one of your `wheel_folders`."
             raise InputError(f"the image build cannot reach {redacted(url)}", remedy, place=place)
-        if "@" in urlsplit(url).netloc:
+        if re.match(r"[^/]*//[^/?#]*@", url):
             remedy = "It would be written to the lock. Use an index, with the password in your config."
             raise InputError("this URL holds credentials", remedy, place=place)
     name, full = canonicalize_name(requirement.name), str(requirement)
