@@ -133,6 +133,12 @@ def test_scripts_that_call_each_other_from_their_own_folder(workspace):
     }
 
 
+def test_a_clusters_cuda_and_a_continuation_that_does_not_continue(workspace):
+    result = imported({"job.slurm": "module load gcc/11.2 CUDA/12.6.3\ntorchrun train.py \\ \n  --lr 1"})
+    assert result.spec["cuda"] == "12.6"
+    assert mentions(result.left_out, "job.slurm:3: `--lr`: bash takes it for a command")
+
+
 def test_nothing_is_executed(workspace):
     result = imported({"run.sh": "touch a\nX=$(touch b)\npython train.py $X `touch c`"})
     assert sorted(snapshot(workspace)) == ["envforge.yaml", "run.sh"]

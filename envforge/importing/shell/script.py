@@ -48,6 +48,7 @@ _WITHOUT_EFFECT = (
     "continue",
     "trap",
     "which",
+    "command",
 )
 
 
@@ -148,11 +149,16 @@ class _Reader:
                     place, f"`{name}` and its options: the debugger starts the program"
                 )
             self._on_command(inner_command, flow)
+        elif name == "module":
+            for module in (word for word in args if word.lower().startswith("cuda")):
+                self.found.clues += label_clues(module.replace("/", "-"), line, place)
+            self.found.remarks.left_out(place, f"`{line}`: the image has its own Python, CUDA and compiler")
+        elif first.startswith("-"):
+            why = (
+                "bash takes it for a command; check that the line above ends in `\\`, with no space after it"
+            )
+            self.found.remarks.left_out(place, f"`{readable(first.partition('=')[0])}`: {why}")
         elif name not in _WITHOUT_EFFECT:
-            if name == "module":
-                self.found.clues += label_clues(
-                    line.replace("cuda/", "cuda-").replace("cpu", ""), line, place
-                )
             self.found.remarks.left_out(
                 place, f"the command `{readable(name)}`; an entry's `before` can run it"
             )
