@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.build.base import Base
+from envforge.build.local_sources import LocalSources
 from envforge.build.steps import StepFollower
 from envforge.build.wheels import stage_wheels
 from envforge.common import layout
@@ -46,18 +47,21 @@ def build_image(
 ) -> Image:
     """The tag names all that the image is made of, so one that exists is not built again."""
     project = plan.project
-    name = f"envforge/{project.name}:{digest(inputs, base.id)}"
+    sources = LocalSources.of(plan)
+    name = f"envforge/{project.name}:{digest(inputs, base.id, *([sources.digest] if sources else []))}"
     if engine.image(name):
         progress.start(f"build {name}")
         progress.finish(f"build {name}", "cached")
     else:
-        stage_wheels(plan, lock.pins.pip, machine)
+        stage_wheels(plan, lock.pins, machine)
         labels = {INPUTS_LABEL: inputs, BASE_LABEL: base.reference, BASE_ID_LABEL: base.id}
         arguments = [
             *(f"--tag={name}", f"--build-arg=BASE={base.reference}", f"--platform={layout.PLATFORM}"),
             *(f"--label={key}={value}" for key, value in labels.items()),
             *_machine_arguments(machine),
         ]
+        if sources:
+            arguments.append(f"--build-context=workspace={sources.stage(machine.state.folder / 'sources')}")
         follower = StepFollower(progress, project.spec.post_install)
         with progress.step(f"build {name}"):
             _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", follower)

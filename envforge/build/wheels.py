@@ -7,17 +7,17 @@ from pathlib import Path
 from envforge.common.hashing import file_sha256
 from envforge.errors import HostError
 from envforge.lock.framework_index import published
-from envforge.lock.model import PipPins
+from envforge.lock.model import Pins
 from envforge.lock.wheels import local_files
 from envforge.plan.model import IndexWheel, Plan
 from envforge.render.machine import Machine
 
 
-def stage_wheels(plan: Plan, pins: PipPins, machine: Machine) -> None:
+def stage_wheels(plan: Plan, pins: Pins, machine: Machine) -> None:
     index = plan.framework.index if plan.framework else None
     on_disk = [*([Path(index.root)] if index and index.is_file else []), *local_files(machine.settings)]
     staged = {}
-    for package in pins.packages:
+    for package in pins.pip.packages:
         named = [path for path in on_disk if path.name == package.file]
         match = next((path for path in named if file_sha256(path) == package.sha256), None)
         if match:
@@ -33,10 +33,10 @@ def stage_wheels(plan: Plan, pins: PipPins, machine: Machine) -> None:
     shutil.rmtree(machine.wheels)
     machine.wheels.mkdir()
     for name, source in staged.items():
-        _link_or_copy(source.resolve(), machine.wheels / name)
+        link_or_copy(source.resolve(), machine.wheels / name)
 
 
-def _link_or_copy(source: Path, target: Path) -> None:
+def link_or_copy(source: Path, target: Path) -> None:
     """BuildKit does not follow a symbolic link out of a context."""
     try:
         os.link(source, target)

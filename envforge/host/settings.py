@@ -14,7 +14,7 @@ from pydantic import AfterValidator
 from envforge.errors import Place
 from envforge.host.client_config import client_defaults
 from envforge.spec.validation import Invalid, Section, require_format_version, validate
-from envforge.spec.values import ImageName, Line, Many
+from envforge.spec.values import ImageName, IndexName, Line, Many
 from envforge.spec.yaml_tree import Node, read_yaml
 
 FORMAT_VERSION = 1
@@ -24,6 +24,7 @@ OWN_ENGINE_SETTINGS = OWN_ENGINE_HOME / "settings.yaml"
 OWN_ENGINE_PID_FILE = Path("/run/envforge/dockerd.pid")
 NETWORK_REMEDY = "Check the network, or set `{}`, `https_proxy` or `ca_bundle` in your config."
 _LOOPBACK_URL = re.compile(r"://(\S*@)?(localhost|127(\.\d+){3}|\[::1\])([:/\s]|$)")
+_INDEX_PREFIX = "ENVFORGE_INDEX_"
 _LIST_SEPARATORS = {"wheel_folders": os.pathsep, "pip_extra_indexes": None, "pip_trusted_hosts": None}
 
 
@@ -59,6 +60,8 @@ class Settings(Section):
     pip_trusted_hosts: Many[Line] = ()
     torch_index: Url | None = None
     paddle_index: Url | None = None
+    indexes: dict[IndexName, Url] = {}
+    """For the spec's named indexes: a mirror, or the same URL with a password."""
     wheel_folders: Many[ExistingPath] = ()
     conda_mirror: Url | None = None
 
@@ -78,8 +81,13 @@ class Settings(Section):
             "CONDA_CHANNEL_ALIAS": self.conda_mirror,
             "ENVFORGE_TORCH_INDEX": self.torch_index,
             "ENVFORGE_PADDLE_INDEX": self.paddle_index,
+            **{index_variable(name): url for name, url in self.indexes.items()},
         }
         return {name: value for names, value in groups.items() if value for name in names.split()}
+
+
+def index_variable(name: str) -> str:
+    return _INDEX_PREFIX + name.upper().replace("-", "_")
 
 
 def config_path() -> Path:
@@ -123,16 +131,29 @@ def load_settings() -> Settings:
             return validate(Settings, tree)
         entries |= tree.value or {}
         key_places |= tree.key_places
-    for key in Settings.model_fields.keys() - {"version"}:
+    for key in Settings.model_fields.keys() - {"version", "indexes"}:
         variable = f"ENVFORGE_{key.upper()}"
         if (text := os.environ.get(variable)) is not None:
             value = text.split(_LIST_SEPARATORS[key]) if key in _LIST_SEPARATORS else text
             entries[key] = _node(value if text else None, f"${variable}")
+    entries["indexes"] = _with_index_variables(entries.get("indexes", _node(None, "the config")))
     settings = validate(Settings, Node(entries, Place(str(config_path())), key_places))
     # On Docker's own network, the loopback address would be the container's.
     if sys.platform == "linux" and "network" not in settings.model_fields_set and _names_loopback(settings):
         return settings.model_copy(update={"network": "host"})
     return settings
+
+
+def _with_index_variables(indexes: Node) -> Node:
+    named = {
+        variable.removeprefix(_INDEX_PREFIX).lower().replace("_", "-"): _node(url, f"${variable}")
+        for variable, url in os.environ.items()
+        if variable.startswith(_INDEX_PREFIX) and url
+    }
+    if not isinstance(indexes.value, dict | None):
+        return indexes
+    places = {name: node.place for name, node in named.items()}
+    return Node({**(indexes.value or {}), **named}, indexes.place, {**indexes.key_places, **places})
 
 
 def _names_loopback(settings: Settings) -> bool:

@@ -1,7 +1,10 @@
 """Which checks a spec has."""
 
+from collections.abc import Iterable
+
 from envforge.common.words import suggest
 from envforge.errors import InputError
+from envforge.plan.extensions.model import ExtensionPlan
 from envforge.spec.project import Project
 
 CUDA_CHECKS = ("cuda-extension", "gpu", "debug:cuda-gdb")
@@ -15,8 +18,12 @@ BUILT_IN_CHECKS = (
 )
 
 
-def validate_check_ids(project: Project) -> None:
-    ids = [*BUILT_IN_CHECKS, *(f"launch:{entry.name}" for entry in project.spec.launch)]
+def validate_check_ids(project: Project, extensions: Iterable[ExtensionPlan]) -> None:
+    ids = [
+        *BUILT_IN_CHECKS,
+        *(extension.check_id for extension in extensions),
+        *(f"launch:{entry.name}" for entry in project.spec.launch),
+    ]
     for index, test in enumerate(project.spec.tests):
         if f"test:{test.name}" in ids:
             place = project.place("tests", index, "name")

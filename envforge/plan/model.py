@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import model_validator
 
 from envforge.errors import Place
+from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.launch.model import Launch
 from envforge.spec.framework import SourceKind
 from envforge.spec.project import Project
@@ -107,6 +108,15 @@ class IndexWheel:
 
 
 @dataclass(frozen=True)
+class Route:
+    """A package that comes from one of the spec's own indexes."""
+
+    package: str
+    index: str
+    url: str
+
+
+@dataclass(frozen=True)
 class Requests:
     """Packages to install, and limits on those that may come with them."""
 
@@ -121,9 +131,18 @@ class Requests:
     pip_constraints: tuple[Request, ...] = ()
     index_wheels: tuple[IndexWheel, ...] = ()
     """Each is installed only if something requires it."""
+    routes: tuple[Route, ...] = ()
+    overrides: tuple[Request, ...] = ()
+    """Each replaces every other requirement on its package."""
+    left_out: tuple[str, ...] = ()
+    """pip packages that are not installed, whatever requires them."""
     import_paths: tuple[str, ...] = ()
     """Folders of the workspace to put on sys.path."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def overruled(self) -> set[str]:
+        return {*(request.name for request in self.overrides), *self.left_out}
 
     def __add__(self, other: "Requests") -> "Requests":
         return Requests(**{name: value + getattr(other, name) for name, value in vars(self).items()})
@@ -198,6 +217,7 @@ class Plan:
     notes: tuple[str, ...]
     launches: tuple[Launch, ...]
     """The spec's own."""
+    extensions: tuple[ExtensionPlan, ...]
 
     @property
     def python_minor(self) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from envforge.errors import InputError
@@ -11,12 +12,14 @@ from envforge.plan.checks import validate_check_ids
 from envforge.plan.compiler import choose_compiler
 from envforge.plan.cuda import choose_cuda
 from envforge.plan.cudnn import refuse_cudnn_without_cuda
+from envforge.plan.extensions.planning import plan_extensions
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.launch.entries import plan_launches
 from envforge.plan.model import Decision, FrameworkPlan, Held, IndexWheel, Plan, Request, Requests
 from envforge.plan.packages.collect import collect_packages
 from envforge.plan.packages.listed import read_listed
+from envforge.plan.packages.overriding import overridden
 from envforge.plan.python import choose_python
 from envforge.plan.releases import (
     caps_of,
@@ -32,9 +35,10 @@ from envforge.spec.project import Project
 def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     """The catalog is asked only about a build that neither the data nor the lock has."""
     facts = toolchain()
-    validate_check_ids(project)
+    extensions = plan_extensions(project)
+    validate_check_ids(project, extensions)
     refuse_cudnn_without_cuda(project)
-    listed = read_listed(project)
+    listed = read_listed(project, extensions)
     framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
     user = collect_packages(listed, framework, has_cuda=project.spec.cuda is not None)
     framework = framework and with_companions(project, framework, user.companions)
@@ -65,17 +69,20 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
         )
         decisions.append(framework_decision(framework, why))
         decisions += [
-            Decision(Requirement(c.requires).name, c.requires, f"{framework}: {c.why}") for c in caps
+            Decision(request.name, request.text, f"{framework}: {cap.why}")
+            for request, cap in zip(capped, caps, strict=True)
+            if request.name not in {*map(canonicalize_name, project.spec.packages.override)}
         ]
     if choice:
         requests += choice.requests
         decisions += choice.decisions
-    requests += user.requests
+    requests = overridden(requests + user.requests, project, framework)
     return Plan(
         *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
         decisions=(*decisions, compiler_decision, base),
         notes=requests.notes + _env_notes(project) + _apt_notes(project) + launch_notes,
         launches=launches,
+        extensions=extensions,
     )
 
 

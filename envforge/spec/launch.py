@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from envforge.spec.validation import Invalid, Section
-from envforge.spec.values import Command, Line, Many, Seconds, Variables, Words, matching, one_of
+from envforge.spec.values import Command, Line, Many, ModuleName, Seconds, Variables, Words, matching, one_of
 
 DEBUGGERS = ("python", "gdb", "mixed", "cuda-gdb")
 LAUNCHERS = ("torchrun", "paddle")
@@ -40,9 +40,6 @@ Name = Annotated[Words, _NotTheEditors]
 Arguments = Annotated[
     tuple[Annotated[Line, _NotTheEditors], ...],
     BeforeValidator(_as_words, json_schema_input_type=list[Line] | str),
-]
-ModuleName = Annotated[
-    str, matching(r"[^\W\d]\w*(\.[^\W\d]\w*)*", "a module", "Write it as for `python -m`, such as pkg.train.")
 ]
 Location = Annotated[
     Name, matching(r".+:[1-9]\d{0,6}", "a place to stop", "Write FILE:LINE, as in op.cpp:5.")

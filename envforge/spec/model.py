@@ -8,12 +8,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from envforge.spec.container import Container
 from envforge.spec.cuda import AUTO, Cuda, Cudnn
+from envforge.spec.extension import Extensions
 from envforge.spec.framework import Framework, FrameworkSpec
 from envforge.spec.launch import LaunchEntry
+from envforge.spec.packages import Packages
 from envforge.spec.rows import Compatibility
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import (
-    ChannelName,
     Command,
     ImageName,
     Many,
@@ -23,7 +24,6 @@ from envforge.spec.values import (
     Variables,
     Words,
     is_off,
-    matching,
     one_of,
 )
 
@@ -47,34 +47,6 @@ def _python_version(text: str) -> str:
     raise Invalid(f"`{text}` is not a Python version", "Write one like 3.11 or 3.11.9.")
 
 
-AptPackage = Annotated[
-    str,
-    matching(
-        r"[a-z0-9][a-z0-9+.-]+(:[a-z0-9]+)?(=[\w.+~:*-]+)?", "an apt package", "Write NAME or NAME=VERSION."
-    ),
-]
-
-
-class Packages(Section):
-    """What to install beside the framework and the tools."""
-
-    unsupported: ClassVar[Mapping[str, str]] = {
-        "override": "Remove it, and change the pin where it is written.",
-        "indexes": "Remove it; `pip_extra_indexes` in your config adds an index for this machine.",
-    }
-
-    apt: Many[AptPackage] = ()
-    """Debian or Ubuntu packages."""
-    conda: Many[Words] = ()
-    """conda packages, such as ffmpeg or numpy=1.26."""
-    channels: Many[ChannelName] = ()
-    """conda channels to search after conda-forge."""
-    pip: Many[Words] = ()
-    """pip requirements, or a project in the workspace such as .[dev]."""
-    files: Many[Words] = ()
-    """requirements.txt or environment.yml files, relative to the workspace."""
-
-
 class UserTest(Section):
     """A command that must succeed in the image, on a copy of the workspace."""
 
@@ -94,7 +66,6 @@ class Spec(Section):
     unsupported: ClassVar[Mapping[str, str]] = {
         "image": "Remove it: images are named envforge/<name>, and are not pushed.",
         "platforms": "Remove it: images are built for linux/amd64.",
-        "extensions": "Remove it, and build the extension in the container.",
         "matrix": "Remove it, and use one folder for each environment.",
     }
 
@@ -124,6 +95,8 @@ class Spec(Section):
     ] = "gcc"
     """gcc or clang from conda-forge, with or without a major version (gcc-12); or system, the base's g++."""
     packages: Packages = Packages()
+    extensions: Extensions = ()
+    """Packages to compile against the framework: folders, source packages and git URLs."""
     env: Variables = {}
     """Variables set in the image. $NAME expands and $$ is a dollar."""
     post_install: Many[Command] = ()

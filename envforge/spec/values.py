@@ -34,6 +34,16 @@ def one_of(pattern: str, what: str, remedy: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def public_url(text: str, remedy_for_credentials: str) -> str:
+    """A URL that may stand in a committed file."""
+    if re.match(r"[\w+]+://[^/]*@", text):
+        raise Invalid("this URL holds credentials", f"It would be committed. {remedy_for_credentials}")
+    if not re.fullmatch(r"https?://[A-Za-z0-9][\w.:-]*(/[\w./%+~=,:@-]*)?", text, re.ASCII):
+        remedy = "Start it with https://, leave out any `?` or `#` part, and write other characters like %20."
+        raise Invalid(f"`{text}` is not the URL of an index or a file", remedy)
+    return text.rstrip("/")
+
+
 def is_off(value: Any) -> bool:
     return value is not None and str(value).lower() in ("none", "false", "no", "off")
 
@@ -98,6 +108,12 @@ ImageName = Annotated[
         "an image name",
         "Write one in lower case, such as ubuntu:24.04.",
     ),
+]
+IndexName = Annotated[
+    str, matching(r"[a-z0-9]+(-[a-z0-9]+)*", "an index's name", "Use lower-case letters, digits and `-`.")
+]
+ModuleName = Annotated[
+    str, matching(r"[^\W\d]\w*(\.[^\W\d]\w*)*", "a module", "Write it as for `python -m`, such as pkg.train.")
 ]
 CHANNEL_NAME = r"\w[\w.-]*(/\w[\w.-]*)*"
 ChannelName = Annotated[

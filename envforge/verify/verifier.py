@@ -13,6 +13,7 @@ from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
 from envforge.common.words import listed, redacted
+from envforge.common.workspace_files import workspace_digest, workspace_files
 from envforge.host.engine import Engine
 from envforge.host.gpus import ContainerGpus
 from envforge.lock.model import LockedEnvironment
@@ -26,7 +27,6 @@ from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox
 from envforge.verify.verdicts import Outcome, command_verdict, probe_verdict, without_verdict
-from envforge.verify.workspace_copy import workspace_digest, workspace_files
 
 # No image has this user, so each run also shows that any UID works.
 _STRANGER = "4242:4242"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.cli import REPOSITORY, execute
 
-from envforge.verify.workspace_copy import workspace_files
+from envforge.common.workspace_files import workspace_files
 
 UV = Path(sys.executable).with_name("uv")
 

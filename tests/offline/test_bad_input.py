@@ -124,10 +124,7 @@ NOT_SUPPORTED_YET = [
     "build_from_source: true",
     "image: a/b",
     "platforms: [linux/arm64]",
-    "extensions: [./ops]",
     "matrix: {python: [3.11]}",
-    "packages: {override: {numpy: '<2'}}",
-    "packages: {indexes: {}}",
 ]
 
 

@@ -9,6 +9,7 @@ from envforge.importing.clues import framework_of, is_companion
 from envforge.importing.draft import Draft
 from envforge.importing.findings import Listing, Package
 from envforge.importing.report import Remarks
+from envforge.plan.extensions.planning import plan_extensions
 from envforge.plan.packages.collect import comes_with_the_image
 from envforge.plan.packages.listed import read_listed
 
@@ -41,7 +42,7 @@ def _path_in(text: str) -> str:
 
 def _with_copy(draft: Draft, listing: Listing, packages: list[Package], why: str, remarks: Remarks) -> Draft:
     project = draft.project()
-    own = read_listed(project).own
+    own = read_listed(project, plan_extensions(project)).own
     chosen = {
         (key, request.name) for key in ("pip", "conda") for request in getattr(own, key) if request.unpinned
     }

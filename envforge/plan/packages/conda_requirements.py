@@ -10,7 +10,7 @@ from rattler.exceptions import InvalidMatchSpecError
 from envforge.common.words import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
-from envforge.plan.packages.pip_requirements import parse_requirements_line
+from envforge.plan.packages.pip_requirements import Parse, parse_requirements_line
 from envforge.spec.values import CHANNEL_NAME
 from envforge.spec.yaml_tree import Node, read_yaml
 
@@ -35,7 +35,7 @@ def parse_match_spec(text: str, place: Place) -> Requests:
     return Requests(conda=(request,), channels=(match[1],) if match[1] else ())
 
 
-def read_environment_file(path: Path, named_at: Place, workspace: Path) -> Requests:
+def read_environment_file(path: Path, named_at: Place, parse: Parse) -> Requests:
     total = Requests()
     for section, text, place in environment_entries(path, named_at):
         if section == "channels":
@@ -43,7 +43,7 @@ def read_environment_file(path: Path, named_at: Place, workspace: Path) -> Reque
         elif section == "dependencies":
             total += parse_match_spec(portable(text), place)
         elif section == "pip":
-            total += parse_requirements_line(text, place, path.parent, workspace)
+            total += parse_requirements_line(text, place, path.parent, parse)
         elif section == "variables":
             total += Requests(notes=(f"{place}: variables are left out; use `env`",))
     return total

@@ -1,12 +1,15 @@
 """Reads the spec's package lists and the files that they name."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from envforge.errors import InputError
-from envforge.plan.model import Request, Requests
+from envforge.errors import InputError, Place
+from envforge.plan.extensions.model import ExtensionPlan
+from envforge.plan.extensions.planning import instead_of_line, local_needs
+from envforge.plan.model import Request, Requests, Route
 from envforge.plan.packages.conda_requirements import parse_match_spec, read_environment_file
-from envforge.plan.packages.pip_requirements import parse_requirement, read_requirements
+from envforge.plan.packages.pip_requirements import parse_requirement, pip_request, read_requirements
 from envforge.spec.project import Project
 
 
@@ -18,13 +21,17 @@ class Listed:
     """The spec's Python version, or else the one that an environment.yml pins."""
 
 
-def read_listed(project: Project) -> Listed:
+def read_listed(project: Project, extensions: Sequence[ExtensionPlan]) -> Listed:
     packages, workspace = project.spec.packages, project.workspace
+
+    def parse(text: str, place: Place) -> Requests:
+        return instead_of_line(text, extensions, workspace) or parse_requirement(text, place, workspace)
+
     own, from_files = Requests(channels=packages.channels), Requests()
     for index, text in enumerate(packages.conda):
         own += parse_match_spec(text, project.place("packages", "conda", index))
     for index, text in enumerate(packages.pip):
-        requests = parse_requirement(text, project.place("packages", "pip", index), workspace)
+        requests = parse(text, project.place("packages", "pip", index))
         if requests.import_paths:
             from_files += requests  # a project's dependencies come from a file, too
         else:
@@ -36,8 +43,29 @@ def read_listed(project: Project) -> Listed:
                 f"{name} is not a requirements file", 'Name its folder instead: `pip: ["."]`.', place=place
             )
         read = read_environment_file if name.lower().endswith((".yml", ".yaml")) else read_requirements
-        from_files += read(workspace / name, place, workspace)
-    return Listed(own, from_files, _python(project, from_files))
+        from_files += read(workspace / name, place, parse)
+    for number, extension in enumerate(extensions):
+        for index, text in enumerate(extension.spec.requires):
+            own += Requests(pip=(pip_request(text, project.place("extensions", number, "requires", index)),))
+        if extension.is_local:
+            from_files += local_needs(extension, workspace)
+    return Listed(own + _from_indexes(project), from_files, _python(project, from_files))
+
+
+def _from_indexes(project: Project) -> Requests:
+    total = Requests()
+    for name, index in project.spec.packages.indexes.items():
+        for number, text in enumerate(index.packages):
+            place = project.place("packages", "indexes", name, "packages", number)
+            request = pip_request(text, place)
+            if "://" in request.text:
+                raise InputError(
+                    "this package has a URL of its own", "Move it to `packages.pip`.", place=place
+                )
+            if any(route.package == request.name and route.index != name for route in total.routes):
+                raise InputError(f"{request.name} is under two indexes", "Remove one.", place=place)
+            total += Requests(pip=(request,), routes=(Route(request.name, name, index.url),))
+    return total
 
 
 def _python(project: Project, from_files: Requests) -> Request | None:

@@ -1,7 +1,7 @@
 """pip requirements: single lines, requirements files, and projects in the workspace."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -27,6 +27,9 @@ INDEX_OPTIONS = (
 )
 _REMOTE = ("https://", "http://", "git+https://", "git+http://")
 
+Parse = Callable[[str, Place], Requests]
+"""Reads one requirement."""
+
 
 def parse_requirement(text: str, place: Place, workspace: Path) -> Requests:
     text = re.sub(r"^(-e|--editable)[\s=]*", "", text.strip())
@@ -35,10 +38,10 @@ def parse_requirement(text: str, place: Place, workspace: Path) -> Requests:
         return _local_project(local[1].strip(), extras, place, workspace)
     if egg := re.fullmatch(r"(\S+://\S+)#egg=([\w.-]+)(?:&(\S+))?", text):
         text = f"{egg[2]} @ {egg[1]}" + (f"#{egg[3]}" if egg[3] else "")
-    return Requests(pip=(_request(text, place),))
+    return Requests(pip=(pip_request(text, place),))
 
 
-def _request(text: str, place: Place) -> Request:
+def pip_request(text: str, place: Place) -> Request:
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
@@ -68,32 +71,32 @@ def _local_project(path: str, extras: list[str], place: Place, workspace: Path) 
             "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
         )
         raise InputError(f"`{path}` is not a folder in the workspace", remedy, place=place)
-    requests = [_request(text, place) for text in declared_dependencies(folder, extras, place)]
+    requests = [pip_request(text, place) for text in declared_dependencies(folder, extras, place)]
     has_src_layout = any((folder / "src").glob("*/__init__.py"))
     root = folder / "src" if has_src_layout else folder
     return Requests(pip=tuple(requests), import_paths=(root.relative_to(workspace).as_posix(),))
 
 
-def read_requirements(path: Path, named_at: Place, workspace: Path, via: tuple[Path, ...] = ()) -> Requests:
+def read_requirements(path: Path, named_at: Place, parse: Parse, via: tuple[Path, ...] = ()) -> Requests:
     if path.resolve() in via:
         raise InputError(f"{shown(path)} includes itself", "Remove this line.", place=named_at)
     total = Requests()
     for number, line in logical_lines(read_text(path, named_at=named_at)):
         place = Place(shown(path), number)
-        total += parse_requirements_line(line, place, path.parent, workspace, (*via, path.resolve()))
+        total += parse_requirements_line(line, place, path.parent, parse, (*via, path.resolve()))
     return total
 
 
 def parse_requirements_line(
-    line: str, place: Place, folder: Path, workspace: Path, via: tuple[Path, ...] = ()
+    line: str, place: Place, folder: Path, parse: Parse, via: tuple[Path, ...] = ()
 ) -> Requests:
     option = OPTION.fullmatch(line)
     if not option or option[1] in ("-e", "--editable"):
         # The lock has hashes of its own.
-        return parse_requirement(re.sub(r"\s+--hash[=\s]\S+", "", line), place, workspace)
+        return parse(re.sub(r"\s+--hash[=\s]\S+", "", line), place)
     if option[1] not in ("-r", "--requirement", "-c", "--constraint"):
         why = (
-            "your machine settings choose the indexes"
+            "`packages.indexes` and your machine settings choose the indexes"
             if option[1] in INDEX_OPTIONS
             else "envforge has no such option"
         )
@@ -102,7 +105,7 @@ def parse_requirements_line(
         raise InputError(
             "a requirements file at a URL cannot be locked", "Save it in the workspace.", place=place
         )
-    included = read_requirements(folder / option[2].strip("\"'"), place, workspace, via)
+    included = read_requirements(folder / option[2].strip("\"'"), place, parse, via)
     if option[1] in ("-r", "--requirement"):
         return included
     return Requests(pip_constraints=included.pip + included.pip_constraints, notes=included.notes)

@@ -1,6 +1,6 @@
 """The dependencies that a project in the workspace declares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from packaging.markers import Marker
@@ -20,16 +20,28 @@ class _Project(BaseModel):
     dependencies: list[str] = []
     extras: dict[str, list[str]] = Field({}, alias="optional-dependencies")
 
+    def lists_dependencies(self, extras: Sequence[str]) -> bool:
+        needed = {"dependencies", "optional-dependencies"} if extras else {"dependencies"}
+        return not needed & set(self.dynamic)
+
+
+class _BuildSystem(BaseModel):
+    requires: list[str] = []
+
+
+class Pyproject(BaseModel):
+    project: _Project | None = None
+    build_system: _BuildSystem = Field(_BuildSystem(), alias="build-system")
+
 
 def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list[str]:
     path = folder / "pyproject.toml"
-    project = _read(path, place)
-    needed = {"dependencies", "optional-dependencies"} if extras else {"dependencies"}
-    if project is None or needed & set(project.dynamic):
+    project = read_pyproject(folder, place).project
+    if project is None or not project.lists_dependencies(extras):
         raise InputError(
             f"this project's dependencies are not listed in {shown(path)}",
             "envforge does not run setup.py. List them there under [project],",
-            "or remove this entry, list them as packages, and build the project in the container.",
+            "or if it has code to compile, move this entry to `extensions`.",
             place=place,
         )
     groups = {canonicalize_name(name): texts for name, texts in project.extras.items()}
@@ -58,13 +70,13 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
         ) from None
 
 
-def _read(path: Path, place: Place) -> _Project | None:
+def read_pyproject(folder: Path, place: Place) -> Pyproject:
+    path = folder / "pyproject.toml"
     try:
-        table = tomllib.loads(read_text(path)).get("project") if path.exists() else None
-        return None if table is None else _Project.model_validate(table)
+        return Pyproject.model_validate(tomllib.loads(read_text(path)) if path.exists() else {})
     except tomllib.TOMLDecodeError as error:
         fault = str(error)
     except ValidationError as error:
         first = error.errors()[0]
-        fault = f"{'.'.join(map(str, ('project', *first['loc'])))}: {first['msg']}"
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     raise InputError(f"{shown(path)} is broken: {fault}", "Mend it.", place=place)

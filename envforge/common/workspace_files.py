@@ -1,4 +1,4 @@
-"""The workspace's files that git does not ignore: what the user's tests see."""
+"""The workspace's files that git does not ignore: what the user's tests and local extensions see."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from envforge.errors import HostError
 def workspace_files(workspace: Path) -> list[PurePosixPath]:
     """Relative paths, each folder before what is in it."""
     if not shutil.which("git"):
-        raise HostError("git is needed to tell which files the tests may see", "Install git.")
+        raise HostError("git is needed to tell which of the workspace's files to copy", "Install git.")
     files = set(_listed(workspace))
     return sorted({*files, *(parent for file in files for parent in file.parents[:-1])})
 
@@ -29,7 +29,7 @@ def workspace_digest(workspace: Path, files: list[PurePosixPath]) -> str:
         return digest([(str(file), content(workspace / file)) for file in files])
     except OSError as error:
         remedy = "Make it readable, or have git ignore it."
-        raise HostError(f"cannot copy {error.filename} for the tests: {error.strerror}", remedy) from None
+        raise HostError(f"cannot copy {error.filename}: {error.strerror}", remedy) from None
 
 
 def _listed(folder: Path) -> list[PurePosixPath]:

@@ -1,0 +1,1 @@
+"""The packages that are compiled in the image."""
