@@ -23,8 +23,15 @@ class LocalSources:
         project, local = plan.project, [extension for extension in plan.extensions if extension.is_local]
         if not local:
             return None
-        # A new launch entry is no reason to compile again.
-        ours = (FOLDER, EDITORS_FOLDER, PERSONAL_SPEC, project.path.name, project.lock_path.name)
+        # A new launch entry is no reason to compile again; and a .dockerignore is meant for another build.
+        ours = (
+            FOLDER,
+            EDITORS_FOLDER,
+            PERSONAL_SPEC,
+            project.path.name,
+            project.lock_path.name,
+            ".dockerignore",
+        )
         files = [file for file in workspace_files(project.workspace) if file.parts[0] not in ours]
         wanted: set[PurePosixPath] = set()
         for extension in local:
@@ -41,6 +48,7 @@ class LocalSources:
     def stage(self, context: Path) -> Path:
         shutil.rmtree(context, ignore_errors=True)
         context.mkdir()
+        (context / ".envforge-filtered").touch()  # so that a tracked file is kept, whatever .gitignore says
         for file in self.files:
             source, target = self.workspace / file, context / file
             target.parent.mkdir(parents=True, exist_ok=True)

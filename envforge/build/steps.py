@@ -90,6 +90,10 @@ def _describe(header: str, post_install: Sequence[str]) -> tuple[str, bool]:
         return f"{label[0]}: {textwrap.shorten(post_install[int(label[1])], 60, placeholder=' ...')}", True
     if purpose := next((purpose for part, purpose in _PURPOSES.items() if part in command), None):
         return purpose, True
+    if extension := re.search(r"compile/install\.py (\S+)", command):
+        return f"compile {extension[1]}", True
+    if index := re.search(r"/index-(\S+)\.txt", command):
+        return f"install pip packages from {index[1]}", True
     if apt := re.search(r"install-apt\s+(.*)", command):
         return f"apt install {' '.join(apt[1].split())}", True
     return command, False

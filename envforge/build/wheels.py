@@ -17,17 +17,18 @@ def stage_wheels(plan: Plan, pins: Pins, machine: Machine) -> None:
     index = plan.framework.index if plan.framework else None
     on_disk = [*([Path(index.root)] if index and index.is_file else []), *local_files(machine.settings)]
     staged = {}
-    for package in pins.pip.packages:
+    for package in (*pins.pip.packages, *pins.extensions):
+        is_frameworks = package.index and not plan.requests.index_of(package.name)
         named = [path for path in on_disk if path.name == package.file]
         match = next((path for path in named if file_sha256(path) == package.sha256), None)
         if match:
             staged[match.name] = match
-        elif named and index and package.index and (index.is_file or index.label):
+        elif named and index and is_frameworks and (index.is_file or index.label):
             raise HostError(
                 f"{named[0]} is not the file that the lock names: its hash differs",
                 f"Replace the file, or accept it with `envforge lock --upgrade {package.name}`.",
             )
-        elif index and package.index:
+        elif index and is_frameworks:
             # Found out now, and not after the conda packages are installed.
             published(IndexWheel(package.name, str(package.version), index), machine.settings)
     shutil.rmtree(machine.wheels)

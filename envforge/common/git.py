@@ -3,16 +3,23 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 # A git hook that calls envforge has these set for its own repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+def git(
+    folder: Path, *arguments: str, variables: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     return subprocess.run(
-        ["git", *arguments], cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+        ["git", *arguments],
+        cwd=folder,
+        env={**inherited, **(variables or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
     )
 
 

@@ -18,6 +18,9 @@ TOOLS_BIN = "/opt/envforge/bin"
 GDB = f"{TOOLS_BIN}/gdb"
 CUDA_GDB = f"{TOOLS_BIN}/cuda-gdb"
 DEBUG = "/opt/envforge/debug"
+COMPILE = "/opt/envforge/compile"
+EXTENSIONS = "/opt/envforge/extensions"
+REBUILD = f"{TOOLS_BIN}/envforge-rebuild"
 # Links to what has a version in its path, for the files that every image shares.
 LINKS = "/opt/envforge/links"
 

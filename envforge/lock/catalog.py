@@ -6,8 +6,10 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 from urllib.parse import unquote, urlsplit
 
 import requests
@@ -29,6 +31,14 @@ _SECONDS = 30
 _ANY_GLIBC = "2.50"
 # PyTorch's index is a storage bucket, which forbids what it does not have.
 _NOT_THERE = (403, 404)
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    location: str
+    sha256: str | None = None
+    requires_python: str | None = None
 
 
 class WheelCatalog:
@@ -63,11 +73,20 @@ class WheelCatalog:
         return [f for f in files if f and (f.version.local == label or (index and _is_of_a_commit(f)))]
 
     def on_index(self, index: Index | None, name: str, fits: Callable[[Version], bool]) -> list[WheelFile]:
+        links = self.links(self._root(index), name, index.mirror_setting if index else "pip_index")
+        prefix = f"{name.replace('-', '_')}-"
+        files = (
+            _wheel_file(link.location, link.sha256, fits) for link in links if link.name.startswith(prefix)
+        )
+        return list(filter(None, files))
+
+    def links(self, root: str | None, name: str, mirror_setting: str | None) -> list[Link]:
+        """With no root, PyPI's."""
         import pypi_simple  # slow to import, and seldom needed
 
-        root = self._root(index) or pypi_simple.PYPI_SIMPLE_ENDPOINT.rstrip("/")
-        url = root if root.endswith((".html", ".htm")) else f"{root}/{name}/"
-        with self._reading(url, index.mirror_setting if index else "pip_index") as session:
+        root = root or pypi_simple.PYPI_SIMPLE_ENDPOINT.rstrip("/")
+        url = root if is_page_of_links(root) else f"{root}/{name}/"
+        with self._reading(url, mirror_setting) as session:
             response = session.get(url, headers={"Accept": pypi_simple.ACCEPT_ANY}, timeout=_SECONDS)
             if response.status_code in _NOT_THERE:
                 return []
@@ -76,12 +95,23 @@ class WheelCatalog:
                 packages = pypi_simple.ProjectPage.from_response(response, name).packages
             except ValueError:
                 raise HostError(f"{redacted(url)} is not a package index", "Check its address.") from None
-        files = (
-            _wheel_file(_with_credentials_of(url, package.url), package.digests.get("sha256"), fits)
-            for package in packages
-            if not package.is_yanked and _file_name(package.url).startswith(f"{name.replace('-', '_')}-")
-        )
-        return list(filter(None, files))
+        return [
+            Link(
+                _file_name(p.url),
+                _with_credentials_of(url, p.url),
+                p.digests.get("sha256"),
+                p.requires_python,
+            )
+            for p in packages
+            if not p.is_yanked
+        ]
+
+    def download(self, location: str, target: Path) -> None:
+        if "://" not in location:
+            shutil.copyfile(location, target)
+            return
+        with self._reading(location, None) as session, target.open("wb") as file:
+            _save(session, location, file)
 
     def file_at(self, location: str) -> WheelFile | None:
         return _wheel_file(location, None, lambda _: True)
@@ -115,9 +145,7 @@ class WheelCatalog:
                 wheel = remotezip.RemoteZip(location, allow_redirects=True, **options)
             except remotezip.RemoteZipError:
                 copy = stack.enter_context(tempfile.TemporaryFile())
-                with session.get(location, stream=True, timeout=_SECONDS) as response:
-                    response.raise_for_status()
-                    shutil.copyfileobj(response.raw, copy)
+                _save(session, location, copy)
                 wheel = zipfile.ZipFile(copy)
             try:
                 yield stack.enter_context(wheel)
@@ -134,6 +162,16 @@ class WheelCatalog:
             answer = type(error).__name__ if response is None else f"HTTP {response.status_code}"
             remedy = NETWORK_REMEDY.format(mirror_setting or "no_proxy")
             raise HostError(f"{redacted(url)} cannot be read ({answer})", remedy) from None
+
+
+def is_page_of_links(url: str) -> bool:
+    return url.endswith((".html", ".htm"))
+
+
+def _save(session: requests.Session, url: str, file: IO[bytes]) -> None:
+    with session.get(url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=_SECONDS) as response:
+        response.raise_for_status()
+        shutil.copyfileobj(response.raw, file)
 
 
 def _is_of_a_commit(file: WheelFile) -> bool:

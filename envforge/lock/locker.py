@@ -15,6 +15,7 @@ from envforge.host.settings import Settings, load_settings
 from envforge.lock.base_image import pin_base
 from envforge.lock.catalog import WheelCatalog
 from envforge.lock.conda import CondaQuestion, solve_conda
+from envforge.lock.extensions import pin_extensions, remote_extensions
 from envforge.lock.model import (
     CondaPackage,
     CondaPins,
@@ -63,11 +64,13 @@ def plan_with_lock(project: Project, old: LockedEnvironment | None, upgrade: Upg
 
 def stale_parts(plan: Plan, lock: LockedEnvironment) -> list[str]:
     """What the spec now asks for differently. It needs no index."""
+    extensions = lock.pins.extensions
     differs = {
+        "the extensions": {pin.asked for pin in extensions} != remote_extensions(plan).keys(),
         "the base": lock.base.image != plan.base,
         "the tools": lock.pins.tools.inputs != tools_question(plan).inputs,
-        "the conda packages": lock.pins.conda.inputs != environment_question(plan).inputs,
-        "the pip packages": lock.pins.pip.inputs != pip_question(plan, lock.pins.conda).inputs,
+        "the conda packages": lock.pins.conda.inputs != environment_question(plan, extensions).inputs,
+        "the pip packages": lock.pins.pip.inputs != pip_question(plan, lock.pins.conda, extensions).inputs,
     }
     return [part for part in differs if differs[part]]
 
@@ -113,14 +116,24 @@ def update_lock(
                 error.place = error.place or plan.project.place("packages")
                 raise
 
+    kept = [pin for pin in before.extensions if not upgrade.moves(pin)] if before else []
+    extensions = pin_extensions(plan, kept, settings, progress)
     tools = section("the tools", solve_conda, tools_question(plan), before.tools if before else None)
     conda = section(
-        "conda packages", solve_conda, environment_question(plan), before.conda if before else None
+        "conda packages",
+        solve_conda,
+        environment_question(plan, extensions),
+        before.conda if before else None,
     )
-    pip = section("pip packages", solve_pip, pip_question(plan, conda), before.pip if before else None)
-    pins = Pins(tools=tools, conda=conda, pip=pip)
+    pip = section(
+        "pip packages", solve_pip, pip_question(plan, conda, extensions), before.pip if before else None
+    )
+    pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions)
     refuse_rivals(plan, pins)
     _refuse_unknown_upgrades(upgrade, plan, pins)
+    for request in plan.requests.overrides:
+        if request.name not in pins.names:
+            progress.note(f"{request.place}: nothing requires {request.name}, so its override does nothing")
 
     base = old.base if old and old.base.image == plan.base else None
     if base is None or upgrade.covers("base") or (base.digest is None and seek_digest):
@@ -134,8 +147,7 @@ def update_lock(
 
 
 def _refuse_unknown_upgrades(upgrade: Upgrade, plan: Plan, pins: Pins) -> None:
-    names = [p.name for group in (pins.tools, pins.conda, pins.pip) for p in group.packages]
-    known = {*map(canonicalize_name, names), *pins.conda.provided, "base"}
+    known = {*pins.names, *(canonicalize_name(package.name) for package in pins.tools.packages), "base"}
     known |= {plan.framework.name} if plan.framework else set()
     if unknown := sorted(upgrade.names - known):
         raise InputError(

@@ -3,13 +3,14 @@
 import re
 from typing import Annotated, Any
 
+from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, model_validator
 
 from envforge.common import layout
 from envforge.plan.cudnn import CONDA_NAMES
 from envforge.plan.model import LOCK_REMEDY, Found, Held
 from envforge.spec.validation import Invalid, Section
-from envforge.spec.values import CHANNEL_NAME, ImageName, matching
+from envforge.spec.values import CHANNEL_NAME, ImageName, Line, matching
 
 FORMAT_VERSION = 1
 DEFAULT_ENVIRONMENT = "default"
@@ -59,6 +60,17 @@ class PipPackage(Section):
         return (self.url or "").startswith("git+")
 
 
+class LockedExtension(PipPackage):
+    """The source of an extension that is not in the workspace."""
+
+    asked: Name
+    """A digest of what the spec asked for."""
+    distribution: Name | None = None
+    """Its own name, where the spec's is only that of its repository."""
+    requires: tuple[Line, ...] = ()
+    """What it is built and run with."""
+
+
 class CondaPins(Section):
     inputs: Name
     """A digest of what was asked for; the pins are stale when it changes."""
@@ -78,6 +90,17 @@ class Pins(Section):
     tools: CondaPins
     conda: CondaPins
     pip: PipPins
+    extensions: tuple[LockedExtension, ...] = ()
+
+    @property
+    def names(self) -> set[str]:
+        """Of what is in the environment, as pip would spell them."""
+        packages: tuple[CondaPackage | PipPackage, ...] = (
+            *self.conda.packages,
+            *self.pip.packages,
+            *self.extensions,
+        )
+        return {*(canonicalize_name(package.name) for package in packages), *self.conda.provided}
 
     @property
     def cudnns(self) -> dict[str, str]:

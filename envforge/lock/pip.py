@@ -18,11 +18,12 @@ from envforge.common.hashing import digest
 from envforge.common.toml import tomllib
 from envforge.errors import HostError
 from envforge.host.settings import NETWORK_REMEDY, Settings
+from envforge.lock.catalog import is_page_of_links
 from envforge.lock.faults import no_solution, shortened
 from envforge.lock.framework_index import locate
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.wheels import wheel_rank, write_stub
-from envforge.plan.model import IndexWheel, Request, distinct_texts
+from envforge.plan.model import IndexWheel, Request, Route, distinct_texts
 from envforge.plan.wheel_facts import WheelFile
 
 # The rest of uv's variables would make the lock depend on who made it.
@@ -39,12 +40,26 @@ class PipQuestion:
     glibc: str
     provided: Mapping[str, str]
     """What conda installs."""
+    routes: tuple[Route, ...]
+    overrides: tuple[Request, ...]
+    left_out: tuple[str, ...]
+    compiled: Mapping[str, str]
+    """The extensions whose versions are known."""
 
     @property
     def inputs(self) -> str:
         texts = distinct_texts(self.requests, self.constraints)
         wheels = sorted((wheel.name, wheel.version, wheel.index.name) for wheel in self.index_wheels)
-        return digest(*texts, wheels, self.python, self.glibc, dict(self.provided))
+        routes = sorted({(route.package, route.index) for route in self.routes})
+        rest = [routes, *distinct_texts(self.overrides), sorted(self.left_out), dict(self.compiled)]
+        # A spec that has none of the rest keeps the digest that its lock holds.
+        return digest(
+            *texts, wheels, self.python, self.glibc, dict(self.provided), *(rest if any(rest) else [])
+        )
+
+    @property
+    def installed_otherwise(self) -> dict[str, str]:
+        return {**self.provided, **self.compiled}
 
 
 def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
@@ -64,7 +79,7 @@ def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Setti
     kept = {(package.name, package.version): package for package in keep}
     packages = []
     for entry in entries:
-        if entry["name"] not in question.provided:
+        if entry["name"] not in question.installed_otherwise:
             name = entry["name"]
             package = (
                 _from_index(entry, offered[name], files[name]) if name in files else _pinned(entry, question)
@@ -87,17 +102,29 @@ def _compile(
         folder = Path(name)
         constraints = [request.text for request in question.constraints]
         constraints += [f"{name} @ {_url(file)}" for name, file in files.items()]
-        for provided, version in question.provided.items():
+        for provided, version in question.installed_otherwise.items():
             constraints.append(f"{provided} @ {write_stub(folder, provided, _pep440(version)).as_uri()}")
-        (folder / "constraints.txt").write_text("\n".join(constraints), encoding="utf-8")
-        (folder / "wanted.txt").write_text(
-            "\n".join(request.text for request in question.requests), encoding="utf-8"
-        )
-        (folder / "pylock.toml").write_text(_preferences(keep), encoding="utf-8")
+        inputs = {
+            "wanted.txt": [request.text for request in question.requests],
+            "constraints.txt": constraints,
+            "overrides.txt": [request.text for request in question.overrides],
+            "excludes.txt": list(question.left_out),
+            "pyproject.toml": _explicit_indexes(question.routes, settings),
+            "pylock.toml": [_preferences(keep)],
+        }
+        for file, lines in inputs.items():
+            (folder / file).write_text("\n".join(lines), encoding="utf-8")
         result = subprocess.run(
             [
-                *(find_uv_bin(), "pip", "compile", "wanted.txt", "--constraints=constraints.txt"),
-                *("--output-file=pylock.toml", "--no-config", "--quiet", "--color=never", "--no-sources"),
+                *(
+                    find_uv_bin(),
+                    "pip",
+                    "compile",
+                    "wanted.txt",
+                    "pyproject.toml" if question.routes else "--no-sources",
+                ),
+                *(f"--{kind}={kind}.txt" for kind in ("constraints", "overrides", "excludes")),
+                *("--output-file=pylock.toml", "--no-config", "--quiet", "--color=never"),
                 *(f"--python={sys.executable}", f"--python-version={question.python}"),
                 f"--python-platform=x86_64-manylinux_{question.glibc.replace('.', '_')}",
                 *(f"--find-links={link}" for link in settings.wheel_folders),
@@ -112,6 +139,22 @@ def _compile(
         if result.returncode:
             raise _failure(result, question)
         return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
+
+
+def _explicit_indexes(routes: Sequence[Route], settings: Settings) -> list[str]:
+    """Only in a project does uv tie a package to an index, and keep every other package off it."""
+    indexes = {route.index: settings.indexes.get(route.index, route.url) for route in routes}
+    packages = {route.package: route.index for route in routes}
+    return [
+        f'[project]\nname = "envforge-routes"\nversion = "0"\ndependencies = {json.dumps(list(packages))}',
+        "[tool.uv.sources]",
+        *(f'"{package}" = {{index = "{index}"}}' for package, index in packages.items()),
+        *(
+            f'[[tool.uv.index]]\nname = "{name}"\nurl = {json.dumps(url)}\nexplicit = true\n'
+            f'format = "{"flat" if is_page_of_links(url) else "simple"}"'
+            for name, url in indexes.items()
+        ),
+    ]
 
 
 def _url(file: WheelFile) -> str:
@@ -152,13 +195,18 @@ def _preferences(keep: Sequence[PipPackage]) -> str:
 def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) -> Exception:
     explanation = shortened(result.stderr)
     if any(fault in result.stderr for fault in _NETWORK_FAULTS):
-        return HostError("cannot read a pip index", explanation, NETWORK_REMEDY.format("pip_index"))
+        return HostError(
+            "cannot read a pip index",
+            explanation,
+            NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(question.routes)),
+        )
     advice = (
         f"conda installs {name} {version}; ask for another version under `packages.conda`."
         for name, version in question.provided.items()
         if f"{name}=={version}" in explanation
     )
-    return no_solution("pip", question.requests + question.constraints, result.stderr, *advice)
+    requests = question.overrides + question.requests + question.constraints
+    return no_solution("pip", requests, result.stderr, *advice, "`packages.override` overrules any pin.")
 
 
 def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> PipPackage:
@@ -190,7 +238,10 @@ def _pinned(entry: dict[str, Any], question: PipQuestion) -> PipPackage:
     if not best or "sha256" not in best.get("hashes", {}):
         remedy = "Use an index that gives hashes, or put its wheel in one of your `wheel_folders`."
         raise HostError(f"the index gives no SHA-256 hash for {name} {version}", remedy)
-    return PipPackage(name=name, version=version, file=_file_name(best), sha256=best["hashes"]["sha256"])
+    index = next((route.index for route in question.routes if route.package == name), None)
+    return PipPackage(
+        name=name, version=version, index=index, file=_file_name(best), sha256=best["hashes"]["sha256"]
+    )
 
 
 def _file_name(file: dict[str, str]) -> str:

@@ -1,12 +1,19 @@
 """What a plan asks of each solver."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 from packaging.requirements import Requirement
 
 from envforge.lock.conda import CondaQuestion
-from envforge.lock.model import CondaPins
+from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.pip import PipQuestion
 from envforge.plan.facts import toolchain
-from envforge.plan.model import Plan, Request
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import Plan, Request, Requests
+from envforge.plan.packages.overriding import without
+from envforge.plan.packages.pip_requirements import pip_request
+from envforge.plan.releases import companion_names
 
 
 def tools_question(plan: Plan) -> CondaQuestion:
@@ -14,9 +21,10 @@ def tools_question(plan: Plan) -> CondaQuestion:
     return CondaQuestion(requests, (), ("conda-forge",), plan.glibc, shared_with_pip=False)
 
 
-def environment_question(plan: Plan) -> CondaQuestion:
-    requests = plan.requests
-    limits = filter(_limits_version, requests.pip + requests.pip_constraints)
+def environment_question(plan: Plan, extensions: Sequence[LockedExtension]) -> CondaQuestion:
+    requests = _with_extensions(plan, extensions)
+    pins = (pin for pin in requests.pip + requests.pip_constraints if pin.name not in requests.overruled)
+    limits = filter(_limits_version, (*pins, *requests.overrides))
     channels = tuple(dict.fromkeys(requests.channels))
     return CondaQuestion(
         requests.conda,
@@ -35,9 +43,42 @@ def _limits_version(request: Request) -> bool:
     return bool(requirement.specifier) and not requirement.marker
 
 
-def pip_question(plan: Plan, conda: CondaPins) -> PipQuestion:
+def pip_question(plan: Plan, conda: CondaPins, extensions: Sequence[LockedExtension]) -> PipQuestion:
     python = next((package.version for package in conda.packages if package.name == "python"), plan.python)
-    requests = plan.requests
+    requests, compiled = _with_extensions(plan, extensions), compiled_versions(plan, extensions)
     return PipQuestion(
-        requests.pip, requests.pip_constraints, requests.index_wheels, python, plan.glibc, conda.provided
+        *(requests.pip, requests.pip_constraints, requests.index_wheels, python, plan.glibc, conda.provided),
+        routes=tuple(
+            route for route in requests.routes if route.package not in {*compiled, *requests.left_out}
+        ),
+        overrides=requests.overrides,
+        left_out=(*requests.left_out, *(name for name, version in compiled.items() if not version)),
+        compiled={name: version for name, version in compiled.items() if version},
     )
+
+
+def compiled_versions(plan: Plan, extensions: Sequence[LockedExtension]) -> dict[str, str | None]:
+    """A local extension's version is left unknown, so that changing it does not touch the lock."""
+    local = dict.fromkeys(extension.name for extension in plan.extensions if extension.is_local)
+    return local | {name: pin.version for pin in extensions for name in (pin.name, pin.distribution) if name}
+
+
+def _with_extensions(plan: Plan, extensions: Sequence[LockedExtension]) -> Requests:
+    """What they need comes in, and any other request for them goes."""
+    places, framework = {extension.name: extension.place for extension in plan.extensions}, plan.framework
+    needed = [
+        pip_request(text, places[pin.name])
+        for pin in extensions
+        if pin.name in places
+        for text in pin.requires
+    ]
+    if framework:  # they are compiled against the one that is here, whichever they ask for
+        needed = [
+            Request(request.name, request.unpinned or request.text, request.place)
+            if request.name in companion_names(framework)
+            else request
+            for request in needed
+            if request.name not in FRAMEWORKS[framework.name].aliases
+        ]
+    requests, compiled = plan.requests + Requests(pip=tuple(needed)), compiled_versions(plan, extensions)
+    return reduce(without, compiled, requests)

@@ -44,7 +44,7 @@ def local_files(settings: Settings) -> Iterator[Path]:
 
 
 def write_stub(folder: Path, name: str, version: str) -> Path:
-    """A wheel with no files and no dependencies, which tells uv that conda has installed this one."""
+    """A wheel with no files and no dependencies, which tells uv that something else installs this one."""
     stem = f"{name.replace('-', '_')}-{version}"
     path = folder / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:

@@ -144,6 +144,9 @@ class Requests:
     def overruled(self) -> set[str]:
         return {*(request.name for request in self.overrides), *self.left_out}
 
+    def index_of(self, package: str) -> str | None:
+        return next((route.index for route in self.routes if route.package == package), None)
+
     def __add__(self, other: "Requests") -> "Requests":
         return Requests(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 

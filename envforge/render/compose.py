@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from envforge.common import layout
+from envforge.plan.extensions.planning import plan_extensions
 from envforge.render import templates
 from envforge.render.merging import merged
 from envforge.spec.container import Container, Mount, is_volume_name
@@ -23,10 +24,12 @@ def literal(text: str) -> str:
 
 def compose_file(project: Project) -> str:
     container = project.spec.container
+    has_local = any(extension.is_local for extension in plan_extensions(project))
+    contexts = {"wheels": _wheel_folder(project), "workspace": ".." if has_local else None}
     text = templates.fill(
         "compose.yaml",
         name=project.fixed_name,
-        wheels=_wheel_folder(project),
+        contexts={name: folder for name, folder in contexts.items() if folder},
         cache_volume=CACHE_VOLUME,
         service={"shm_size": _DEFAULT_SHM_SIZE, **service_settings(container)},
         volumes=named_volumes(container),

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from envforge.common import layout
 from envforge.common.hashing import digest
+from envforge.host.settings import index_variable
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import CudaPlan, Index, Plan
 from envforge.render import templates
-from envforge.render.package_lists import cuda_wheels, framework_wheels, package_lists
+from envforge.render.extensions import recipes
+from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
 from envforge.spec.values import VARIABLE_NAME
 
 
@@ -35,11 +37,18 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         variables=_variables(plan, site_packages),
         env={name: env_value(name, value) for name, value in spec.env.items()},
         post_install=spec.post_install,
+        indexes={
+            name: [spec.packages.indexes[name].url, "", index_variable(name)]
+            for name in named_indexes(plan, lock.pins)
+        },
+        extensions=plan.extensions,
     )
     files = {
         **templates.scripts("scripts"),
         **templates.scripts("debug"),
         **(templates.scripts("cuda") if plan.cuda else {}),
+        **(templates.scripts("compile") if plan.extensions else {}),
+        **recipes(plan, lock.pins),
         **package_lists(plan, lock.pins),
     }
     ignored = "*\n" + "".join(f"!{folder}\n" for folder in folders_of(files))

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from envforge.common import layout
 from envforge.lock.model import CondaPins, Pins, PipPackage
 from envforge.plan.facts import cuda_facts, toolchain
@@ -13,7 +16,20 @@ from envforge.plan.releases import caps_of
 
 def framework_wheels(plan: Plan, pins: Pins) -> list[PipPackage]:
     distribution = plan.framework and plan.framework.distribution
-    return [package for package in pins.pip.packages if package.index or package.name == distribution]
+    return [
+        package
+        for package in pins.pip.packages
+        if package.name == distribution or (package.index and not plan.requests.index_of(package.name))
+    ]
+
+
+def named_indexes(plan: Plan, pins: Pins) -> dict[str, list[PipPackage]]:
+    """The packages of each of the spec's own indexes that has any."""
+    groups: dict[str, list[PipPackage]] = {}
+    for package in pins.pip.packages:
+        if index := plan.requests.index_of(package.name):
+            groups.setdefault(index, []).append(package)
+    return dict(sorted(groups.items()))
 
 
 def cuda_wheels(plan: Plan, pins: Pins) -> list[PipPackage]:
@@ -30,14 +46,16 @@ def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
     """Keyed by their paths in the build context."""
     wheels, libraries = framework_wheels(plan, pins), cuda_wheels(plan, pins)
     caps = [cap.requires for cap in caps_of(plan.framework)] if plan.framework else []
+    caps = [cap for cap in caps if canonicalize_name(Requirement(cap).name) not in plan.requests.overruled]
     lists = {
+        **{f"index-{name}.txt": _pip_lines(packages) for name, packages in named_indexes(plan, pins).items()},
         **{
             f"{name}.txt": [f"{name}=={installer.version} --hash=sha256:{installer.sha256}"]
             for name, installer in toolchain().installers.items()
         },
         "tools.txt": _conda_lines(pins.tools),
         "conda.txt": _conda_lines(pins.conda),
-        "pip.txt": _pip_lines(package for package in pins.pip.packages if package not in wheels + libraries),
+        "pip.txt": _pip_lines(p for p in pins.pip.packages if not p.index and p not in wheels + libraries),
         "constraints.txt": [*_framework_pins(plan, pins), *caps, *_cudnn_pins(plan, pins)],
         "build-constraints.txt": _framework_pins(plan, pins),
         "conda-pinned.txt": _conda_constraints(plan),

@@ -11,10 +11,11 @@ from envforge.render import templates
 from envforge.render.compose import compose_file
 from envforge.render.devcontainer import devcontainer
 from envforge.render.dockerfile import build_context, folders_of
+from envforge.render.extensions import rebuild_tasks
 from envforge.render.overrides import HEADER, IMAGE_FILE, INPUTS_LABEL, LOCAL_FILE, gpu_request
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
-from envforge.render.vscode.shared_file import Members
+from envforge.render.vscode.shared_file import TASKS, Members
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,6 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }
     launches = plan.launches or default_launches(plan.framework, plan.cuda)
-    return Rendering(files, launch_members(launches) | settings_members(plan), inputs)
+    members = launch_members(launches) | settings_members(plan)
+    members[TASKS] |= rebuild_tasks(plan)
+    return Rendering(files, members, inputs)

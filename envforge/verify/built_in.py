@@ -6,6 +6,9 @@ from envforge.common import layout
 from envforge.host.gpus import ContainerGpus
 from envforge.lock.locker import cudnn_version
 from envforge.lock.model import LockedEnvironment
+from envforge.lock.questions import compiled_versions
+from envforge.plan.extensions.model import ExtensionPlan
+from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import CudaPlan, Plan
 from envforge.verify.debug_checks import debug_probes
 from envforge.verify.probe import SAMPLES_IN_IMAGE, Probe
@@ -26,16 +29,30 @@ def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Pro
         "framework_version": framework and framework.version,
         "pip": {package.name: package.version for package in lock.pins.pip.packages if package.version},
         "conda": {package.file.split("/")[1]: package.sha256 for package in lock.pins.conda.packages},
+        "overruled": sorted(plan.requests.overruled),
+        "compiled": sorted(compiled_versions(plan, lock.pins.extensions)),
+        "compiled_against": [*FRAMEWORKS[framework.name].aliases, *framework.companions] if framework else [],
     }
     return [
         Probe("tools", "tools.py", tools, 180),
         Probe("versions", "versions.py", versions, 300),
         *([Probe("framework", f"{framework.name}_works.py", {}, 300)] if framework else []),
         Probe("libraries", "libraries.py", _libraries(plan, lock), 300),
+        *(_import_probe(plan, extension) for extension in plan.extensions),
         Probe("extension", "extension.py", {"script": f"{samples}/run.py"}, 900),
         *(_cuda_probes(plan, plan.cuda, f"{samples}/run_cuda.py", gpus) if plan.cuda else []),
         *debug_probes(plan, gpus),
     ]
+
+
+def _import_probe(plan: Plan, extension: ExtensionPlan) -> Probe:
+    expected = {
+        "installed": f"{layout.EXTENSIONS}/{extension.name}/installed.json",
+        "framework": plan.framework and plan.framework.name,
+        "modules": extension.spec.modules,
+        "has_symbols": extension.spec.build_type != "release",
+    }
+    return Probe(extension.check_id, "imported.py", expected, 300)
 
 
 def _libraries(plan: Plan, lock: LockedEnvironment) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def overridden(requests: Requests, project: Project, framework: FrameworkPlan | 
         if framework and name in _chosen_by(framework, leaving_out=limits == LEFT_OUT):
             requests += Requests(overrides=(_as_planned(name, limits, requests, framework, place),))
         elif limits == LEFT_OUT:
-            requests = _without(requests, name) + Requests(left_out=(name,))
+            requests = without(requests, name) + Requests(left_out=(name,))
         else:
             requests = _with_version(requests, name, limits, place)
     return requests
@@ -48,7 +48,7 @@ def _as_planned(
     return Request(name, next(planned, name), place)
 
 
-def _without(requests: Requests, name: str) -> Requests:
+def without(requests: Requests, name: str) -> Requests:
     def others(group: tuple[Request, ...]) -> tuple[Request, ...]:
         return tuple(request for request in group if canonicalize_name(request.name) != name)
 
@@ -73,4 +73,4 @@ def _with_version(requests: Requests, name: str, limits: str, place: Place) -> R
         if canonicalize_name(request.name) == name
     )
     override = pip_request(f"{name}[{extras}]{limits}", place)
-    return _without(requests, name) + Requests(conda=tuple(conda), pip=tuple(pip), overrides=(override,))
+    return without(requests, name) + Requests(conda=tuple(conda), pip=tuple(pip), overrides=(override,))

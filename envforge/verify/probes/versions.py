@@ -6,12 +6,17 @@ import importlib
 import json
 import platform
 import re
+import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from probe import Failed, output_of, report, require, require_equal
+from probe import Failed, report, require, require_equal
+
+_COMPLAINT = re.compile(
+    r"(\S+) \S+ (?:(?:requires|has requirement) ([\w.-]+)|is not supported on this platform)"
+)
 
 
 def check(expected: Any) -> str:
@@ -42,12 +47,32 @@ def check(expected: Any) -> str:
     for file, sha256 in expected["conda"].items():
         require(installed.get(file) == sha256, f"{file} is locked, but not installed")
 
-    try:
-        output_of(sys.executable, "-m", "pip", "check", "--disable-pip-version-check")
-    except Failed as fault:
-        raise Failed("pip check: " + str(fault).partition(": ")[2]) from None
+    overruled = _check_dependencies(expected)
     counts = f"{len(expected['conda'])} conda and {len(expected['pip'])} pip packages"
-    return f"{', '.join(found)}; {counts} as locked"
+    return f"{', '.join(found)}; {counts} as locked" + (
+        f"; overruled: {', '.join(overruled)}" if overruled else ""
+    )
+
+
+def _check_dependencies(expected: Any) -> list[str]:
+    """Returns the packages for which pip's complaint is one that the spec has answered."""
+    command = [sys.executable, "-m", "pip", "check", "--disable-pip-version-check"]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+    overruled = set()
+    for line in result.stdout.splitlines() if result.returncode else ():
+        match = _COMPLAINT.match(line)
+        package, needed = (_canonical(match[1]), _canonical(match[2] or match[1])) if match else ("", "")
+        gave_way = package in expected["compiled"] and needed in expected["compiled_against"]
+        if needed not in expected["overruled"] and not gave_way:
+            print(result.stdout)
+            raise Failed(f"pip check: {line}")
+        overruled.add(needed)
+    require(overruled or not result.returncode, f"pip check: {result.stderr.strip()[-200:]}")
+    return sorted(overruled)
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _parts(version: str) -> list[str]:

@@ -1,0 +1,73 @@
+"""Usage: install.py NAME
+
+A step of the image build: fetches, compiles and installs one extension.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+import uuid
+from pathlib import Path, PurePosixPath
+
+from building import build, work_folder
+from fetch import fetch
+from installing import install, is_library, link_to_source, top_names
+from recipe import Recipe, run
+
+_HERE = Path(__file__).parent
+_SITE = Path(sysconfig.get_path("platlib"))
+_TOOLS_BIN = Path("/opt/envforge/bin")
+
+
+def main(recipe: Recipe) -> None:
+    recipe.home.mkdir()
+    fetch(recipe)
+    os.environ.update(CCACHE_DIR="/var/cache/envforge/ccache", PIP_ROOT_USER_ACTION="ignore")
+    if recipe.editable:  # so that the first rebuild in a container compiles only what has changed
+        os.environ.update(CCACHE_REMOTE_STORAGE=f"file:{recipe.home}/ccache|umask=0", CCACHE_RESHARE="1")
+    files = install(build(recipe), _SITE, "--force-reinstall")
+    installed = {
+        "id": uuid.uuid4().hex[:12],
+        "modules": _compiled_modules(files),
+        "libraries": [str(_SITE / file) for file in files if is_library(file)],
+        "packages": top_names(files),
+    }
+    (recipe.home / "installed.json").write_text(json.dumps(installed, indent=2))
+    if recipe.editable:
+        _make_editable(recipe, files, installed["id"])
+    shutil.rmtree(work_folder(recipe))
+    if recipe.folder is None:
+        shutil.rmtree(recipe.source / ".git", ignore_errors=True)
+    shared = (sys.prefix, os.environ["HOME"], os.environ["WORKSPACE"], recipe.home)
+    run("/opt/envforge/scripts/share", *shared, what="share")
+
+
+def _compiled_modules(files: list[PurePosixPath]) -> list[str]:
+    """The packages that hold compiled code, and those of its files that Python can import."""
+    libraries = [file for file in files if is_library(file)]
+    modules = [
+        ".".join([*file.parent.parts, stem])
+        for file in libraries
+        for stem in [file.name.partition(".")[0]]
+        if f"PyInit_{stem}\0".encode() in (_SITE / file).read_bytes()
+    ]
+    holders = {file.parts[0] for file in libraries or files if file.parent.parts}
+    has_python = {file.parts[0] for file in files if file.suffix == ".py"}
+    return [*sorted(holders & has_python), *modules]
+
+
+def _make_editable(recipe: Recipe, files: list[PurePosixPath], id: object) -> None:
+    link_to_source(recipe, files, _SITE)
+    shutil.copy(_HERE / "envforge_editable.py", _SITE)
+    arguments = (f"{work_folder(recipe)}/{id}", top_names(files))
+    hook = f"import envforge_editable; envforge_editable.prefer{arguments!r}\n"
+    (_SITE / f"envforge-editable-{recipe.name}.pth").write_text(hook)
+    shutil.copy(_HERE / "envforge-rebuild", _TOOLS_BIN)
+
+
+if __name__ == "__main__":
+    main(Recipe.named(sys.argv[1]))

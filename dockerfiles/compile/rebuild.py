@@ -1,0 +1,47 @@
+"""Usage: envforge-rebuild [NAME...]
+
+Compiles the editable extensions from the workspace. The result is kept in the cache, for this image alone.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import shutil
+import sys
+
+from building import build, work_folder
+from installing import install, link_to_source
+from recipe import EXTENSIONS, Recipe
+
+
+def rebuild(recipe: Recipe) -> None:
+    work = work_folder(recipe)
+    work.mkdir(parents=True, exist_ok=True)
+    current = work / json.loads((recipe.home / "installed.json").read_bytes())["id"]
+    os.environ["CCACHE_REMOTE_STORAGE"] = f"file:{recipe.home}/ccache|read-only"
+    with (work / "rebuilding").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        built, draft = build(recipe), work / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        link_to_source(recipe, install(built, draft, f"--target={draft}"), draft)
+        shutil.rmtree(current, ignore_errors=True)
+        draft.rename(current)
+    print(f"Rebuilt {recipe.name}.")
+
+
+def main(names: list[str]) -> None:
+    # In the order in which they were installed, as one may need another.
+    records = sorted(EXTENSIONS.glob("*/installed.json"), key=os.path.getmtime)
+    recipes = (Recipe.named(record.parent.name) for record in records)
+    editable = {recipe.name: recipe for recipe in recipes if recipe.editable}
+    if not set(names) <= set(editable):
+        sys.exit(f"{__doc__}\nThey are: {', '.join(editable)}")
+    os.environ["PIP_ROOT_USER_ACTION"] = "ignore"
+    for name in names or editable:
+        rebuild(editable[name])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
