@@ -21,6 +21,6 @@ fi
 # The image that `envforge build` verified is used while it exists and was made from these very files.
 image=$(sed -n 's/^    image: //p' compose.image.yaml 2>/dev/null || true)
 inputs=$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$image" 2>/dev/null || true)
-if [ "$inputs" != 610f3f7d168f ]; then
+if [ "$inputs" != bd73d53866e0 ]; then
     echo 'services: {}' >compose.image.yaml
 fi

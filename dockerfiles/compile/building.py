@@ -51,7 +51,7 @@ def build(recipe: Recipe) -> list[Path]:
         shutil.rmtree(stale, ignore_errors=True)
     (work / "wheel").mkdir(parents=True)
     variables = _variables(recipe, work)
-    print(f"Compiling {recipe.name}: {recipe.build_type}, {variables['MAX_JOBS']} at a time")
+    print(f"Compiling {recipe.name}: {recipe.build_type}, {variables['MAX_JOBS']} at a time", flush=True)
     for index, command in enumerate(recipe.before):
         label = f"before[{index}]"
         run(

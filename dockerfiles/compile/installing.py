@@ -34,7 +34,8 @@ def top_names(files: list[PurePosixPath]) -> list[str]:
 def link_to_source(recipe: Recipe, files: list[PurePosixPath], site: Path) -> None:
     """A link in place of each copy. The compiled files stay beside them, where a package looks for them."""
     sources: dict[str, list[Path]] = {}
-    for folder, _, names in os.walk(recipe.source):
+    for folder, inner, names in os.walk(recipe.source):
+        inner[:] = [name for name in inner if not name.startswith(".")]
         for name in names:
             sources.setdefault(name, []).append(Path(folder, name))
     for file in (file for file in files if not is_library(file)):

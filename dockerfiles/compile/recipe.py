@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any
 
 EXTENSIONS = Path("/opt/envforge/extensions")
 WORKSPACE = Path("/workspace")
+_ERROR = re.compile(r"[\d)]: (fatal )?error\b|undefined reference|cannot find -l|^ *(\w+Error: |CMake Error)")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class Recipe:
 
 
 def run(*command: object, what: str, **options: Any) -> None:
-    sys.stdout.flush()
-    if status := subprocess.run([*map(str, command)], stdin=subprocess.DEVNULL, **options).returncode:
-        sys.exit(f"{what} ended with status {status}")
+    """If it fails, its first errors are repeated, since pip's own account of them fills the last lines."""
+    errors = []
+    options.update(
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+    )
+    with subprocess.Popen([*map(str, command)], **options) as process:
+        for line in process.stdout or ():
+            unindented = re.sub(r"^  |\n", "", line)  # or the editor would not find a file by its path
+            print(unindented, flush=True)
+            errors += [unindented[:300]] if _ERROR.search(line) else []
+    if process.returncode:
+        sys.exit("\n".join([f"{what} ended with status {process.returncode}", *errors[:6]]))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from uv import find_uv_bin
 
 from envforge.common.hashing import digest
 from envforge.common.toml import tomllib
-from envforge.errors import HostError
+from envforge.errors import HostError, InputError
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.catalog import is_page_of_links
 from envforge.lock.faults import no_solution, shortened
@@ -199,6 +200,13 @@ def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) ->
             "cannot read a pip index",
             explanation,
             NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(question.routes)),
+        )
+    if unbuilt := re.search(r"Failed to (?:download and )?build `([\w.-]+)", result.stderr):
+        return InputError(
+            f"{unbuilt[1]} has no wheel that fits, and its setup.py does not run on this machine",
+            explanation,
+            "List it under `extensions`, to compile it in the image; or choose a version with a wheel.",
+            place=next((request.place for request in question.requests if request.name == unbuilt[1]), None),
         )
     advice = (
         f"conda installs {name} {version}; ask for another version under `packages.conda`."

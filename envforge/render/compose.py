@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from envforge.common import layout
-from envforge.plan.extensions.planning import plan_extensions
+from envforge.plan.extensions.sources import parse_source
 from envforge.render import templates
 from envforge.render.merging import merged
 from envforge.spec.container import Container, Mount, is_volume_name
@@ -24,7 +24,9 @@ def literal(text: str) -> str:
 
 def compose_file(project: Project) -> str:
     container = project.spec.container
-    has_local = any(extension.is_local for extension in plan_extensions(project))
+    has_local = any(
+        parse_source(e.source, project.workspace).kind == "folder" for e in project.spec.extensions
+    )
     contexts = {"wheels": _wheel_folder(project), "workspace": ".." if has_local else None}
     text = templates.fill(
         "compose.yaml",

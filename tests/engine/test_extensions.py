@@ -15,7 +15,7 @@ SPEC = """
 extensions:
   - envforge-test-source==1.*
   - {source: "envforge-test-git @ git+%(git)s/repository/.git", ref: v1, subdir: python, build_type: release}
-  - {source: ./my ops, build_type: debug, jobs: 1, env: {NOTE: "a $$b $USER"}, before: 'echo "$NOTE" >/tmp/note'}
+  - {source: ./my ops, build_type: debug, jobs: 1, env: {A: "a $$b $USER"}, before: 'echo "$A" >/tmp/note'}
   - {source: ./packaged, build_type: debug, editable: false}
   - ./bare
 packages:
@@ -148,6 +148,15 @@ def test_compose_builds_it_without_envforge_and_leaves_ignored_files_out(project
     finally:
         docker("rmi", "test-by-compose-dev")
     assert out.splitlines() == ["42 42 None", "csrc", "my_ops", "setup.py"]
+
+
+def test_a_failed_compile_ends_with_the_compilers_own_error(plain, workspace):
+    setuptools_project(workspace / "ops", "broken")
+    write("ops/csrc/op.cpp", "int a = missing;\n")
+    result = envforge("build", plain.variant(workspace, "extensions: [./ops]\n"))
+    message = result.err[result.err.index("the build failed") :]
+    assert (result.status, message.splitlines()[0]) == (1, "the build failed at: compile broken")
+    assert "| csrc/op.cpp:1:9: error: " in message
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ from setuptools import Extension, setup
 setup(
     name=%(name)r, version=%(version)r, packages=[%(package)r], install_requires=%(requires)r,
     ext_modules=[Extension(
-        "%(package)s._C", ["csrc/op.cpp"], extra_compile_args=["-O3", "-g0"], extra_link_args=["-s", "-Wl,-z,now,-s"],
+        "%(package)s._C", ["csrc/op.cpp"],
+        extra_compile_args=["-O3", "-g0"], extra_link_args=["-s", "-Wl,-z,now,-s"],
     )],
 )
 """

@@ -71,7 +71,7 @@ def _from_url(match: re.Match[str]) -> Source:
     url, _, ref = url.partition("@")
     if ref and not re.fullmatch(r"\w[\w./+-]*", ref):
         raise Invalid(f"`{ref}` is not a git reference", "Write a branch, a tag or a commit.")
-    name = safe_name(named or posixpath.basename(url).removesuffix(".git"))
+    name = safe_name(named or posixpath.basename(url.removesuffix(".git").rstrip("/")))
     return Source("git", url, name, ref or None, subdir, _extras(match))
 
 

@@ -1,0 +1,164 @@
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+from support.cli import REPOSITORY, write
+from support.extensions import setuptools_project
+from support.plans import plan_of, texts
+
+from envforge.plan.extensions.model import Source
+from envforge.plan.extensions.sources import parse_source
+
+GIT = "https://example.com/team/My_Ops"
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        ("Flash_Attn == 2.7.4.post1", Source("index", "==2.7.4.post1", "flash-attn")),
+        ("a[x,y]", Source("index", "", "a", extras=("x", "y"))),
+        ("-e .[dev]", Source("folder", ".", "project", extras=("dev",))),
+        ("my ops/", Source("folder", "my ops", "my-ops")),
+        (GIT, Source("git", GIT, "my-ops")),
+        (
+            f"git+{GIT}.git@release/1#egg=b&subdirectory=c/",
+            Source("git", f"{GIT}.git", "b", "release/1", "c"),
+        ),
+        (f"b[x] @ git+{GIT}@v1", Source("git", GIT, "b", "v1", extras=("x",))),
+        (f"{GIT}/archive/refs/tags/v1.zip", Source("archive", f"{GIT}/archive/refs/tags/v1.zip", "my-ops")),
+        (f"{GIT}-1.2.tar.gz", Source("archive", f"{GIT}-1.2.tar.gz", "my-ops")),
+    ],
+)
+def test_a_source_is_read_as_pip_would(workspace, text, source):
+    (workspace / "my ops").mkdir()
+    assert parse_source(text, workspace) == source
+
+
+@pytest.mark.parametrize(
+    ("files", "needs", "is_noted"),
+    [
+        (
+            {"setup.py": "import torch\nneeds = ['a>1']\nsetup(install_requires=needs, setup_requires='b')"},
+            ["a>1", "b"],
+            False,
+        ),
+        ({"setup.py": "needs = ['a']\nneeds.append('b')\nsetup(install_requires=needs)"}, [], True),
+        ({"setup.py": "setup(install_requires=open('r.txt').readlines())"}, [], True),
+        ({"setup.py": "setup(**options)"}, [], True),
+        ({"setup.py": "print 'old'"}, [], True),
+        (
+            {"setup.py": "setup()", "setup.cfg": "[options]\ninstall_requires =\n  a  # why\n  b<2\n"},
+            ["a", "b<2"],
+            False,
+        ),
+        ({"pyproject.toml": '[project]\nname = "p"\ndependencies = ["a", "torch==1.0"]'}, ["a"], False),
+        (
+            {"pyproject.toml": '[build-system]\nrequires = ["b", "torch==1.0"]', "setup.py": "setup()"},
+            ["b"],
+            False,
+        ),
+        ({"CMakeLists.txt": ""}, [], False),
+    ],
+)
+def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is_noted):
+    ours = texts(plan_of("torch: 2.6.0").requests.pip)
+    for name, text in files.items():
+        write(f"ops/{name}", "\ufeff" + text.replace("\n", "\r\n"))
+    plan = plan_of("torch: 2.6.0\nextensions: ./ops")
+    assert [text for text in texts(plan.requests.pip) if text not in ours] == needs
+    assert any("list any that are missing under its `requires`" in note for note in plan.notes) == is_noted
+
+
+def test_its_line_in_a_requirements_file_leaves_only_the_extras(workspace):
+    write("setup.py", "setup(name='p', extras_require={'dev': ['a'], 'docs': ['b']})")
+    write("requirements.txt", "-e .[dev]\n")
+    requests = plan_of("extensions: [.]\npackages: {files: [requirements.txt]}").requests
+    assert ({"a", "b"} & set(texts(requests.pip)), requests.import_paths) == ({"a"}, ())
+
+
+def test_only_a_folders_dependencies_make_the_lock_stale(rendered, cli, workspace):
+    setuptools_project(workspace / "ops", "my-ops", requires=["a"])
+    rendered("extensions: [./ops]").ok()
+    setuptools_project(workspace / "ops", "my-ops", "2.0", requires=["a"])
+    write("ops/csrc/more.cpp", "")
+    cli("render", "--check").ok()
+    setuptools_project(workspace / "ops", "my-ops", requires=["a", "b"])
+    assert "changed the pip packages" in cli("lock", "--locked").err
+
+
+def test_only_an_editable_extension_has_a_rebuild_task(rendered, workspace):
+    for name in "ab":
+        setuptools_project(workspace / name, name)
+    rendered("extensions: [./a, {Source: ./b, Editable: no}]\nlaunch: [{name: x, module: a}]").ok()
+    tasks = json.loads(Path(".vscode/tasks.json").read_text())["tasks"]
+    assert [task["label"] for task in tasks] == ["envforge: rebuild a"]
+
+
+def test_an_override_takes_the_place_of_our_own_cap(rendered):
+    rendered("torch: {version: 2.2.2, from: conda-forge}").ok()
+    constraints = Path(".devcontainer/locked/constraints.txt")
+    assert "numpy<2" in constraints.read_text()
+    spec = "torch: {version: 2.2.2, from: conda-forge}\npackages: {override: {numpy: 2.1}}"
+    rendered(spec).ok()
+    assert "numpy<2" not in constraints.read_text()
+    assert "numpy<2" not in texts(plan_of(spec).requests.pip)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("extensions: [./gone]", "1:14: `./gone` is not a folder in the workspace"),
+        ("extensions: [..]", "1:14: `..` is not a folder in the workspace"),
+        ("extensions: [./ops/csrc]", "1:14: this extension has nothing to build it with"),
+        ("extensions: [ops]", "1:14: `ops` could be a folder or a package"),
+        ("extensions: [./ops, my_ops==1]", "1:21: two extensions are named my-ops"),
+        ("extensions: [torch]", "1:14: torch is a framework"),
+        ("extensions: ['git@example.com:a/b.git']", "1:14: the image build reaches git only over https"),
+        ("extensions: ['https://me:hunter2@example.com/a']", "1:14: this URL holds credentials"),
+        ("extensions: ['https://example.com/a-1-py3-none-any.whl']", "1:14: a wheel is compiled already"),
+        ("extensions: [{source: a, ref: v1}]", "1:31: only a git source has a `ref`"),
+        ("extensions: [{source: a, editable: true}]", "1:36: only a folder can be editable"),
+        ("extensions: [{source: a, subdir: ../b}]", "1:34: `../b` is outside the source"),
+        ("extensions: [{source: a, jobs: 0}]", "1:32: `0` is not a number of jobs"),
+        ("extensions: [{source: a, import: a-b}]", "1:34: `a-b` is not a module"),
+        ("extensions: [{jobs: 2}]", "1:14: `extensions[0]` has no `source`"),
+        ("packages: {override: {a: newest}}", "1:26: `newest` is not a version"),
+        ("packages: {override: {a: }}", "`` is not a version"),
+        ("packages: {override: {a: 1, A: 2}}", "1:32: a is overridden twice"),
+        ("packages: {override: {debugpy: none}}", "1:32: the image cannot do without its own debugpy"),
+        ("torch: 2.6.0\npackages: {override: {torch: 2.5}}", "2:30: the spec chooses torch 2.6.0"),
+        (
+            "packages: {indexes: {a: {url: 'https://me:hunter2@example.com', packages: b}}}",
+            "1:31: this URL holds",
+        ),
+        ("packages: {indexes: {a: {url: 'https://example.com'}}}", "has no `packages`"),
+    ],
+)
+def test_a_mistake_is_reported_at_its_place(cli, workspace, spec, message):
+    setuptools_project(workspace / "ops", "my-ops")
+    write("envforge.yaml", spec)
+    result = cli("plan")
+    assert (result.status, message in result.err, "hunter2" in result.err) == (2, True, False), result.err
+
+
+@pytest.mark.parametrize(
+    ("limits", "source", "jobs"),
+    [
+        ({"cpu.max": "max 100000", "memory.max": "max"}, "a.cpp", 16),
+        ({"memory.max": str(7 * 2**30)}, "a.cpp", 3),
+        ({"memory/memory.limit_in_bytes": str(2**30)}, "a.cpp", 1),
+        ({"cpu.max": "250000 100000"}, "a.cpp", 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, "a.cu", 8),
+        ({}, "cutlass/a.cu", 3),
+    ],
+)
+def test_the_job_count_fits_the_memory_and_the_cores(tmp_path, monkeypatch, limits, source, jobs):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64))
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    write(tmp_path / "proc/meminfo", f"MemTotal: 1 kB\nMemAvailable:   {32 * 2**20} kB\n")
+    write(tmp_path / "source" / source, "")
+    for name, text in limits.items():
+        write(tmp_path / "sys/fs/cgroup" / name, text)
+    fitting_jobs = runpy.run_path(str(REPOSITORY / "dockerfiles/compile/jobs.py"))["fitting_jobs"]
+    assert fitting_jobs(tmp_path / "source", tmp_path) == jobs
