@@ -143,8 +143,7 @@ def _expanded(value: str, variables: dict[str, str]) -> str:
 def _with_stand_ins(recipe: Recipe, folder: Path, variables: dict[str, str]) -> dict[str, str]:
     folder.mkdir(exist_ok=True)
     for name in filter(shutil.which, _STAND_INS):
-        if not (folder / name).exists():
-            shutil.copy2(_COMPILER, folder / name)
+        shutil.copy2(_COMPILER, folder / name)
     # ccache has to come after the stand-in, or it would not see our flags.
     own = {name: value for name, value in variables.items() if not name.endswith("_COMPILER_LAUNCHER")}
     return {**own, "PATH": f"{folder}:{variables['PATH']}", "ENVFORGE_BUILD_TYPE": recipe.build_type}

@@ -47,17 +47,21 @@ def main(recipe: Recipe) -> None:
 
 
 def _compiled_modules(files: list[PurePosixPath]) -> list[str]:
-    """The packages that hold compiled code, and those of its files that Python can import."""
+    """The packages that hold compiled code, and then the modules that are such code."""
     libraries = [file for file in files if is_library(file)]
-    modules = [
-        ".".join([*file.parent.parts, stem])
-        for file in libraries
-        for stem in [file.name.partition(".")[0]]
-        if f"PyInit_{stem}\0".encode() in (_SITE / file).read_bytes()
-    ]
-    holders = {file.parts[0] for file in libraries or files if file.parent.parts}
-    has_python = {file.parts[0] for file in files if file.suffix == ".py"}
-    return [*sorted(holders & has_python), *modules]
+    has_python = {file.parts[0] for file in files if file.suffix == ".py" and file.parent.parts}
+    packages = has_python & {file.parts[0] for file in libraries or files}
+    return [*sorted(packages), *filter(None, map(_module_of, libraries))]
+
+
+def _module_of(library: PurePosixPath) -> str | None:
+    stem = library.name.partition(".")[0]
+    if stem.endswith("_pd_"):  # Paddle's, which its package or a Python file of its name loads
+        stem = stem[: -len("_pd_")]
+        is_module = (_SITE / library).with_name(f"{stem}.py").exists()
+    else:
+        is_module = f"PyInit_{stem}\0".encode() in (_SITE / library).read_bytes()
+    return ".".join([*library.parent.parts, stem]) if is_module else None
 
 
 def _make_editable(recipe: Recipe, files: list[PurePosixPath], id: object) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 import zipfile
 from pathlib import Path, PurePosixPath
 
 from building import pip
-from recipe import Recipe
+from recipe import Recipe, run
 
 
 def install(built: list[Path], site: Path, *pip_options: str) -> list[PurePosixPath]:
@@ -19,7 +20,19 @@ def install(built: list[Path], site: Path, *pip_options: str) -> list[PurePosixP
     pip("install", "--quiet", "--no-compile", *pip_options, built[0])
     with zipfile.ZipFile(built[0]) as wheel:
         names = (PurePosixPath(name) for name in wheel.namelist() if (site / name).is_file())
-        return [name for name in names if not name.parts[0].endswith(".dist-info")]
+        files = [name for name in names if not name.parts[0].endswith(".dist-info")]
+    return [importable for file in files for importable in _with_paddles_stub(file, site)]
+
+
+def _with_paddles_stub(file: PurePosixPath, site: Path) -> list[PurePosixPath]:
+    is_bare = file.suffixes == [".so"] and not file.stem.endswith("_pd_") and not file.stem.startswith("lib")
+    if not is_bare or b"N6paddle17OpMetaInfoBuilder" not in (site / file).read_bytes():
+        return [file]
+    if not (site / file).with_suffix(".py").exists():
+        run(sys.executable, Path(__file__).with_name("paddle_stub.py"), site / file, what="Paddle's stub")
+    renamed = file.with_name(f"{file.stem}_pd_.so")
+    (site / file).rename(site / renamed)
+    return [renamed, file.with_suffix(".py")]
 
 
 def is_library(file: PurePosixPath) -> bool:

@@ -23,6 +23,8 @@ def rebuild(recipe: Recipe) -> None:
     os.environ["CCACHE_REMOTE_STORAGE"] = f"file:{recipe.home}/ccache|read-only"
     with (work / "rebuilding").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        if not current.exists():  # another image's objects may be of another build type
+            shutil.rmtree(work / "build", ignore_errors=True)
         built, draft = build(recipe), work / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         link_to_source(recipe, install(built, draft, f"--target={draft}"), draft)
