@@ -1,5 +1,6 @@
 """Every failure that envforge reports, with the exit status it ends in."""
 
+import errno
 from dataclasses import dataclass
 
 
@@ -61,3 +62,24 @@ class HostError(EnvforgeError):
     """This machine lacks something: an engine, a base image, a way to an index."""
 
     exit_status = 3
+
+    @staticmethod
+    def of(error: OSError) -> "HostError":
+        return HostError(f"{error.filename or 'the system'}: {error.strerror or error}", remedy_for(error))
+
+
+class Interrupted(EnvforgeError):
+    """Ctrl-C or a signal, as the command line reports it. The API lets KeyboardInterrupt through."""
+
+    exit_status = 130
+
+    def __init__(self) -> None:
+        super().__init__("interrupted")
+
+
+def remedy_for(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "Free some space on that disk, and try again."
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return "Check its permissions, and try again."
+    return "Mend that, and try again."

@@ -1,11 +1,15 @@
 """Reading files as people save them, and writing them whole."""
 
 import codecs
+import contextlib
+import fcntl
+import glob
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
-from envforge.errors import HostError, InputError, Place
+from envforge.errors import HostError, InputError, Place, remedy_for
 
 # UTF-32's marks come first, because one of them starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -77,20 +81,45 @@ def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
     data = text.encode() if isinstance(text, str) else text
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
-    try:
+    with writing(path):
+        remove_drafts(target.parent, target.name)
         if target.is_file() and target.read_bytes() == data:
             return False
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.touch(0o600 if private else 0o666)
-            if target.exists() and not private:
-                draft.chmod(target.stat().st_mode)
-            draft.write_bytes(data)
-            draft.replace(target)
+            with draft.open("rb") as held:
+                try_lock(held.fileno())
+                if target.exists() and not private:
+                    draft.chmod(target.stat().st_mode)
+                draft.write_bytes(data)
+                draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    return True
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the file in a failure, which the system's own error for a full disk does not."""
+    try:
+        yield
     except OSError as error:
-        raise HostError(
-            f"cannot write {shown(path)}: {error.strerror}", "Check its permissions and the free disk space."
-        ) from None
+        raise HostError(f"cannot write {shown(path)}: {error.strerror}", remedy_for(error)) from None
+
+
+def remove_drafts(folder: Path, name: str | None = None) -> None:
+    """Those of that file, or of all, that a killed `write_text` left. A live one holds a lock on its own."""
+    for draft in folder.glob(f".{glob.escape(name) if name else '*'}.{'[0-9a-f]' * 8}.tmp"):
+        with contextlib.suppress(OSError), draft.open("rb") as file:
+            if try_lock(file.fileno()):
+                draft.unlink()
+
+
+def try_lock(descriptor: int) -> bool:
+    """False if another has the lock. A file system that has no locks never stands in the way."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
     return True
