@@ -77,13 +77,14 @@ def lock(
     moves = Upgrade(upgrade is True, frozenset(map(canonicalize_name, names)))
     if locked and moves != NO_UPGRADE:
         raise InputError("--locked forbids what --upgrade asks for", "Give one of them.")
-    chosen, old = pipeline.load(Path(spec), progress, moves)
-    new = (
-        require_fresh(chosen, old)
-        if locked
-        else update_lock(chosen, old, load_settings(), moves, progress, seek_digest=True)
-    )
-    return new != old and write_text(chosen.project.lock_path, lock_text(new))
+    with pipeline.taking_turn(Path(spec), progress):
+        chosen, old = pipeline.load(Path(spec), progress, moves)
+        new = (
+            require_fresh(chosen, old)
+            if locked
+            else update_lock(chosen, old, load_settings(), moves, progress, seek_digest=True)
+        )
+        return new != old and write_text(chosen.project.lock_path, lock_text(new))
 
 
 def render(
@@ -95,17 +96,18 @@ def render(
     progress: Progress = SILENT,
 ) -> list[Path]:
     """Write the files, locking first if needed, and return those that changed. `check` only finds them."""
-    chosen, old = pipeline.load(Path(spec), progress)
-    project = chosen.project
     if check:
+        chosen, old = pipeline.load(Path(spec), progress)
         if old is None or stale_parts(chosen, old):
-            return [project.lock_path]
-        return pending_changes(project, render_files(chosen, old)).paths
-    machine = Machine.of(project, None)
-    written = pipeline.write_files(
-        chosen, old, machine.settings, force=force, locked=locked, progress=progress
-    )
-    pipeline.write_local_override(project, machine, stand_in_for(chosen.base, machine.settings))
+            return [chosen.project.lock_path]
+        return pending_changes(chosen.project, render_files(chosen, old)).paths
+    with pipeline.taking_turn(Path(spec), progress):
+        chosen, old = pipeline.load(Path(spec), progress)
+        machine = Machine.of(chosen.project, None)
+        written = pipeline.write_files(
+            chosen, old, machine.settings, force=force, locked=locked, progress=progress
+        )
+        pipeline.write_local_override(chosen.project, machine, stand_in_for(chosen.base, machine.settings))
     return written.paths
 
 
@@ -119,14 +121,15 @@ def build(
     progress: Progress = SILENT,
 ) -> Report:
     """Lock, render, build and verify. A failed check is in the report; any other failure is raised."""
-    chosen, old = pipeline.load(Path(spec), progress)
-    project = chosen.project
     if require_gpu and not verify:
         raise InputError("--no-verify leaves out the check that --require-gpu asks for", "Give one of them.")
-    if locked:
-        require_fresh(chosen, old)
-    with engine_errors():
+    with pipeline.taking_turn(Path(spec), progress), engine_errors():
+        chosen, old = pipeline.load(Path(spec), progress)
+        project = chosen.project
+        if locked:
+            require_fresh(chosen, old)
         engine, machine = pipeline.ready_host(project)
+        pipeline.clear_leftovers(project, engine, progress)
         # Before the base is pulled, which may take long too.
         warned = warn_of_misfits(chosen, host_gpus() if chosen.cuda else (), progress)
         written = pipeline.write_files(
@@ -152,9 +155,10 @@ def verify(
     spec: SpecPath = DEFAULT_SPEC, *, require_gpu: bool = False, progress: Progress = SILENT
 ) -> Report:
     """Run every check again, in the image last built."""
-    chosen, pinned = pipeline.load(Path(spec), progress)
-    with engine_errors():
+    with pipeline.taking_turn(Path(spec), progress), engine_errors():
+        chosen, pinned = pipeline.load(Path(spec), progress)
         engine, machine = pipeline.ready_host(chosen.project)
+        pipeline.clear_leftovers(chosen.project, engine, progress)
         image = last_built(chosen.project, engine)
         if pinned is None:
             raise InputError("there is no lock to check the image against", "Run `envforge build`.")
@@ -176,9 +180,11 @@ def run(spec: SpecPath = DEFAULT_SPEC, command: Sequence[str] = (), *, progress:
         machine, gpus = machine.with_gpus(chosen.project, engine, image.id)
     require_named_gpus(chosen.project, gpus, progress)
     pipeline.note_if_outdated(chosen, pinned, image, progress)
-    return run_in_container(
-        chosen.project, prepare_service(chosen.project, image.name, machine), command, progress
-    )
+    service = prepare_service(chosen.project, image.name, machine)
+    status = run_in_container(chosen.project, service, command, progress)
+    if status:
+        engine.require_answer()
+    return status
 
 
 def debug(spec: SpecPath, name: str, *, pid: int | None = None, progress: Progress = SILENT) -> int:

@@ -1,28 +1,53 @@
 """The steps that the commands share, each of which joins several stages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.build.builder import Image
 from envforge.build.service import prepare_service, require_mount_sources
-from envforge.common.files import write_text
+from envforge.common.files import remove_drafts, write_text
 from envforge.common.git import would_be_committed
 from envforge.common.progress import Progress
+from envforge.errors import HostError
+from envforge.host.check_containers import check_containers, remove_check_container
 from envforge.host.engine import Engine, ready_engine
+from envforge.host.folder_lock import locking
 from envforge.host.gpus import ContainerGpus
 from envforge.host.settings import Settings
+from envforge.host.state import State
 from envforge.lock.file import lock_text, read_lock
 from envforge.lock.locker import NO_UPGRADE, Upgrade, plan_with_lock, require_fresh, stale_parts, update_lock
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.render.machine import Machine
-from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, image_override, local_override
+from envforge.render.overrides import (
+    FOLDER,
+    IMAGE_FILE,
+    LOCAL_FILE,
+    image_override,
+    last_verified,
+    local_override,
+)
 from envforge.render.rendering import Rendering
 from envforge.render.rendering import render as render_files
 from envforge.render.workspace import pending_changes
 from envforge.report.model import Environment, Report
 from envforge.spec.project import PERSONAL_SPEC, Project, load_project
 from envforge.verify.results import requiring_gpu
+
+
+@contextmanager
+def taking_turn(spec: Path, progress: Progress) -> Iterator[None]:
+    """Keeps other runs out of the spec's folder. Load the spec inside, as the wait may have been long."""
+    workspace = load_project(spec).workspace
+    waiting = f"another envforge is at work in {workspace}; waiting for it to finish"
+    try:
+        with locking(workspace, before_waiting=lambda: progress.note(waiting)):
+            yield
+    except OSError as error:
+        raise HostError.of(error) from None
 
 
 def load(
@@ -39,7 +64,17 @@ def load(
 def ready_host(project: Project) -> tuple[Engine, Machine]:
     require_mount_sources(project)
     engine = ready_engine()
+    State.of(project).remember_spec(project)
     return engine, Machine.of(project, engine)
+
+
+def clear_leftovers(project: Project, engine: Engine, progress: Progress) -> None:
+    """Only in our turn, when whatever is there must be from a run that was killed."""
+    remove_drafts(State.of(project).folder)
+    for name, workspace in check_containers(engine).items():
+        if workspace == project.workspace:
+            remove_check_container(engine, name)
+            progress.note(f"removed the container {name}, which an earlier run left behind")
 
 
 @dataclass(frozen=True)
@@ -76,6 +111,7 @@ def write_files(
 
 
 def write_local_override(project: Project, machine: Machine, base: str | None) -> None:
+    machine.state.remember_spec(project)
     machine.write_secrets()
     write_text(project.workspace / FOLDER / LOCAL_FILE, local_override(project, machine, base), private=True)
 
@@ -107,7 +143,19 @@ def verify_image(
     checks = Verifier(chosen, pinned, image, service, engine, machine, gpus, progress, reuse).run()
     # One of the user's own checks failing is a reason to open the container, not to distrust it.
     is_sound = all(check.status != "failed" or check.id.startswith(("test:", "launch:")) for check in checks)
-    if (folder := chosen.project.workspace / FOLDER).is_dir():
-        write_text(folder / IMAGE_FILE, image_override(image.name if is_sound else None))
+    _record_verdict(chosen.project, image, is_sound, engine, progress)
     checks = requiring_gpu(checks, chosen) if require_gpu else checks
     return Report((Environment.of(chosen, pinned, image.name, tuple(checks)),))
+
+
+def _record_verdict(
+    project: Project, image: Image, is_sound: bool, engine: Engine, progress: Progress
+) -> None:
+    """An image that fails takes back its own pass, and never another's."""
+    earlier = last_verified(project.workspace)
+    if not is_sound and earlier and earlier != image.name and engine.image(earlier):
+        progress.note(
+            f"{earlier} stays the verified image; the editor opens it with the files it was built from"
+        )
+    elif (folder := project.workspace / FOLDER).is_dir():
+        write_text(folder / IMAGE_FILE, image_override(image.name if is_sound else None))

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.build.base import Base
+from envforge.build.failure import failure
 from envforge.build.local_sources import LocalSources
 from envforge.build.steps import StepFollower
 from envforge.build.wheels import stage_wheels
 from envforge.common import layout
+from envforge.common.files import writing
 from envforge.common.hashing import digest
 from envforge.common.progress import Progress
 from envforge.common.words import redacted
 from envforge.errors import BuildError, InputError
-from envforge.explain.explainer import explain_file
-from envforge.explain.wording import NOTHING_KNOWN, described
 from envforge.host.engine import Engine, docker_cli
 from envforge.host.state import State
 from envforge.lock.model import LockedEnvironment
@@ -27,6 +27,9 @@ from envforge.spec.project import Project
 
 BASE_LABEL = "org.opencontainers.image.base.name"
 BASE_ID_LABEL = "dev.envforge.base-id"
+NAME_LABEL = "dev.envforge.image"
+# Ends the command's process group when our end of its standard input closes, as it does if we are killed.
+_TIED_TO_US = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null', "sh")
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,10 @@ def build_image(
         progress.start(f"build {name}")
         progress.finish(f"build {name}", "cached")
     else:
+        # So that `clean` knows the image from the moment it has a tag.
+        machine.state.remember("build", {**machine.state.recall("build"), "building": name})
         stage_wheels(plan, lock.pins, machine)
-        labels = {INPUTS_LABEL: inputs, BASE_LABEL: base.reference, BASE_ID_LABEL: base.id}
+        labels = {NAME_LABEL: name, INPUTS_LABEL: inputs, BASE_LABEL: base.reference, BASE_ID_LABEL: base.id}
         arguments = [
             *(f"--tag={name}", f"--build-arg=BASE={base.reference}", f"--platform={layout.PLATFORM}"),
             *(f"--label={key}={value}" for key, value in labels.items()),
@@ -63,8 +68,13 @@ def build_image(
         if sources:
             arguments.append(f"--build-context=workspace={sources.stage(machine.state.folder / 'sources')}")
         follower = StepFollower(progress, project.spec.post_install)
+        log_path = machine.state.folder / "build.log"
         with progress.step(f"build {name}"):
-            _run_buildx(arguments, project.workspace / FOLDER, machine.state.folder / "build.log", follower)
+            try:
+                _run_buildx(arguments, project.workspace / FOLDER, log_path, follower)
+            except BuildError:
+                engine.require_answer()
+                raise
     machine.state.remember("build", {"image": name})
     return last_built(project, engine)
 
@@ -76,6 +86,15 @@ def last_built(project: Project, engine: Engine) -> Image:
         cause = f"the image {name} is gone" if name else "no image has been built from this spec"
         raise InputError(cause, "Run `envforge build` first.")
     return Image(str(name), str(image.id), image.labels.get(INPUTS_LABEL, ""))
+
+
+def is_our_tag(tag: str, labels: dict[str, str]) -> bool:
+    """An image built FROM ours inherits the labels, but not the one tag that they spell out."""
+    if NAME_LABEL in labels:
+        return tag == labels[NAME_LABEL]
+    # An earlier release's.
+    made_of = digest(labels.get(INPUTS_LABEL), labels.get(BASE_ID_LABEL))
+    return tag.startswith("envforge/") and tag.endswith(f":{made_of}")
 
 
 def _machine_arguments(machine: Machine) -> list[str]:
@@ -94,48 +113,42 @@ def _csv_field(text: str) -> str:
 
 
 def _run_buildx(arguments: list[str], context: Path, log_path: Path, follower: StepFollower) -> None:
+    command = [
+        "docker",
+        "buildx",
+        "build",
+        "--progress=plain",
+        "--load",
+        "--provenance=false",
+        *arguments,
+        ".",
+    ]
     with (
-        log_path.open("w", encoding="utf-8", buffering=1) as log,
+        log_path.open("wb", buffering=0) as log,
         subprocess.Popen(
-            [
-                "docker",
-                "buildx",
-                "build",
-                "--progress=plain",
-                "--load",
-                "--provenance=false",
-                *arguments,
-                ".",
-            ],
+            [*_TIED_TO_US, *command],
             cwd=context,
             env={**os.environ, "BUILDX_GIT_INFO": "false"},
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
+            start_new_session=True,
         ) as process,
     ):
         try:
             for line in map(redacted, process.stdout or ()):
-                log.write(line)
+                with writing(log_path):
+                    log.write(line.encode())
                 follower.read(line.rstrip("\n"))
+            process.wait()
         except BaseException:
             # The buildx plugin outlives `docker`, and a build begun before it ends would fail with it.
-            process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=60)
+                process.communicate(timeout=60)  # closes its standard input
             raise
         finally:
             follower.close()
     if process.returncode:
-        step = follower.failed
-        lines = (f"| {line}" for line in step.lines)
-        known = explain_file(log_path)
-        raise BuildError(
-            f"the build failed at: {step.title}",
-            *lines,
-            *(described(known, log_path.name) if known else [NOTHING_KNOWN]),
-            f"The full log is {log_path}",
-            explanations=known,
-        )
+        raise failure(follower.failed, log_path)

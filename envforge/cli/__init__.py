@@ -3,19 +3,15 @@
 import contextlib
 import io
 import itertools
+import json
 import os
 import signal
 import sys
 from typing import NoReturn
 
-from envforge.cli.commands import app
-from envforge.cli.explaining import explain
-from envforge.cli.output import print_json
 from envforge.common.words import printable
-from envforge.errors import BuildError, EnvforgeError, HostError
+from envforge.errors import BuildError, EnvforgeError, HostError, Interrupted
 from envforge.explain.wording import to_json
-
-app.command()(explain)
 
 
 def main() -> NoReturn:
@@ -24,33 +20,44 @@ def main() -> NoReturn:
             signal.signal(ending, signal.default_int_handler)  # so that containers are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a test may print what this locale cannot
-    status = execute(sys.argv[1:])
-    with contextlib.suppress(OSError):
-        sys.stderr.flush()
-        sys.stdout.flush()
     # rattler's threads can outlive an ordinary exit, and crash the interpreter on its way out.
-    os._exit(status)
+    os._exit(execute(sys.argv[1:]))
 
 
 def execute(arguments: list[str]) -> int:
-    """Every error ends here. typer turns an interrupt into status 130."""
+    """Every error ends here."""
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        return _report(Interrupted(), arguments)
+    except OSError as error:
+        return _report(HostError.of(error), arguments)
+    except EnvforgeError as error:
+        return _report(error, arguments)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    # Imported here, since Ctrl-C may come during the second that it takes.
+    from envforge.cli.app import app
+
+    status = 0
     try:
         app(arguments, prog_name="envforge")
     except SystemExit as ending:
-        return int(ending.code or 0)
-    except OSError as error:
-        cause = f"{error.filename or 'the system'}: {error.strerror or error}"
-        return _report(HostError(cause, "Mend that, and try again."), arguments)
-    except EnvforgeError as error:
-        return _report(error, arguments)
-    return 0
+        status = int(ending.code or 0)
+    with contextlib.suppress(BrokenPipeError):  # a reader may lose interest, but a full disk is a failure
+        print(end="", flush=True)
+    return status
 
 
 def _report(error: EnvforgeError, arguments: list[str]) -> int:
-    print(printable(str(error)), file=sys.stderr)
-    if "--json" in itertools.takewhile("--".__ne__, arguments):
-        content = {"ok": False, "error": printable(str(error)), "environments": []}
-        if error.explanations or isinstance(error, BuildError):
-            content["explanations"] = to_json(error.explanations)
-        print_json(content)
+    with contextlib.suppress(OSError):
+        print(printable(str(error)), file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):
+        if "--json" in itertools.takewhile("--".__ne__, arguments):
+            content = {"ok": False, "error": printable(str(error)), "environments": []}
+            if error.explanations or isinstance(error, BuildError):
+                content["explanations"] = to_json(error.explanations)
+            print(json.dumps(content, indent=2))
+        print(end="", flush=True)
     return error.exit_status

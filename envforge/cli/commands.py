@@ -1,34 +1,50 @@
 """The commands and their flags."""
 
+import contextlib
 import shlex
 import sys
+from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from envforge import __version__, api
-from envforge.cli.output import PlainProgress, print_json, progress_display, show
+from envforge.cli.output import PlainProgress, confirm, print_json, progress_display, show
 from envforge.cli.parsing import EVERYTHING, CommandAfterDashes, OptionalUpgradeValue
 from envforge.common.files import shown, write_text
 from envforge.doctor import findings
 from envforge.doctor.environment import examine_environment
 from envforge.doctor.machine import examine_machine
-from envforge.errors import HostError, InputError
+from envforge.errors import EnvforgeError, HostError, InputError, Interrupted
 from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.settings import load_settings
 from envforge.importing.kinds import importable_files
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.starter import write_starter
 from envforge.report import tables
-from envforge.report.junit import junit_xml
-from envforge.setup.steps import Step, removal_steps, setup_steps
+from envforge.report.junit import junit_error_xml, junit_xml
+from envforge.setup.steps import removal_steps, setup_steps
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
 from envforge.spec.schema import json_schema
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # typer would end without a word
+            raise Interrupted from None
+
+
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
@@ -44,6 +60,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, a
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
 RequireGpu = Annotated[bool, typer.Option("--require-gpu", help="Fail what is skipped for want of a GPU.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that were edited, or are not ours.")]
 
 
@@ -182,7 +199,7 @@ def build(
     require_gpu: RequireGpu = False,
 ) -> None:
     """Lock, render, build and verify."""
-    with progress_display() as progress:
+    with _errors_to(junit, "build"), progress_display() as progress:
         report = api.build(
             spec, verify=not no_verify, force=force, locked=locked, require_gpu=require_gpu, progress=progress
         )
@@ -194,9 +211,22 @@ def verify(
     spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, junit: Junit = None, require_gpu: RequireGpu = False
 ) -> None:
     """Run every check again, in the image last built."""
-    with progress_display() as progress:
+    with _errors_to(junit, "verify"), progress_display() as progress:
         report = api.verify(spec, require_gpu=require_gpu, progress=progress)
     _conclude(report, as_json, junit)
+
+
+@contextlib.contextmanager
+def _errors_to(junit: Path | None, command: str) -> Iterator[None]:
+    """Or CI would show no result, or an earlier run's."""
+    try:
+        yield
+    except (EnvforgeError, KeyboardInterrupt) as error:
+        if junit:
+            with contextlib.suppress(HostError):  # the first error is the one to report
+                told = error if isinstance(error, EnvforgeError) else Interrupted()
+                write_text(junit, junit_error_xml(command, told))
+        raise
 
 
 def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
@@ -256,7 +286,7 @@ def doctor(
 
 @app.command()
 def setup(
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
     no_registry: Annotated[
         bool, typer.Option("--no-registry", help="Make a base image, and never pull one.")
     ] = False,
@@ -267,7 +297,7 @@ def setup(
         settings = load_settings()
         steps = removal_steps(settings) if remove else setup_steps(settings, no_registry=no_registry)
         if steps:
-            _confirm(steps, yes)
+            confirm([step.description for step in steps], yes)
         with progress_display() as progress:
             for step in steps:
                 with progress.step(step.description):
@@ -277,11 +307,3 @@ def setup(
         else:
             print(f"This machine is ready, with Docker Engine {ready_engine().version}.")
             show(*tables.machine_settings(load_settings()))
-
-
-def _confirm(steps: list[Step], yes: bool) -> None:
-    print("envforge will:", *(f"  - {step.description}" for step in steps), sep="\n", flush=True)
-    if not yes and not sys.stdin.isatty():
-        raise InputError("nothing was done, as there is no terminal to ask on", "Add --yes to go ahead.")
-    if not yes:
-        typer.confirm("Go ahead?", abort=True)

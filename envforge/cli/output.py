@@ -3,9 +3,10 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import typer
 from rich import progress as bars
 from rich.console import Console, RenderableType
 from rich.table import Column
@@ -13,6 +14,7 @@ from rich.text import Text
 
 from envforge.common.progress import Progress
 from envforge.common.words import printable
+from envforge.errors import InputError
 
 _LOG_WIDTH = 400  # a log has no edge to wrap at
 
@@ -29,6 +31,14 @@ def show(*items: RenderableType) -> None:
 
 def print_json(content: object) -> None:
     print(json.dumps(content, indent=2))
+
+
+def confirm(actions: Iterable[str], yes: bool) -> None:
+    print("envforge will:", *(f"  - {action}" for action in actions), sep="\n", flush=True)
+    if not yes and not (sys.stdin and sys.stdin.isatty()):
+        raise InputError("nothing was done, as there is no terminal to ask on", "Add --yes to go ahead.")
+    if not yes:
+        typer.confirm("Go ahead?", abort=True)
 
 
 class PlainProgress(Progress):

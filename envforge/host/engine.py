@@ -16,11 +16,21 @@ from envforge.errors import HostError
 from envforge.host.settings import engine_address
 
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
+FULL_DISK_REMEDY = "Free some space on the engine's disk, as `envforge clean --old` does, and try again."
 OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile with no `# syntax=` line
+_BROKEN_CONNECTION = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
 
 
 class NoEngine(HostError):
     """Nothing answers where the engine should be."""
+
+
+class EngineLost(HostError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the Docker engine stopped answering",
+            "Try again once it runs. `envforge setup` starts one that it installed.",
+        )
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,13 @@ class Engine:
             return self.client.images.get(reference)
         except docker.errors.NotFound:
             return None
+
+    def require_answer(self) -> None:
+        """After a failure, which is not the project's fault if the engine has gone."""
+        try:
+            self.client.ping()
+        except (docker.errors.DockerException, requests.RequestException):
+            raise EngineLost from None
 
     @property
     def has_bridge(self) -> bool:
@@ -110,7 +127,14 @@ def engine_errors() -> Iterator[None]:
     try:
         yield
     except docker.errors.APIError as error:
+        reason = str(error.explanation or error)
         remedy = "Check the spec's `container` settings and the engine's log."
-        raise HostError(f"the Docker engine refused: {error.explanation or error}", remedy) from None
-    except (docker.errors.DockerException, requests.ConnectionError, requests.Timeout):
-        raise HostError("the Docker engine stopped answering", SETUP_REMEDY) from None
+        raise HostError(
+            f"the Docker engine refused: {reason}", FULL_DISK_REMEDY if tells_of_full_disk(reason) else remedy
+        ) from None
+    except (docker.errors.DockerException, *_BROKEN_CONNECTION):
+        raise EngineLost from None
+
+
+def tells_of_full_disk(text: str) -> bool:
+    return "no space left on device" in text.lower()

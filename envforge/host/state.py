@@ -12,6 +12,9 @@ from envforge.common.files import write_text
 from envforge.common.hashing import digest
 from envforge.spec.project import Project
 
+SETTINGS_FILES = ("project.json", "engine.json", "gpu.json", "machine.env")
+"""The part of a state that describes the machine, as opposed to a build."""
+
 
 def state_root() -> Path:
     return Path(os.environ.get("ENVFORGE_STATE") or platformdirs.user_state_path("envforge")).absolute()
@@ -24,6 +27,20 @@ class State:
     @classmethod
     def of(cls, project: Project) -> "State":
         return cls(state_root() / "projects" / digest(str(project.path)))
+
+    @classmethod
+    def all(cls) -> list["State"]:
+        folders = sorted((state_root() / "projects").glob("[0-9a-f]" * 12))
+        return [cls(folder) for folder in folders if any((folder / name).exists() for name in SETTINGS_FILES)]
+
+    @property
+    def spec(self) -> Path | None:
+        """None in what an earlier release wrote."""
+        path = self.recall("project").get("spec")
+        return Path(path) if isinstance(path, str) else None
+
+    def remember_spec(self, project: Project) -> None:
+        self.remember("project", {"spec": str(project.path)})
 
     def recall(self, name: str) -> dict[str, Any]:
         try:

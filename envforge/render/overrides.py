@@ -1,6 +1,7 @@
 """The two compose overrides that git ignores: this machine's settings, and the verified image."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from envforge.common import layout
@@ -16,6 +17,8 @@ IMAGE_FILE = "compose.image.yaml"
 HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
 INPUTS_LABEL = "dev.envforge.inputs"
 _NO_IMAGE = "services: {}\n"
+# How initialize.sh keeps the image's override while that does not fit the files.
+_SET_ASIDE = re.compile(r"services: \{\}\n(#\| .*\n)*")
 _FROM_INITIALIZE_SCRIPT = re.compile(
     r'name: \S+\nservices:\n  \w+:( \{\}|\n    user: "[\d:]+"|\n    labels: \{\})\n'
     r'(    deploy: \{"resources": .*\n)?'
@@ -26,7 +29,16 @@ def is_untouched(override: str) -> bool:
     """Whether it is as we wrote it. Its first line holds a digest of the rest."""
     body = override.partition("\n")[2]
     from_script = override.startswith(HEADER) and _FROM_INITIALIZE_SCRIPT.fullmatch(body) is not None
-    return from_script or override in (_NO_IMAGE, _signed(body))
+    return from_script or override == _signed(body) or _SET_ASIDE.fullmatch(override) is not None
+
+
+def last_verified(workspace: Path) -> str | None:
+    try:
+        override = (workspace / FOLDER / IMAGE_FILE).read_text(errors="replace")
+    except OSError:
+        return None
+    named = re.search(r"^(?:#\| )?    image: (\S+)$", override, re.MULTILINE)
+    return named[1] if named else None
 
 
 def _signed(body: str) -> str:

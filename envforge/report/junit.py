@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 from envforge.common.words import printable
+from envforge.errors import EnvforgeError
 from envforge.report.model import Report
 
 
@@ -36,5 +37,19 @@ def junit_xml(report: Report) -> str:
                 ElementTree.SubElement(case, tag, message=printable(check.detail)).text = printable(
                     check.output
                 )
+    return _document(root)
+
+
+def junit_error_xml(command: str, error: EnvforgeError) -> str:
+    """For a command that ended before it had a report."""
+    root = ElementTree.Element("testsuites", name="envforge")
+    counts = {"tests": "1", "errors": "1", "failures": "0", "skipped": "0"}
+    suite = ElementTree.SubElement(root, "testsuite", {"name": "envforge", **counts})
+    case = ElementTree.SubElement(suite, "testcase", classname="envforge", name=command)
+    ElementTree.SubElement(case, "error", message=printable(error.cause)).text = printable(str(error))
+    return _document(root)
+
+
+def _document(root: ElementTree.Element) -> str:
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"

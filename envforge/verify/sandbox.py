@@ -4,7 +4,7 @@ import contextlib
 import tarfile
 import tempfile
 import threading
-import uuid
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
@@ -14,10 +14,13 @@ import docker.errors
 from testcontainers.core.config import testcontainers_config
 from testcontainers.core.container import DockerContainer
 
-from envforge.host.engine import Engine
+from envforge.host.check_containers import new_name, remove_check_container
+from envforge.host.engine import Engine, EngineLost
 from envforge.verify.verdicts import Outcome
 
 _KEPT_CHUNKS = 2000
+_KEPT_BYTES = 2**20
+_STATUS_POLLS = 30
 
 
 class Sandbox:
@@ -65,21 +68,28 @@ class Sandbox:
         if status is None:
             self._remove()
             reader.join(10)
-        return Outcome(status, b"".join(chunks.copy()).decode(errors="replace"))
+        elif status:
+            self._engine.require_answer()
+        return Outcome(status, b"".join(chunks.copy())[-_KEPT_BYTES:].decode(errors="replace"))
 
-    def _status(self, execution: str) -> int | None:
-        try:
-            status: int | None = self._engine.client.api.exec_inspect(execution)["ExitCode"]
-        except docker.errors.NotFound:
-            status = 137  # the command took the container down with it
-            self._remove()
-        return status
+    def _status(self, execution: str) -> int:
+        """Once its output has ended. If the command still runs, it is the connection that ended."""
+        for _ in range(_STATUS_POLLS):
+            try:
+                status: int | None = self._engine.client.api.exec_inspect(execution)["ExitCode"]
+            except docker.errors.NotFound:
+                self._remove()
+                return 137  # the command took the container down with it
+            if status is not None:
+                return status
+            time.sleep(0.1)
+        raise EngineLost
 
     def _start(self) -> str:
-        # Ryuk, which would clean up after a killed envforge, has to be pulled. Here the container's
-        # own `sleep` ends, and the engine then removes it.
+        # Ryuk, which would clean up after a killed envforge, has to be pulled. Here the next run
+        # removes the container, or the engine does when its `sleep` ends.
         testcontainers_config.ryuk_disabled = True
-        self._name = name = f"envforge-check-{uuid.uuid4().hex[:12]}"
+        self._name = name = new_name()
         options = dict(self._options)
         container = DockerContainer(self._image, env=options.pop("environment"), name=name)
         container.image = self._image  # without any registry prefix from testcontainers' settings
@@ -111,7 +121,4 @@ class Sandbox:
         """By name, which also finds a container whose start was interrupted."""
         name, self._name = self._name, None
         if name:
-            with contextlib.suppress(docker.errors.APIError):  # the engine may be removing it already
-                self._engine.client.api.remove_container(name, force=True, v=True)
-            with contextlib.suppress(docker.errors.NotFound):
-                self._engine.client.api.wait(name, condition="removed", timeout=60)
+            remove_check_container(self._engine, name)

@@ -14,6 +14,7 @@ from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
 from envforge.common.words import listed, redacted
 from envforge.common.workspace_files import workspace_digest, workspace_files
+from envforge.host.check_containers import check_labels
 from envforge.host.engine import Engine
 from envforge.host.gpus import ContainerGpus
 from envforge.lock.model import LockedEnvironment
@@ -31,8 +32,6 @@ from envforge.verify.verdicts import Outcome, command_verdict, probe_verdict, wi
 # No image has this user, so each run also shows that any UID works.
 _STRANGER = "4242:4242"
 _SPARE_SECONDS = 600
-CHECK_LABEL = "dev.envforge.check"
-"""On a check's container, with the workspace that it is for."""
 
 
 @dataclass
@@ -102,7 +101,7 @@ class Verifier:
     def _sandbox(self, options: dict[str, Any], files: list[tuple[Path, str]], seconds: int) -> Sandbox:
         bundle = self.machine.settings.ca_bundle
         files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
-        options = options | {"labels": {CHECK_LABEL: str(self.plan.project.workspace)}}
+        options = options | {"labels": check_labels(self.plan.project.workspace)}
         return Sandbox(self.engine, self.image.id, options, files, seconds + _SPARE_SECONDS)
 
     def _workspace_copy(self) -> list[tuple[Path, str]]:

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from support.cli import REPOSITORY, Result, docker, envforge, execute, write
 
+from envforge.host.check_containers import CHECK_LABEL
 from envforge.host.engine import ready_engine
-from envforge.verify.verifier import CHECK_LABEL
 
 _IMAGES = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
 _IN_USE, _BUILDING = (Path(tempfile.gettempdir(), f"envforge-tests-{name}.lock") for name in ("run", "build"))

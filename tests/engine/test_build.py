@@ -121,6 +121,10 @@ def test_the_build_checks_the_locks_hashes(plain, workspace, package):
     for _ in ("first", "again, with what the first left in the cache"):
         result = envforge("build", "--no-verify")
         assert (result.status, "hash mismatch" in result.err.lower()) == (1, True), result.err
+        assert ("is not the file that the lock names" in result.err, "Traceback" in result.err) == (
+            True,
+            False,
+        )
 
 
 def test_a_named_base_is_used_as_it_is_here_and_never_stood_in_for(plain, workspace):

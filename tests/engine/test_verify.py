@@ -3,11 +3,11 @@
 import json
 import signal
 import subprocess
-from functools import partial
 from xml.etree import ElementTree
 
 import pytest
-from support.cli import ENVFORGE, envforge, execute, write
+from support.cli import envforge, execute, write
+from support.faults import Started
 
 from envforge.plan.checks import BUILT_IN_CHECKS
 
@@ -93,17 +93,13 @@ def test_a_pass_is_reused_until_an_input_changes(plain, workspace):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_gives_130_and_removes_the_container(plain, workspace, ending):
     plain.variant(workspace, only_tests({"name": "slow", "run": "sleep 600"}))
-    # A suite that was started in the background ignores SIGINT, and so would its children.
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(
-        [*ENVFORGE, "build"], stderr=subprocess.PIPE, text=True, preexec_fn=listen
-    ) as process:
-        next(line for line in process.stderr if line.startswith("check test:slow"))
+    with Started("build") as build:
+        build.wait_for("check test:slow")
         with pytest.raises(subprocess.TimeoutExpired):
-            process.wait(1)
-        process.send_signal(ending)
-        assert process.wait(30) == 130
-        assert "Traceback" not in process.stderr.read()
+            build.wait(1)
+        build.send_signal(ending)
+        result = build.result()
+    assert (result.status, result.err) == (130, "interrupted\n")
 
 
 @pytest.mark.parametrize("command", ["verify", "run"])

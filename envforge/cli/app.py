@@ -1,0 +1,8 @@
+"""All the commands, those with a file of their own among them."""
+
+from envforge.cli.commands import app
+from envforge.cli.explaining import explain
+
+__all__ = ["app"]
+
+app.command()(explain)
