@@ -1,8 +1,10 @@
 """All the commands, those with a file of their own among them."""
 
+from envforge.cli.cleaning import clean
 from envforge.cli.commands import app
 from envforge.cli.explaining import explain
 
 __all__ = ["app"]
 
 app.command()(explain)
+app.command()(clean)

@@ -1,0 +1,1 @@
+"""Finding what envforge made on this machine, and removing it."""

@@ -1,0 +1,121 @@
+"""Decides what goes, so that it can be said before it is done."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from envforge.clean import inventory
+from envforge.clean.owners import Owner, Scope, repository
+from envforge.common.progress import Progress
+from envforge.host.check_containers import check_containers, remove_check_container
+from envforge.host.engine import Engine
+from envforge.host.folder_lock import locking
+from envforge.host.state import SETTINGS_FILES, State
+from envforge.spec.project import Project
+
+
+@dataclass(frozen=True)
+class Removal:
+    description: str
+    perform: Callable[[], object]
+
+
+@contextmanager
+def removals(
+    engine: Engine, project: Project | None, *, only_old: bool, progress: Progress
+) -> Iterator[list[Removal]]:
+    """Of one project, or of all. No build starts in their folders until the block ends."""
+    owners = {state: Owner(state, state.spec) for state in State.all()}
+    chosen, checks = list(owners.values()), check_containers(engine)
+    repositories = set()
+    if project:
+        chosen = [Owner(State.of(project), project.path)]
+        owners.pop(State.of(project), None)
+        checks = {name: folder for name, folder in checks.items() if folder == project.workspace}
+        repositories.add(f"envforge/{project.name}")
+    repositories |= {repository(tag) for owner in chosen for tag in owner.images}
+    takes_all = not project and not only_old
+    with ExitStack() as locks:
+        folders = {*checks.values(), *filter(None, (owner.workspace for owner in chosen))}
+        busy = {folder for folder in folders if not _is_idle(folder, locks)}
+        for folder in sorted(busy):
+            progress.note(f"leaving {folder} alone, where envforge is at work")
+        cleaned = [one for one in chosen if one.workspace not in busy and (one.is_gone or not only_old)]
+        kept = [one for one in {*owners.values(), *chosen} if one not in cleaned]
+        scope = Scope(cleaned, kept, None if takes_all else repositories)
+        left_checks = [name for name, folder in checks.items() if folder not in busy]
+        yield [
+            *_engine_objects(engine, scope, left_checks, progress),
+            *(_download_caches(engine) if takes_all and not busy else ()),
+            *(removal for owner in cleaned for removal in _state(owner)),
+        ]
+
+
+def _is_idle(folder: Path, locks: ExitStack) -> bool:
+    try:
+        return locks.enter_context(locking(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except PermissionError:  # another user's
+        return False
+
+
+def _engine_objects(engine: Engine, scope: Scope, checks: list[str], progress: Progress) -> Iterator[Removal]:
+    """Volumes come last, as they are how the rest of a compose project is found."""
+    api, images = engine.client.api, inventory.images(engine)
+    volumes, networks = inventory.cache_volumes(engine), inventory.default_networks(engine)
+
+    def goes(instance: str) -> bool:
+        return scope.takes_instance(instance, has_our_volume=instance in volumes.values())
+
+    users: dict[str, str] = {}
+    for container in inventory.containers(engine):
+        if container.name in checks:
+            description = f"remove the check's container {container.name}"
+            yield Removal(description, partial(remove_check_container, engine, container.id))
+        elif container.is_stopped and container.instance and goes(container.instance):
+            description = f"remove the stopped dev container {container.name}"
+            yield Removal(description, partial(api.remove_container, container.id))
+        else:
+            users |= dict.fromkeys(container.uses, container.name)
+
+    candidates: list[tuple[str, str, Callable[[str], object]]] = [
+        *(("image", tag, api.remove_image) for tag in sorted(images) if scope.takes_image(tag)),
+        *(("network", name, api.remove_network) for name in networks if goes(networks[name])),
+        *(("cache volume", name, api.remove_volume) for name in volumes if goes(volumes[name])),
+    ]
+    for kind, name, remove in candidates:
+        if user := users.get(images.get(name, name)):
+            progress.note(f"keeping the {kind} {name}, which the container {user} uses")
+        else:
+            yield Removal(f"remove the {kind} {name}", partial(remove, name))
+
+
+def _download_caches(engine: Engine) -> Iterator[Removal]:
+    for id, size in inventory.download_caches(engine).items():
+        only_it: Any = {"id": id}  # the client's types do not know this filter
+        prune = partial(engine.client.api.prune_builds, filters=only_it, all=True)
+        yield Removal(f"remove the cache of downloaded packages {id} ({size / 1e6:.0f} MB)", prune)
+
+
+def _state(owner: Owner) -> Iterator[Removal]:
+    """The editor's compose override names the settings and the wheel folder, so they stay with a spec."""
+    folder = owner.state.folder
+    paths = [path for path in folder.glob("*") if path.name not in (*SETTINGS_FILES, "wheels")]
+    paths += folder.glob("wheels/*")
+    if owner.is_gone:
+        yield Removal(f"remove {folder}, whose spec {owner.spec} is gone", partial(shutil.rmtree, folder))
+    elif paths:
+        yield Removal(f"remove the log, passes and staged files in {folder}", partial(_delete, paths))
+
+
+def _delete(paths: list[Path]) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
