@@ -142,7 +142,9 @@ def verify_image(
     service = prepare_service(chosen.project, image.name, machine)
     checks = Verifier(chosen, pinned, image, service, engine, machine, gpus, progress, reuse).run()
     # One of the user's own checks failing is a reason to open the container, not to distrust it.
-    is_sound = all(check.status != "failed" or check.id.startswith(("test:", "launch:")) for check in checks)
+    is_sound = all(
+        check.status != "failed" or check.id.startswith(("test:", "launch:", "import:")) for check in checks
+    )
     _record_verdict(chosen.project, image, is_sound, engine, progress)
     checks = requiring_gpu(checks, chosen) if require_gpu else checks
     return Report((Environment.of(chosen, pinned, image.name, tuple(checks)),))

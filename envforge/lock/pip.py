@@ -29,7 +29,12 @@ from envforge.plan.wheel_facts import WheelFile
 
 # The rest of uv's variables would make the lock depend on who made it.
 _HARMLESS_UV_VARIABLES = ("UV_CACHE_DIR", "UV_NO_CACHE", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
-_NETWORK_FAULTS = ("Failed to fetch", "error sending request", "lack of valid authentication")
+_NETWORK_FAULTS = (
+    "Failed to fetch",
+    "error sending request",
+    "error reading a body",
+    "lack of valid authentication",
+)
 
 
 @dataclass(frozen=True)

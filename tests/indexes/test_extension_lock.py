@@ -6,6 +6,7 @@ import pytest
 import yaml
 from support.cli import write
 from support.extensions import commit, publish_source, setuptools_project
+from support.faults import spoiling
 from support.packages import NOTHING_LISTENS, PASSWORD, locked, make_wheel, publish, serving, sha256
 
 LOCK = Path("envforge.lock")
@@ -65,6 +66,16 @@ def test_a_missing_or_damaged_source_package_is_named(lock, index):
     assert (result.status, "does not have the hash" in result.err, LOCK.exists()) == (3, True, False)
     result = lock(f"extensions: ['{index.url}/envforge-test-op/{archive.name}']")
     assert (result.status, "not a whole tar or zip archive" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("spec", ["extensions: ['%s']", "packages: {pip: ['envforge-test-op @ %s']}"])
+def test_a_download_that_is_cut_short_is_the_networks_fault(lock, tmp_path, monkeypatch, spec):
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    archive = publish_source(tmp_path, "envforge-test-op", "1.0")
+    with spoiling(archive.parent) as server:
+        server.fault = "cut"
+        result = lock(spec % f"{server.url}/{archive.name}")
+    assert (result.status, "Check the network" in result.err, LOCK.exists()) == (3, True, False), result.err
 
 
 def test_a_repository_is_locked_by_commit_with_its_build_requirements(lock, index):
