@@ -3,7 +3,7 @@
 import pytest
 from support.cli import write
 from support.importing import imported, mentions
-from support.plans import texts
+from support.plans import plan_of, texts
 
 TORCH_INDEX = "https://download.pytorch.org/whl"
 
@@ -209,3 +209,14 @@ b = {git = "https://example.com/b.git", tag = "v1"}
         "tqdm",
         "b @ git+https://example.com/b.git@v1",
     ]
+
+
+@pytest.mark.parametrize("channel", ["pkgs/main", "r", "pytorch-nightly", "nvidia/label/cuda-12.4.1"])
+def test_a_channel_that_a_named_file_would_keep_is_left_out_of_a_copy(workspace, channel):
+    result = imported({"e.yml": f"channels: [{channel}]\ndependencies: ['{channel}::six']\npip: [a]"})
+    assert result.spec["packages"] == {"conda": ["six"]}
+    assert mentions(result.left_out, f"e.yml:1: the channel {channel}: ")
+    assert mentions(result.left_out, "e.yml:3: `pip`, which conda ignores here")
+    by_hand = plan_of("packages: {files: [e.yml]}")
+    assert channel in by_hand.requests.channels
+    assert any("accepts no terms" in note for note in by_hand.notes) == (channel in ("pkgs/main", "r"))

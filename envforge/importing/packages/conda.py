@@ -12,7 +12,7 @@ from envforge.importing.packages.requirements import PipLines
 from envforge.plan.packages.conda_requirements import (
     ANACONDAS_CHANNELS,
     environment_entries,
-    parse_channel,
+    is_left_out,
     parse_match_spec,
     portable,
 )
@@ -30,7 +30,9 @@ _BENEATH = re.compile(
     r"|setuptools|wheel|debugpy|vc(14_runtime)?|ucrt|ninja-base|qt(-\w+)?|gst.*|sip|fftw|hdf5|dataclasses"
     r"|wincertstore|win_inet_pton|pywin32|appnope"
 )
+_FRAMEWORKS_CHANNELS = re.compile(r"(?i)(pytorch(-nightly|-test|-lts)?|nvidia|paddle)(/.*)?")
 _OTHER_KEYS = {
+    "pip": "`pip`, which conda ignores here; make it an item of `dependencies`",
     "prefix": "`prefix`, a folder on the machine that wrote the file",
     "variables": "`variables`; set them under `env` or `container.env`",
 }
@@ -73,31 +75,37 @@ def _read(entries: list[tuple[str, str, Place]], path: Path, found: Findings, is
             pip.line(f"{build[1]}=={build[2]}", place, path.parent)
         elif section == "dependencies":
             found.clues += conda_clues(text, place)
-            kept = portable(f"{build[1]}={build[2]}" if build and is_export else text)
+            channel, _, bare = (f"{build[1]}={build[2]}" if build and is_export else text).rpartition("::")
+            kept = portable(bare if _why_not(channel) else f"{channel}::{bare}")
             name = parse_match_spec(kept, place).conda[0].name
             if is_export and _BENEATH.fullmatch(name):
                 beneath.append(name)
             else:
                 listing.packages.append(Package("conda", name, kept, place))
-            if "::" in text and "::" not in kept:
-                _channel(text.rpartition("::")[0], place, listing, found)
-        elif section in _OTHER_KEYS:
-            found.remarks.left_out(place, _OTHER_KEYS[section])
+            if channel and "::" not in kept:
+                _channel(channel, place, listing, found)
+        elif text in _OTHER_KEYS:
+            found.remarks.left_out(place, _OTHER_KEYS[text])
     if beneath:
         why = "the solver chooses what suits conda-forge and the framework"
         found.remarks.left_out(Place(shown(path)), f"{listed(beneath)}: {why}")
 
 
 def _channel(name: str, place: Place, listing: Listing, found: Findings) -> None:
-    requests = parse_channel(name, place)
     found.clues += label_clues(name, name, place) if "cuda" in name else ()
-    listing.packages += (
-        Package("channels", kept, kept, place) for kept in requests.channels if kept != "conda-forge"
-    )
-    if requests.notes:
-        why = "the framework comes as a wheel, and the rest from conda-forge"
-        if ANACONDAS_CHANNELS.fullmatch(name):
-            why = "only you can accept Anaconda's terms, so packages come from conda-forge"
-        elif "://" in name:
-            why = "a mirror is a machine setting, `conda_mirror` in your config"
+    if why := _why_not(name):
         found.remarks.left_out(place, f"the channel {name}: {why}")
+        if not is_left_out(name):  # a spec that names the file would search it
+            listing.obstacle = listing.obstacle or f"it has the channel {name}"
+    elif name not in ("conda-forge", "nodefaults"):
+        listing.packages.append(Package("channels", name, name, place))
+
+
+def _why_not(channel: str) -> str | None:
+    if ANACONDAS_CHANNELS.fullmatch(channel):
+        return "only you can accept Anaconda's terms, so packages come from conda-forge"
+    if "://" in channel:
+        return "a mirror is a machine setting, `conda_mirror` in your config"
+    if is_left_out(channel) or _FRAMEWORKS_CHANNELS.fullmatch(channel):
+        return "the framework comes as a wheel, and the rest from conda-forge"
+    return None

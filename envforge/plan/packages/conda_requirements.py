@@ -16,8 +16,9 @@ from envforge.spec.yaml_tree import Node, read_yaml
 
 _MATCH_SPEC = re.compile(rf"(?:({CHANNEL_NAME})::)?(?P<name>\w[\w.+-]*)(?P<limits>[\s=<>!~\[].*)?", re.ASCII)
 # Anaconda's channels have terms that only the user can accept; the others hold the frameworks and CUDA.
+# One more here would take packages from the locks that exist.
+_CHANNELS_LEFT_OUT = ("defaults", "main", "anaconda", "pytorch", "nvidia", "paddle")
 ANACONDAS_CHANNELS = re.compile(r"(?i)defaults|anaconda|(.*pkgs/)?(main|free|r|pro|msys2)/?")
-_FRAMEWORKS_CHANNELS = re.compile(r"(?i)(pytorch(-nightly|-test|-lts)?|nvidia|paddle)(/.*)?")
 
 
 def parse_match_spec(text: str, place: Place) -> Requests:
@@ -32,25 +33,26 @@ def parse_match_spec(text: str, place: Place) -> Requests:
         raise fault from None
     name, channel = match["name"].lower(), f"{match[1]}::" if match[1] else ""
     request = Request(name, channel + normal, place, channel + name if match["limits"] else None)
-    return Requests(conda=(request,), channels=(match[1],) if match[1] else ())
+    channels = (match[1],) if match[1] else ()
+    return Requests(conda=(request,), channels=channels, notes=_terms_notes(match[1] or "", place))
 
 
 def read_environment_file(path: Path, named_at: Place, parse: Parse) -> Requests:
     total = Requests()
     for section, text, place in environment_entries(path, named_at):
         if section == "channels":
-            total += parse_channel(text, place)
+            total += _parse_channel(text, place)
         elif section == "dependencies":
             total += parse_match_spec(portable(text), place)
         elif section == "pip":
             total += parse_requirements_line(text, place, path.parent, parse)
-        elif section == "variables":
+        elif text == "variables":
             total += Requests(notes=(f"{place}: variables are left out; use `env`",))
     return total
 
 
 def environment_entries(path: Path, named_at: Place | None) -> Iterator[tuple[str, str, Place]]:
-    """Each channel, dependency and pip line with its section; then each other key, with no text."""
+    """Each channel, dependency and pip line with its section; then each other key, as `other`."""
     root = read_yaml(path, named_at=named_at)
     sections = _sections(root)
     if "dependencies" not in sections or not isinstance(sections["dependencies"].value, list | None):
@@ -65,8 +67,8 @@ def environment_entries(path: Path, named_at: Place | None) -> Iterator[tuple[st
         else:
             yield "dependencies", _text(node), node.place
     for key, place in root.key_places.items():
-        if key.lower() not in ("channels", "dependencies", "pip"):
-            yield key.lower(), "", place
+        if key.lower() not in ("channels", "dependencies"):
+            yield "other", key.lower(), place
 
 
 def _sections(node: Node) -> dict[str, Node]:
@@ -84,25 +86,31 @@ def _text(node: Node) -> str:
     return node.value
 
 
-def _is_left_out(channel: str) -> bool:
-    is_named = re.fullmatch(CHANNEL_NAME, channel)
-    return bool(
-        not is_named or ANACONDAS_CHANNELS.fullmatch(channel) or _FRAMEWORKS_CHANNELS.fullmatch(channel)
-    )
+def is_left_out(channel: str) -> bool:
+    return channel.lower() in _CHANNELS_LEFT_OUT or not re.fullmatch(CHANNEL_NAME, channel)
 
 
-def parse_channel(name: str, place: Place) -> Requests:
+def _parse_channel(name: str, place: Place) -> Requests:
     if name == "nodefaults":
         return Requests()
-    if _is_left_out(name):
+    if is_left_out(name):
         return Requests(
             notes=(f"{place}: the channel {redacted(name)} is left out, in favour of conda-forge",)
         )
-    return Requests(channels=(name,))
+    return Requests(channels=(name,), notes=_terms_notes(name, place))
+
+
+def _terms_notes(channel: str, place: Place) -> tuple[str, ...]:
+    advice = "envforge accepts no terms for you, so read them or remove it"
+    return (
+        (f"{place}: the channel {channel} is Anaconda's; {advice}",)
+        if ANACONDAS_CHANNELS.fullmatch(channel)
+        else ()
+    )
 
 
 def portable(text: str) -> str:
     """Without what ties it to a channel that is left out: its prefix, or an export's build string."""
     channel, _, rest = text.rpartition("::")
     rest = re.sub(r"^([\w.+-]+=[^=<>,|]+)=[^=*]*_\d+$", r"\1", rest)
-    return f"{channel}::{rest}" if not _is_left_out(channel) else rest
+    return rest if is_left_out(channel) else f"{channel}::{rest}"
