@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
-from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
@@ -41,15 +41,23 @@ class Clue:
         return any(limit.operator == "==" for limit in self.versions)
 
     def holds_for(self, python: str) -> bool:
-        image = {**IMAGE_MARKERS, "os_name": "posix", "python_version": python}
-        try:
-            return not self.marker or self.marker.evaluate({**image, "python_full_version": f"{python}.0"})
-        except (UndefinedComparison, UndefinedEnvironmentName):
-            return False
+        return _holds(self.marker, python)
 
     @property
     def is_for_linux(self) -> bool:
-        return any(map(self.holds_for, toolchain().python.supported))
+        return holds_on_linux(self.marker)
+
+
+def _holds(marker: Marker | str | None, python: str) -> bool:
+    image = {**IMAGE_MARKERS, "os_name": "posix", "python_version": python}
+    try:
+        return not marker or Marker(str(marker)).evaluate({**image, "python_full_version": f"{python}.0"})
+    except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName):
+        return False
+
+
+def holds_on_linux(marker: Marker | str | None) -> bool:
+    return any(_holds(marker, python) for python in toolchain().python.supported)
 
 
 def framework_of(package: str) -> str | None:
@@ -71,6 +79,8 @@ def pip_clues(requirement: Requirement, place: Place) -> Iterator[Clue]:
         limits = f"=={wheel[1]}"
     for subject, versions, is_weak in _about(name, limits, f"{limits} {url}"):
         yield Clue(subject, versions, source, place, is_weak, requirement.marker)
+    if wheel and not framework_of(name):
+        yield from (replace(clue, marker=requirement.marker) for clue in torch_label_clues(url, name, place))
 
 
 def conda_clues(text: str, place: Place) -> Iterator[Clue]:
@@ -94,6 +104,13 @@ def label_clues(text: str, source: str, place: Place) -> Iterator[Clue]:
     """From a URL, a channel or a path with a part such as cu121, cuda-11.8 or cpu."""
     for subject, versions in _labelled(text):
         yield Clue(subject, versions, source, place, is_weak=True)
+
+
+def torch_label_clues(url: str, source: str, place: Place) -> Iterator[Clue]:
+    """From the URL of wheels that are built for one release of torch, with a part such as torch-2.4.0."""
+    if match := re.search(r"(?<![a-z])(?:cu\d+)?torch-?([12]\.\d+)(\.[1-9])?", url):
+        limits = f"=={match[1]}{match[2] or '.*'}"
+        yield Clue("torch", SpecifierSet(limits), source, place, is_weak=True)
 
 
 def specifier(limits: str) -> SpecifierSet:

@@ -6,16 +6,21 @@ from pathlib import Path
 from envforge.errors import Place
 from envforge.importing.clues import Clue
 from envforge.importing.launches.start import Start
+from envforge.importing.packages.indexes import Index
 from envforge.importing.report import Remarks
 
 
 @dataclass(frozen=True)
 class Package:
     key: str
-    """Its list under `packages`: pip, conda or channels."""
+    """Its place in the spec: pip, conda, channels, override or extensions."""
     name: str
     text: str
     place: Place
+
+    @property
+    def is_folder(self) -> bool:
+        return self.text.startswith(".")
 
 
 @dataclass
@@ -29,6 +34,13 @@ class Listing:
     obstacle: str | None = None
     """Why the file cannot be used as it is."""
     if_copied: Remarks = field(default_factory=Remarks)
+    indirect: list[Package] = field(default_factory=list)
+    """What the projects that it names depend on."""
+    constraints: list[Package] = field(default_factory=list)
+
+    @property
+    def everything(self) -> list[Package]:
+        return self.packages + self.indirect
 
 
 @dataclass
@@ -37,6 +49,11 @@ class Findings:
     remarks: Remarks = field(default_factory=Remarks)
     clues: list[Clue] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    extensions: list[Package] = field(default_factory=list)
+    unisolated: set[str] = field(default_factory=set)
+    """Packages that a file says to build without isolation."""
+    indexes: list[Index] = field(default_factory=list)
+    overrides: list[Package] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
 
     def relative(self, path: Path) -> str | None:

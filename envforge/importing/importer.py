@@ -6,14 +6,17 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from envforge.errors import InputError
-from envforge.importing.clues import Clue
+from envforge.importing.clues import Clue, framework_of
 from envforge.importing.draft import Draft
 from envforge.importing.findings import Findings
 from envforge.importing.kinds import reader_for
 from envforge.importing.launches.adding import with_launches
 from envforge.importing.packages.adding import with_packages
-from envforge.importing.report import ImportReport
-from envforge.importing.versions import choose_framework_name, opened, with_versions
+from envforge.importing.packages.indexes import Index
+from envforge.importing.packages.routing import with_extensions, with_indexes, with_overrides
+from envforge.importing.report import ImportReport, Remarks
+from envforge.importing.source_code import imported_framework
+from envforge.importing.versions import choose_framework_name, fits, opened, with_versions
 from envforge.plan.frameworks import FRAMEWORKS
 
 
@@ -27,14 +30,38 @@ def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
     for path in paths.values():
         reader_for(path)(path, found)
     clues = [*found.clues, *_launchers_frameworks(found)]
-    framework = choose_framework_name(draft, clues)
-    draft, open_keys = opened(draft, framework)
-    for listing in found.listings:
-        draft = with_packages(draft, listing, framework, found.remarks)
-    draft = with_versions(draft, framework, open_keys, clues, found.remarks)
+    # A spec of the user's own may have no framework on purpose.
+    if not any(framework_of(clue.subject) for clue in clues) and (draft.is_starter or not spec.exists()):
+        clues += filter(None, [imported_framework(found.workspace)])
+    draft = _with_environment(draft, found, clues)
+    draft = with_overrides(draft, found.overrides, found.remarks)
     draft = with_launches(draft, found.starts, found.remarks)
     draft.plan()
     return found.remarks.report(spec, draft.save())
+
+
+def _with_environment(draft: Draft, found: Findings, clues: list[Clue]) -> Draft:
+    """Which indexes suit the versions shows only once those are chosen, which takes the packages."""
+    framework = choose_framework_name(draft, clues)
+    draft, open_keys = opened(draft, framework)
+
+    def attempt(indexes: list[Index], remarks: Remarks) -> Draft:
+        result = with_extensions(with_indexes(draft, found, indexes, remarks), found, remarks)
+        for listing in found.listings:
+            result = with_packages(result, listing, framework, remarks)
+        return with_versions(result, framework, open_keys, clues, remarks)
+
+    remarks = Remarks()
+    result = attempt(found.indexes, remarks)
+    plan = result.plan()
+    if misfits := [i for i in found.indexes if i.packages and not all(fits(clue, plan) for clue in i.clues)]:
+        remarks = Remarks()
+        result = attempt([index for index in found.indexes if index not in misfits], remarks)
+    for index in misfits:
+        advice = "its wheels are for another torch or CUDA; name one that suits under `packages.indexes`"
+        remarks.left_out(index.place, f"the index in `{index.source}`: {advice}")
+    found.remarks.add(remarks)
+    return result
 
 
 def _launchers_frameworks(found: Findings) -> list[Clue]:

@@ -9,9 +9,10 @@ from envforge.errors import InputError, Place
 from envforge.importing.findings import Findings
 from envforge.importing.launches.launch_json import read_launch_json
 from envforge.importing.packages.conda import is_package_list, read_environment, read_package_list
-from envforge.importing.packages.pyproject import read_pyproject
+from envforge.importing.packages.pyproject import read_pyproject, read_setup_py
 from envforge.importing.packages.requirements import read_requirements_file
 from envforge.importing.shell.script import read_script
+from envforge.importing.source_code import python_files
 
 Reader = Callable[[Path, Findings], None]
 
@@ -27,6 +28,8 @@ _OFFERED = {
     r"(environment|env|conda)\.ya?ml": r"(?im)^dependencies",
     r"requirements\.txt": r"\w",
     r"pyproject\.toml": r"\bdependencies\b",
+    r"setup\.py": r"\b(install_requires|ext_modules)\b",
+    r".+/setup\.py": r"\bcpp_extension\b",
     r"\.vscode/launch\.json": r'"configurations"',
     r"[^.].*\.sh": r"(?m)^[^#\n]*(\btorchrun\b|\.distributed\.|\bpython[\d.]* (?!setup\.py|-m pip|-c))",
 }
@@ -34,13 +37,15 @@ _OFFERED = {
 
 def reader_for(path: Path) -> Reader:
     text = read_text(path)
+    if path.name == "setup.py":
+        return read_setup_py
     reader = _BY_SUFFIX.get(path.suffix.lower())
     if reader is read_requirements_file and is_package_list(text):
         return read_package_list
     if reader is None and not re.match(r"#!.*\b(ba|z|da)?sh\b", text):
         raise InputError(
             "envforge cannot tell what kind of file this is",
-            "It imports requirements.txt, pyproject.toml, environment.yml, .sh scripts and launch.json.",
+            "It imports requirements.txt, pyproject.toml, setup.py, environment.yml, .sh and launch.json.",
             place=Place(shown(path)),
         )
     return reader or read_script
@@ -49,6 +54,7 @@ def reader_for(path: Path) -> Reader:
 def importable_files(folder: Path) -> list[Path]:
     places = (folder, *(folder / name for name in (".vscode", "scripts", "tools")))
     paths = [path for place in places if place.is_dir() for path in sorted(place.glob("*")) if path.is_file()]
+    paths += (path for path in python_files(folder) if path.name == "setup.py" and path not in paths)
     return [
         path
         for name, content in _OFFERED.items()

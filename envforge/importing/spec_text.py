@@ -55,7 +55,7 @@ def _edited(text: str, path: Sequence[str], value: str | list[Any]) -> str:
         ending = re.search(r"^\.\.\.\s", text, re.MULTILINE)
         return _inserted(text, ending.start() if ending else len(text), 0, _nested(path, value))
     for depth, step in enumerate(path):
-        found = next((pair for pair in node.value if usual_key(pair[0].value) == step), None)
+        found = next((pair for pair in node.value if step in (pair[0].value, usual_key(pair[0].value))), None)
         if found is None:
             return _with_members(text, node, _nested(path[depth:], value), step if depth == 0 else None)
         key, child = found

@@ -161,28 +161,39 @@ def _values(
     return {key: value for key, value in values.items() if key in open_keys}
 
 
+def _versions_of(plan: Plan) -> dict[str, str]:
+    have = {"python": plan.python_minor}
+    have |= {plan.framework.name: plan.framework.version} if plan.framework else {}
+    return have | ({"cuda": plan.cuda.version} if plan.cuda else {})
+
+
+def fits(clue: Clue, plan: Plan) -> bool:
+    if clue.subject == "cpu":
+        return not plan.cuda
+    companions = plan.framework.release.companions if plan.framework else {}
+    version = {**_versions_of(plan), **companions}.get(clue.subject)
+    return bool(version) and not _miss(clue, version, plan.python_minor)
+
+
 def _explain(
     plan: Plan, written: dict[str, str], open_keys: set[str], clues: list[Clue], remarks: Remarks
 ) -> None:
     framework, python = plan.framework, plan.python_minor
-    have = {"python": python, **({framework.name: framework.version} if framework else {})}
-    have |= {"cuda": plan.cuda.version} if plan.cuda else {}
+    have = _versions_of(plan)
     together = listed(f"{_TITLES.get(key, key)} {version}" for key, version in have.items())
-    companions = framework.release.companions if framework else {}
     explained: set[str] = set()
     refused: set[tuple[str, str]] = set()
     for clue in (clue for clue in clues if clue.holds_for(python)):
         key = framework_of(clue.subject) or clue.subject.replace("cpu", "cuda")
-        version = {**have, **companions}.get(clue.subject)
-        fits = not plan.cuda if clue.subject == "cpu" else version and not _miss(clue, version, python)
+        is_met = fits(clue, plan)
         chosen = f"{_TITLES.get(key, key)} {have[key]}" if key in have else "an image for the CPU"
         if key not in have and key != "cuda":
             continue  # the other framework, whose lines are reported as packages
         if key in explained or key not in open_keys:
             # A companion follows the framework, and one line may give the same CUDA as another.
-            if not fits and not is_companion(clue.subject) and (key, str(clue.versions)) not in refused:
+            if not is_met and not is_companion(clue.subject) and (key, str(clue.versions)) not in refused:
                 remarks.left_out(clue.place, f"`{clue.source}`, since the spec has {chosen}")
-        elif not fits:
+        elif not is_met:
             why = _why_not(clue, plan)
             remarks.guessed(clue.place, f"`{clue.source}` {why}. The nearest that work: {together}")
         elif (clue.is_pin or clue.subject == "cpu") and not clue.is_weak and not is_companion(clue.subject):
@@ -190,7 +201,7 @@ def _explain(
         else:
             remarks.guessed(clue.place, f"{chosen}, which suits `{clue.source}`")
         explained.add(key)
-        refused |= set() if fits else {(key, str(clue.versions))}
+        refused |= set() if is_met else {(key, str(clue.versions))}
     for key in (key for key in written if key not in explained):
         remarks.guessed(None, f"{_TITLES.get(key, key)} {written[key]}, as no file names a version")
     if "python" in written and Version(python) < Version(_OLDEST_FOR_THE_EDITOR):

@@ -52,7 +52,6 @@ def test_a_usable_file_is_named_and_not_copied(workspace):
 
 
 def test_a_file_with_lines_that_cannot_be_locked_is_copied(workspace):
-    write("ops/setup.py", "")
     write("lib/pyproject.toml", "[project]\ndependencies = ['six']")
     lines = """torch==2.4.1
         torchvision==0.19.1

@@ -85,6 +85,10 @@ COMMANDS = {
         "args": ["4"]
     },
     "for s in {1..3}; do for ((i=5; i<9; i++)); do python train.py $s $i; done; done": {"args": ["1", "5"]},
+    "python train.py `echo a``echo b` `echo c` `echo d` \"`echo e` `echo f`\" '` `'": {
+        "args": ["ab", "c", "d", "e f", "` `"]
+    },
+    "A=`echo a`\n`echo python` train.py $A": {"args": ["a"]},
     "N=1; while getopts n: o; do N=$OPTARG; done; python train.py $N": {"args": ["1"]},
 }
 
@@ -230,6 +234,7 @@ _PIECES = [
         "$(basename $A .py)",
         '"$(dirname "$A")"',
         "`echo $N`.",
+        "`echo $K`",
     ),
     *("'$A \"'", '"\\$ \\a \\""', "\\ ", "$'a\\'b'", "-", "/", "=", ".x", "-中", '"$@"', " ", " ", " \\\n  "),
 ]

@@ -73,7 +73,7 @@ def _locate(start: Start, paths: HostPaths) -> tuple[str, str | None]:
     if not all(map(_ALWAYS_SET.fullmatch, variables_in(program))):
         raise Unusable(f"only running the script would tell which program {readable(start.program)} is")
     if posixpath.basename(program) == "setup.py":
-        raise Unusable("it builds the project; do that in the container")
+        raise Unusable("it builds the project; import that setup.py itself")
     is_compiled = start.debugger != "python" and not program.endswith((".py", *SOURCE_SUFFIXES))
     if is_compiled and not start.before:
         if paths.exists(f"{layout.WORKSPACE}/CMakeLists.txt"):

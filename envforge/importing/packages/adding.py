@@ -1,6 +1,7 @@
 """Puts each file's packages in the spec: by naming the file, or else as a copy."""
 
 import posixpath
+import re
 
 from envforge.common.files import shown
 from envforge.common.words import listed
@@ -15,21 +16,30 @@ from envforge.plan.packages.listed import read_listed
 
 
 def with_packages(draft: Draft, listing: Listing, framework: str | None, remarks: Remarks) -> Draft:
-    rivals = [package for package in listing.packages if _framework(package) not in (None, framework)]
-    for package in rivals:
-        why = f"this spec is for {framework}, and takes one framework"
-        remarks.left_out(package.place, f"`{package.text}`: {why}")
-    obstacle = listing.obstacle or ("it names another framework" if rivals else None)
-    if obstacle or not listing.reference:
-        return _with_copy(
-            draft, listing, [p for p in listing.packages if p not in rivals], str(obstacle), remarks
-        )
-    key, name = listing.reference
-    remarks.took(Place(shown(listing.path)), f"its packages, as `{name}` under `packages.{key}`")
-    present = getattr(draft.project().spec.packages, key)
-    if posixpath.normpath(name) in (_path_in(text) for text in present):
+    if not (listing.reference or listing.packages):
         return draft
-    return draft.with_value(["packages", key], [name])
+    project = draft.project()
+    key, name = listing.reference or ("files", "")
+    is_named = name and posixpath.normpath(name) in map(_path_in, getattr(project.spec.packages, key))
+    rivals = [package for package in listing.packages if _framework(package) not in (None, framework)]
+    compiled = {extension.name for extension in plan_extensions(project)}
+    labelled = [p.name for p in listing.packages if p.name in compiled and re.search(r"==[^;@]*\+", p.text)]
+    obstacle = (
+        listing.obstacle
+        or ("it names another framework" if rivals else None)
+        or (f"it pins another build of {labelled[0]}" if labelled else None)
+    )
+    if obstacle and not is_named:
+        for package in rivals:
+            why = f"this spec is for {framework}, and takes one framework"
+            remarks.left_out(package.place, f"`{package.text}`: {why}")
+        packages = [
+            p for p in listing.packages if p not in rivals and (p.key != "pip" or p.name not in compiled)
+        ]
+        limits = [limit for limit in listing.constraints if limit.name in {p.name for p in packages}]
+        return _with_copy(draft, listing, packages + limits, obstacle, remarks)
+    remarks.took(Place(shown(listing.path)), f"its packages, as `{name}` under `packages.{key}`")
+    return draft if is_named else draft.with_value(["packages", key], [name])
 
 
 def _framework(package: Package) -> str | None:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from envforge.importing.packages.toml_file import url_of
+
 
 def poetry_requirements(name: str, wanted: Any) -> Iterator[str]:
     for choice in wanted if isinstance(wanted, list) else [wanted]:
@@ -15,12 +17,8 @@ def poetry_requirements(name: str, wanted: Any) -> Iterator[str]:
             continue
         extras = table.get("extras")
         text = f"{name}[{','.join(map(str, extras))}]" if isinstance(extras, list) and extras else name
-        if "git" in table:
-            ref = next((f"@{table[key]}" for key in ("rev", "tag", "branch") if key in table), "")
-            folder = f"#subdirectory={table['subdirectory']}" if "subdirectory" in table else ""
-            text += f" @ git+{table['git']}{ref}{folder}"
-        else:
-            text += f" @ {table['url']}" if "url" in table else poetry_limits(str(table.get("version", "*")))
+        url = url_of(table)
+        text += f" @ {url}" if url else poetry_limits(str(table.get("version", "*")))
         conditions = " and ".join(_conditions(table))
         yield f"{text} ; {conditions}" if conditions else text
 

@@ -1,97 +1,101 @@
-"""pyproject.toml: the standard table, and the places where Poetry, uv, PDM and setuptools keep more."""
+"""A project's own files: setup.py, and pyproject.toml with what Poetry, PDM and setuptools keep in it."""
 
 import posixpath
 import re
 from pathlib import Path
-from typing import Any
 
 from envforge.common.files import read_text, shown
-from envforge.common.toml import tomllib
-from envforge.common.words import listed, pasted_text_advice
-from envforge.errors import InputError, Place
-from envforge.importing.clues import framework_of, python_clue
-from envforge.importing.findings import Findings
+from envforge.common.words import listed
+from envforge.errors import Place
+from envforge.importing.clues import python_clue
+from envforge.importing.findings import Findings, Listing
 from envforge.importing.packages.poetry import poetry_limits, poetry_requirements
 from envforge.importing.packages.requirements import PipLines, read_requirements_file
+from envforge.importing.packages.toml_file import TomlFile
+from envforge.importing.packages.uv import read_uv_settings
+from envforge.plan.extensions.setup_py import setup_arguments
+from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.plan.packages.pyproject import declared_dependencies
+
+_INDEX_LISTS = (("uv", "index"), ("poetry", "source"), ("pdm", "source"))
+
+
+def read_setup_py(path: Path, found: Findings) -> None:
+    if isinstance(limits := setup_arguments(read_text(path)).get("python_requires"), str):
+        found.clues.append(python_clue(limits, f"python_requires {limits}", Place(shown(path))))
+    read_project(path.parent, Place(shown(path)), found)
+
+
+def read_project(folder: Path, place: Place, found: Findings) -> None:
+    path = folder / "setup.py"
+    listing = _project_listing(path, found)
+    PipLines(found, listing).project(_folder_of(path, found), place)
+    if not listing.packages:  # it is an extension, or of no use
+        listing.reference = None
 
 
 def read_pyproject(path: Path, found: Findings) -> None:
-    file = _File(path)
+    file = TomlFile(path)
+    poetry = file.get(dict, "tool", "poetry", "dependencies")
     if limits := file.get(str, "project", "requires-python"):
         found.clues.append(python_clue(limits, f"requires-python {limits}", file.place("requires-python")))
-    listing = found.new_listing(path)
-    pip, folder = PipLines(found, listing), listing.reference and posixpath.dirname(listing.reference[1])
-    is_dynamic = "dependencies" in file.get(list, "project", "dynamic")
-    listing.reference = ("pip", f"./{folder}" if folder else ".")
-    poetry = file.get(dict, "tool", "poetry", "dependencies")
     if isinstance(python := poetry.get("python"), str):
         found.clues.append(python_clue(poetry_limits(python), f"python {python}", file.place("python")))
-    if file.get(dict, "project") and not is_dynamic:
-        if path.name != "pyproject.toml":
-            listing.obstacle = "it is not named pyproject.toml"
+    listing = _project_listing(path, found)
+    pip, is_own = PipLines(found, listing), path.name == "pyproject.toml" and not listing.obstacle
+    is_listed = file.get(dict, "project") and "dependencies" not in file.get(list, "project", "dynamic")
+    if is_own and has_code_to_compile(path.parent):
+        listing.reference = None
+        pip.project(_folder_of(path, found), file.place("build-system"))
+    elif is_listed:
+        listing.obstacle = None if is_own else listing.obstacle or "it is not named pyproject.toml"
         texts = file.get(list, "project", "dependencies")
-        for text in (
-            texts if listing.obstacle else declared_dependencies(path.parent, [], file.place("dependencies"))
-        ):
-            pip.line(str(text), file.place(re.split(r"[^\w.-]", str(text))[0]), path.parent)
+        for text in declared_dependencies(path.parent, [], file.place("dependencies")) if is_own else texts:
+            place = file.place(re.split(r"[^\w.-]", str(text))[0], after="dependencies")
+            pip.line(str(text), place, path.parent)
     elif poetry:
         listing.obstacle = "its dependencies are in Poetry's own form"
         for name, wanted in poetry.items():
             for text in poetry_requirements(name, wanted):
                 pip.line(text, file.place(name), path.parent)
+            if isinstance(wanted, dict) and "source" in wanted:
+                pip.index_by_name(file, ("poetry", "source"), wanted["source"], name)
     else:
-        found.listings.remove(listing)
-        _dynamic_dependencies(file, found)
-    for keys in (("uv", "index"), ("poetry", "source"), ("pdm", "source")):
-        urls = [
-            str(index.get("url", "")) for index in file.get(list, "tool", *keys) if isinstance(index, dict)
-        ]
+        listing.reference = None
+    if not is_listed and not poetry:
+        _dependencies_elsewhere(file, found)
+    for keys in _INDEX_LISTS:
         # Where extras choose between a CPU and a CUDA index, the CUDA image serves both.
-        for url in sorted(filter(None, urls), key=lambda url: "cpu" in url):
+        for url in sorted(file.indexes(keys).values(), key=lambda url: "cpu" in url):
             pip.index(url, url, file.place(url))
-    _note_the_rest(file, listing.reference[1], found)
+    read_uv_settings(file, listing, found)
+    _note_the_rest(file, _folder_of(path, found), found)
 
 
-class _File:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._text = read_text(path)
-        try:
-            self._tables = tomllib.loads(self._text)
-        except tomllib.TOMLDecodeError as error:
-            at = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
-            place = Place(shown(path), *map(int, at.groups())) if at else Place(shown(path))
-            cause = str(error).removesuffix(at[0] if at else "")
-            advice = pasted_text_advice(self._text.split("\n")[place.line - 1]) or ["Mend it."]
-            raise InputError(f"broken TOML: {cause}", *advice, place=place) from None
-
-    def get(self, kind: type, *keys: str) -> Any:
-        """An empty one where it is absent or of another kind."""
-        value: Any = self._tables
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value if isinstance(value, kind) else kind()
-
-    def place(self, word: str) -> Place:
-        """The TOML reader keeps no places, so this is where the word first starts a key or a value."""
-        pattern = rf"""(?im)^[^#\n]*?(?:^|["'\[.]){re.escape(word)}(?![\w-])"""
-        match = re.search(pattern, self._text)
-        return Place(shown(self.path), self._text.count("\n", 0, match.start()) + 1 if match else 1)
+def _folder_of(path: Path, found: Findings) -> str:
+    relative = found.relative(path)
+    return f"./{posixpath.dirname(relative)}".removesuffix("/") if relative else str(path.parent.resolve())
 
 
-def _dynamic_dependencies(file: _File, found: Findings) -> None:
+def _project_listing(path: Path, found: Findings) -> Listing:
+    listing = found.new_listing(path)
+    listing.reference = listing.reference and ("pip", _folder_of(path, found))
+    return listing
+
+
+def _dependencies_elsewhere(file: TomlFile, found: Findings) -> None:
     keys = ("tool", "setuptools", "dynamic", "dependencies", "file")
-    names = file.get(list, *keys) or filter(None, [file.get(str, *keys)])
-    paths = [file.path.parent / str(name) for name in names]
-    for path in paths:
-        read_requirements_file(path, found)
-    if not paths:
-        why = "they are not listed here, and envforge does not run setup.py; import a requirements file"
+    names = file.get(list, *keys) or list(filter(None, [file.get(str, *keys)]))
+    for name in names:
+        read_requirements_file(file.path.parent / str(name), found)
+    if not names and (setup_py := file.path.with_name("setup.py")).is_file():
+        read_setup_py(setup_py, found)
+    elif not names:
+        why = "they are not listed here; import a requirements file"
         found.remarks.left_out(file.place("dynamic"), f"the project's dependencies: {why}")
 
 
-def _note_the_rest(file: _File, project: str, found: Findings) -> None:
+def _note_the_rest(file: TomlFile, project: str, found: Findings) -> None:
     remarks = found.remarks
     if extras := list(file.get(dict, "project", "optional-dependencies")):
         remedy = f'for one, write "{project}[{extras[0]}]" under `packages.pip`'
@@ -100,14 +104,3 @@ def _note_the_rest(file: _File, project: str, found: Findings) -> None:
         if names := file.get(dict, *keys):
             remedy = "list what you need under `packages.pip`"
             remarks.left_out(file.place(keys[-1]), f"`{'.'.join(keys)}` ({listed(names)}); {remedy}")
-    sources = [name for name in file.get(dict, "tool", "uv", "sources") if not framework_of(name)]
-    if sources:
-        remedy = "write NAME @ URL under `packages.pip`"
-        remarks.left_out(file.place("sources"), f"uv's sources for {listed(sources)}; {remedy}")
-    for key in ("override-dependencies", "constraint-dependencies"):
-        if file.get(list, "tool", "uv", key):
-            remarks.left_out(file.place(key), f"uv's `{key}`")
-    for text in file.get(list, "build-system", "requires"):
-        if framework_of(re.split(r"[^\w.-]", str(text))[0].lower()):
-            why = f"it is compiled against `{text}`; build it in the container"
-            remarks.left_out(file.place("build-system"), f"the project's own extension: {why}")

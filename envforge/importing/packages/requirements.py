@@ -10,19 +10,31 @@ from packaging.utils import canonicalize_name
 
 from envforge.common.files import read_text, shown
 from envforge.errors import InputError, Place
-from envforge.importing.clues import label_clues, pip_clues
+from envforge.importing.clues import framework_of, pip_clues
 from envforge.importing.findings import Findings, Listing, Package
+from envforge.importing.packages.compiled import (
+    PACKAGE_OF_REPOSITORY,
+    is_compiled,
+    package_clues,
+    project_clues,
+    repository_name,
+)
+from envforge.importing.packages.indexes import index_at
+from envforge.importing.packages.toml_file import TomlFile
+from envforge.plan.extensions.declared import read_declared
+from envforge.plan.extensions.sources import parse_source
+from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.plan.packages.pip_requirements import (
     INDEX_OPTIONS,
     OPTION,
     logical_lines,
     parse_requirement,
+    pip_request,
 )
+from envforge.spec.validation import Invalid
 
 _URL = re.compile(r"(?:([\w.-]+(?:\[[^]]*\])?)\s*@\s*)?([\w+]+://\S+|git\+git@\S+)(\s+;.*)?")
 _PATH = re.compile(r"[.~/]|[\w.-]+[/\\]|[A-Za-z]:\\|file:|[^\s:]+\.(whl|zip|tar\.gz)$")
-_FRAMEWORKS_INDEX = re.compile(r"pytorch\.org|pytorch-wheels|paddlepaddle\.org")
-_BUILD_IT = "build it in the container"
 
 
 def read_requirements_file(path: Path, found: Findings) -> None:
@@ -42,12 +54,16 @@ class PipLines:
         for number, line in logical_lines(read_text(path, named_at=named_at)):
             inner.line(line, Place(shown(path), number), path.parent)
 
-    def line(self, line: str, place: Place, folder: Path) -> None:
+    def line(self, line: str, place: Place, folder: Path, package: str | None = None) -> None:
+        """`package` is the one that the line's option stands after."""
         option = OPTION.fullmatch(line)
         if not option or option[1] in ("-e", "--editable"):
             self._requirement(option[2] if option else line, place, folder)
         elif option[1] in INDEX_OPTIONS:
-            self.index(option[2], line, place)
+            if "://" in option[2]:
+                self.index(option[2], line, place, package)
+            elif option[1] != "--trusted-host":
+                self._found.remarks.left_out(place, f"`{line}`: `wheel_folders` in your config names folders")
         elif option[1] not in ("-r", "--requirement", "-c", "--constraint"):
             self._found.remarks.left_out(place, f"`{line}`: envforge has no such option")
         elif "://" in option[2]:
@@ -57,19 +73,63 @@ class PipLines:
         else:
             self._constraints(folder / option[2].strip("\"'"), line, place)
 
-    def index(self, url: str, source: str, place: Place) -> None:
-        self._found.clues += label_clues(url, source, place)
-        why = "indexes are machine settings, such as `pip_extra_indexes` in your config"
-        if _FRAMEWORKS_INDEX.search(url):
-            why = "the spec's `cuda` chooses the framework's index"
-        self._found.remarks.left_out(place, f"the index in `{source}`: {why}")
+    def index(self, url: str, source: str, place: Place, package: str | None = None) -> None:
+        name = canonicalize_name(package) if package else None
+        index = index_at(url, source, place, None if not name or framework_of(name) else name)
+        self._found.clues += index.clues
+        self._found.indexes.append(index)
+
+    def index_by_name(self, file: TomlFile, keys: tuple[str, str], name: object, package: str) -> None:
+        if url := file.indexes(keys).get(str(name)):
+            self.index(url, url, file.place(url), package)
+
+    def project(self, text: str, place: Place) -> None:
+        """A folder of the workspace, perhaps with extras."""
+        workspace = self._found.workspace
+        text = text if re.match(r"[.~/]|file:|[A-Za-z]:", text) else f"./{text}".replace("\\", "/")
+        try:
+            source = parse_source(text, workspace)
+            folder = workspace / source.location
+            if source.kind == "folder" and not text.startswith("."):  # an absolute path is this machine's
+                text = f"./{source.location}" + (f"[{','.join(source.extras)}]" if source.extras else "")
+                self._obstruct(place)
+            if source.kind == "folder" and has_code_to_compile(folder):
+                self._extension(text, folder, list(source.extras), place)
+                return
+            requests = parse_requirement(text, place, workspace)
+        except (Invalid, InputError) as fault:
+            is_wheel = text.endswith(".whl")
+            remedy = "; put it in one of your `wheel_folders`, and ask for it by name" if is_wheel else ""
+            self._refuse(place, f"`{text}`: {fault.cause}{remedy}")
+            return
+        self._listing.packages.append(Package("pip", text, text, place))
+        self._listing.indirect += (self._noted(request.text, place) for request in requests.pip)
+        for note in requests.notes:
+            self._found.remarks.left_out(place, note.removeprefix(f"{place}: "))
+
+    def _extension(self, text: str, folder: Path, extras: list[str], place: Place) -> None:
+        declared = read_declared(folder, extras, place)
+        needs = [pip_request(line, place).text for line in declared.requires or ()]
+        self._listing.indirect += (self._noted(line, place) for line in needs)
+        for line in declared.build_requires:
+            clues = pip_clues(Requirement(pip_request(line, place).text), place)
+            self._found.clues += (replace(clue, is_weak=True) for clue in clues)
+        self._found.clues += project_clues(folder)
+        self._found.extensions.append(Package("extensions", declared.name or text, text, place))
+        if declared.requires is None:
+            why = "its setup.py computes them, and is not run; list any that are missing under its `requires`"
+            self._found.remarks.left_out(place, f"the dependencies of `{text}`: {why}")
 
     def _constraints(self, path: Path, line: str, place: Place) -> None:
         limits, inner = Listing(path), Findings(self._found.workspace)
         PipLines(inner, limits, self._via).read(path, place)
-        self._found.clues += (replace(clue, is_weak=True) for clue in inner.clues)
+        self._found.clues += (replace(clue, is_weak=True) for clue in inner.clues if clue.versions)
         self._listing.obstacle = self._listing.obstacle or limits.obstacle
-        self._listing.if_copied.left_out(place, f"`{line}`: a spec has no list of constraints")
+        self._listing.constraints += limits.packages + limits.constraints
+        advice = "`packages.override` can hold one to a version"
+        self._listing.if_copied.left_out(
+            place, f"`{line}`, for packages that the copy does not name; {advice}"
+        )
 
     def _requirement(self, text: str, place: Place, folder: Path) -> None:
         text = re.sub(r"\s+--hash[=\s]\S+", "", text).strip()
@@ -77,9 +137,11 @@ class PipLines:
             # pip ignores an index here, but people write one to say where the package is.
             text = text.replace(options[0], "")
             self._obstruct(place)
-            self.line(options[1], place, folder)
+            name = "" if "://" in text else re.split(r"[^\w.-]", text)[0]
+            for option in re.split(r"\s+(?=--?[a-z])", options[1]):
+                self.line(option, place, folder, name)
         if _PATH.match(text):
-            self._local(text, place)
+            self.project(text, place)
             return
         try:
             requests = parse_requirement(text, place, self._found.workspace).pip
@@ -93,28 +155,17 @@ class PipLines:
             self._take(request.text, place)
 
     def _take(self, text: str, place: Place) -> None:
-        requirement = Requirement(text)
-        self._found.clues += pip_clues(requirement, place)
-        self._listing.packages.append(Package("pip", canonicalize_name(requirement.name), text, place))
+        self._listing.packages.append(self._noted(text, place))
 
-    def _local(self, text: str, place: Place) -> None:
-        try:
-            requests = parse_requirement(text, place, self._found.workspace)
-        except InputError as fault:
-            is_wheel = text.endswith(".whl")
-            remedy = (
-                "put it in one of your `wheel_folders`, and ask for it by name" if is_wheel else _BUILD_IT
-            )
-            self._refuse(place, f"`{text}`: {fault.cause}; {remedy}")
-            return
-        self._listing.packages.append(Package("pip", text, text, place))
-        for request in requests.pip:
-            self._found.clues += pip_clues(Requirement(request.text), place)
+    def _noted(self, text: str, place: Place) -> Package:
+        requirement = Requirement(text)
+        self._found.clues += (*pip_clues(requirement, place), *package_clues(requirement, place))
+        return Package("pip", canonicalize_name(requirement.name), text, place)
 
     def _mend_url(self, name: str | None, url: str, marker: str, place: Place) -> None:
         """One that pip takes and the image's build does not: it has no name, or is out of its reach."""
-        self._obstruct(place)
         if name and url.startswith("file:"):
+            self._obstruct(place)
             self._found.remarks.guessed(place, f"{name} from the index, since `{url}` is on another machine")
             self._take(name + marker, place)
             return
@@ -123,14 +174,16 @@ class PipLines:
         https = re.sub(r"^(git\+https://[^/:@]+):(?!\d+/)", r"\1/", https)
         parts = dict(part.partition("=")[::2] for part in fragment.split("&") if part)
         egg = parts.pop("egg", None)
-        named = name or egg or _name_in(parts.get("subdirectory") or https)
+        named = name or egg or _name_in(https, parts.get("subdirectory"))
         rest = "&".join(f"{key}={value}" for key, value in parts.items())
         try:
             text = f"{named} @ {https}{'#' * bool(rest)}{rest}{marker}"
             (request,) = parse_requirement(text, place, self._found.workspace).pip
         except InputError as fault:
-            self._found.remarks.left_out(place, f"`{url}`: {fault.cause}. {' '.join(fault.advice)}")
+            self._refuse(place, f"`{url}`: {fault.cause}. {' '.join(fault.advice)}")
             return
+        if https != address or marker or not is_compiled(Requirement(request.text)):
+            self._obstruct(place)  # an extension would take the line's place
         if https != address:
             self._found.remarks.guessed(place, f"{named} over https, since the image's build has no SSH key")
         if not (name or egg or https.endswith(".whl")):
@@ -147,7 +200,8 @@ class PipLines:
         )
 
 
-def _name_in(url: str) -> str:
-    path = unquote(re.sub(r"^[^/]*//[^/]*|\?.*", "", url))
-    last = re.sub(r"(@.*|/(archive|releases)/.*(?<!\.whl))$", "", path).rstrip("/").rpartition("/")[2]
-    return canonicalize_name(re.sub(r"(\.git|-\d.*|\.zip|\.tar\.gz)$", "", last))
+def _name_in(url: str, subdirectory: str | None) -> str:
+    """A subdirectory such as bindings/torch is not the framework."""
+    own, repository = repository_name(subdirectory or ""), repository_name(unquote(url))
+    is_telling = own and own != "python" and not framework_of(own)
+    return own if is_telling else PACKAGE_OF_REPOSITORY.get(repository, repository)

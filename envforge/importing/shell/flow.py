@@ -19,6 +19,7 @@ from envforge.importing.shell.words import Words
 _MAX_STEPS = 20_000
 _MAX_CALL_DEPTH = 8
 _STARTS_SOMETHING = re.compile(r"(?im)^[^#\n]*\b(python[\d.]*|torchrun|deepspeed|accelerate)\b")
+_READS_OPTIONS = re.compile(r"\bgetopts\b|\$\{?#\}?(?!\w)")
 _IN_ORDER = ("program", "compound_statement", "do_group", "variable_assignments", "else_clause")
 _SUCCESS = Verdict(holds=True, is_certain=True)
 
@@ -114,8 +115,11 @@ class Flow:
                 self._case(node, words)
             case "for_statement" | "c_style_for_statement":
                 self._for(node, words)
+            case "while_statement" if _READS_OPTIONS.search(self.source.text(parts[0])):
+                self.run.remarks.guessed(self.source.place(node), "that the script is given no options")
+                self._pass_over(parts[-1:])
             case "while_statement":
-                self._aside(parts[-1:])  # most read the script's options, of which there are none
+                self._aside(parts[-1:])
             case "function_definition":
                 self.run.functions[self.source.text(parts[0])] = (self.source, parts[1])
         return None

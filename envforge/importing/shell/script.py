@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -18,9 +18,11 @@ from envforge.importing.launches.command_line import command_name, is_starter, r
 from envforge.importing.launches.paths import HostPaths, absolute, in_workspace, is_hosts_cuda
 from envforge.importing.launches.start import Start, Unusable
 from envforge.importing.launches.text import is_known, readable, variable, variables_in
+from envforge.importing.packages.pyproject import read_project
 from envforge.importing.shell.flow import Command, Flow, Run
 from envforge.importing.shell.state import State
 from envforge.importing.shell.syntax import ACTIVATION, Source, descendants
+from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.spec.values import VARIABLE_NAME
 
 # Commands that go on to start the one that follows their own options.
@@ -68,7 +70,9 @@ def read_script(path: Path, found: Findings) -> None:
         raise InputError("this is not valid bash", "Check it with `bash -n`.", place=source.place(fault))
     if folder != layout.WORKSPACE:
         found.remarks.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
-    if not starts:
+    for project, place in reader.builds:
+        read_project(found.workspace / project, place, found)
+    if not starts and not reader.builds:
         found.remarks.left_out(
             Place(source.name), "the script: it starts no Python program that can be debugged"
         )
@@ -90,6 +94,9 @@ def exports_of(text: str, workspace: Path) -> dict[str, str]:
 @dataclass
 class _Reader:
     found: Findings
+    builds: list[tuple[str, Place]] = field(default_factory=list)
+    """The folders that it compiles, relative to the workspace."""
+    other_commands: set[str] = field(default_factory=set)
 
     @classmethod
     def after(cls, source: Source, state: State, workspace: Path) -> "_Reader":
@@ -108,7 +115,7 @@ class _Reader:
     @property
     def programs_found(self) -> int:
         paths = HostPaths(self.found.workspace)
-        return sum(
+        return len(self.builds) + sum(
             paths.exists(absolute(start.program, start.cwd)) for start in self.found.starts if start.program
         )
 
@@ -119,7 +126,7 @@ class _Reader:
             remedy = "the container has one environment; import its environment.yml for the packages"
             self.found.remarks.left_out(place, f"`{command.text}`: {remedy}")
         elif _INSTALLING.match(line):
-            self._note_installation(command, is_pip="pip" in line.partition(" install")[0])
+            self._note_installation(command, state.cwd, is_pip="pip" in line.partition(" install")[0])
         elif name in ("cd", "pushd", "popd"):
             folder = next((word for word in args if not word.startswith("-")), None)
             back = "".join(state.values.get("OLDPWD", [state.cwd]))
@@ -158,12 +165,24 @@ class _Reader:
                 "bash takes it for a command; check that the line above ends in `\\`, with no space after it"
             )
             self.found.remarks.left_out(place, f"`{readable(first.partition('=')[0])}`: {why}")
-        elif name not in _WITHOUT_EFFECT:
+        elif name not in (*_WITHOUT_EFFECT, *self.other_commands):
+            self.other_commands.add(name)
             self.found.remarks.left_out(
                 place, f"the command `{readable(name)}`; an entry's `before` can run it"
             )
 
-    def _note_installation(self, command: Command, *, is_pip: bool) -> None:
+    def _builds(self, folder: str, place: Place) -> bool:
+        relative = in_workspace(HostPaths(self.found.workspace).mapped(folder)) if is_known(folder) else None
+        if relative and has_code_to_compile(self.found.workspace / relative):
+            self.builds.append((relative, place))
+            return True
+        return False
+
+    def _note_installation(self, command: Command, cwd: str, *, is_pip: bool) -> None:
+        operands = [word for word in command.words[1:] if word[:1] != "-" and word not in ("pip", "install")]
+        folders = [absolute(word, cwd) for word in operands if is_pip and re.match(r"\.|[^:]*/", word)]
+        if operands and sum(self._builds(folder, command.place) for folder in folders) == len(operands):
+            return
         for word in filter(is_known, command.words[2:]):
             if "://" in word:
                 self.found.clues += label_clues(word, word, command.place)
@@ -212,6 +231,9 @@ class _Reader:
             read_command_line([first, *args], start)
         except Unusable as why:
             self.found.remarks.left_out(command.place, f"`{' '.join(command.text.split()[:3])}`: {why}")
+            return
+        folder, name = posixpath.split(absolute(start.program or "", state.cwd))
+        if name == "setup.py" and self._builds(folder, command.place):
             return
         for pattern in command.patterns:
             start.remarks.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")

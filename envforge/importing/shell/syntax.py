@@ -15,6 +15,8 @@ ACTIVATION = re.compile(
     r"|(source|\.) +.*conda info|eval .*\b(conda|mamba|micromamba)\b"
 )
 Span = tuple[int, int]
+# The grammar takes the end of one `command` and the start of the next for an empty one. No file holds this.
+BETWEEN_BACKTICKS = "\0"
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,17 @@ class Source:
 
     @classmethod
     def parse(cls, text: str, name: str, at: Place | None = None) -> "Source":
-        data = f"{text}\n".encode(errors="replace")
+        data = re.sub(r"`(?=\s*`)", f"`{BETWEEN_BACKTICKS}", f"{text}\n").encode(errors="replace")
         # The grammar splits words such as $A/$B-c, and drops an escaped space. We expand words ourselves,
         # so it need not see either.
-        masked = re.sub(rb"\$\$|\$(?=\w)|\\[\\ \t]", lambda match: b"_" * len(match[0]), data)
+        masked = re.sub(rb"\$\$|\$(?=\w)|\\[\\ \t]|\0", lambda match: b"_" * len(match[0]), data)
         return cls(name, data, Parser(Language(tree_sitter_bash.language())).parse(masked).root_node, at)
 
     def text(self, node: Node) -> str:
         return self.between(node.start_byte, node.end_byte)
 
     def between(self, start: int, end: int) -> str:
-        return self.data[start:end].decode(errors="replace")
+        return self.data[start:end].decode(errors="replace").replace(BETWEEN_BACKTICKS, "")
 
     def place(self, node: Node) -> Place:
         return self.at or Place(self.name, self.data.count(b"\n", 0, node.start_byte) + 1)

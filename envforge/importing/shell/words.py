@@ -11,7 +11,7 @@ from envforge.errors import InputError
 from envforge.importing.launches.text import is_known, readable, variable
 from envforge.importing.shell.computing import arithmetic, output_of
 from envforge.importing.shell.state import State
-from envforge.importing.shell.syntax import Source, Span, children
+from envforge.importing.shell.syntax import BETWEEN_BACKTICKS, Source, Span, children
 
 _MAX_LENGTH = 100_000
 _NESTED = ("expansion", "command_substitution", "arithmetic_expansion")
@@ -62,8 +62,10 @@ class Words:
         while offset < end:
             match = _TOKEN.match(data, offset, end)
             assert match
-            token, following = match[0].decode(errors="replace"), match.end()
-            if token in ("$", "`") and (node := self.source.starting_at(offset, _NESTED)):
+            token, following = self.source.between(*match.span()), match.end()
+            if not token:
+                pass
+            elif token in ("$", "`") and (node := self.source.starting_at(offset, _NESTED)):
                 yield from self._nested(node, offset, quoted)
                 following = node.end_byte
             elif token == '"':
@@ -73,7 +75,7 @@ class Words:
                     yield "", False
             elif not quoted and (single := re.match(rb"'([^']*)'|\$'((?:\\.|[^'])*)'", data[offset:end])):
                 escaped = re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), (single[2] or b"").decode())
-                yield (single[1] or b"").decode() + escaped, False
+                yield ((single[1] or b"").decode() + escaped).replace(BETWEEN_BACKTICKS, ""), False
                 following = offset + single.end()
             elif token[0] == "\\" and len(token) > 1:
                 if token != "\\\n":

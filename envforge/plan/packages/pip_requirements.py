@@ -12,7 +12,7 @@ from envforge.common.files import read_text, shown
 from envforge.common.words import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
-from envforge.plan.packages.pyproject import declared_dependencies
+from envforge.plan.packages.local_project import dependencies_of
 
 OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
 _LOCAL_PATH = re.compile(r"((?:[.~/]|[\w.-]+/|\S+\.whl$)[^\[@]*)(?:\[(.*)\])?")
@@ -71,10 +71,11 @@ def _local_project(path: str, extras: list[str], place: Place, workspace: Path) 
             "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
         )
         raise InputError(f"`{path}` is not a folder in the workspace", remedy, place=place)
-    requests = [pip_request(text, place) for text in declared_dependencies(folder, extras, place)]
+    texts, notes = dependencies_of(folder, extras, place)
+    requests = tuple(pip_request(text, place) for text in texts)
     has_src_layout = any((folder / "src").glob("*/__init__.py"))
     root = folder / "src" if has_src_layout else folder
-    return Requests(pip=tuple(requests), import_paths=(root.relative_to(workspace).as_posix(),))
+    return Requests(pip=requests, import_paths=(root.relative_to(workspace).as_posix(),), notes=notes)
 
 
 def read_requirements(path: Path, named_at: Place, parse: Parse, via: tuple[Path, ...] = ()) -> Requests:

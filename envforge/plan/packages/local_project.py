@@ -1,0 +1,35 @@
+"""A project in the workspace that needs no build: it gets its dependencies, and is imported in place."""
+
+import re
+from pathlib import Path
+
+from envforge.common.files import read_text, shown
+from envforge.errors import Place
+from envforge.plan.extensions.declared import read_declared
+from envforge.plan.packages.pyproject import declared_dependencies, read_pyproject
+
+_COMPILING = {
+    "setup.py": r"\b(ext_modules|cythonize|cpp_extension|cffi_modules|skbuild)\b",
+    "pyproject.toml": r"\b(ext-modules|scikit_build_core|mesonpy)\b",
+}
+
+
+def has_code_to_compile(folder: Path) -> bool:
+    return any(
+        re.search(rf"(?m)^[^#\n]*{pattern}", read_text(folder / name))
+        for name, pattern in _COMPILING.items()
+        if (folder / name).is_file()
+    )
+
+
+def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list[str], tuple[str, ...]]:
+    """The requirements, and notes."""
+    project = read_pyproject(folder, place).project
+    is_listed = project and project.lists_dependencies(extras)
+    if is_listed or not (folder / "setup.py").is_file() or has_code_to_compile(folder):
+        return declared_dependencies(folder, extras, place), ()
+    requires = read_declared(folder, extras, place).requires
+    if requires is None:
+        why = "computes its dependencies, and is not run; list any that are missing under `packages`"
+        return [], (f"{place}: {shown(folder / 'setup.py')} {why}",)
+    return list(requires), ()
