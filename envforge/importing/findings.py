@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envforge.common.words import printable
 from envforge.errors import Place
 from envforge.importing.clues import Clue
 from envforge.importing.launches.start import Start
@@ -65,7 +66,10 @@ class Findings:
 
     def new_listing(self, path: Path) -> Listing:
         relative = self.relative(path)
-        listing = Listing(path, ("files", relative) if relative else None)
-        listing.obstacle = None if relative else "it is outside the workspace"
+        listing = Listing(path, obstacle="it is outside the workspace")
+        if relative and printable(relative) != relative:  # as in a ZIP archive that was made under GBK
+            listing.obstacle = "its name is not text in this locale"
+        elif relative:
+            listing = Listing(path, ("files", relative))
         self.listings.append(listing)
         return listing

@@ -1,5 +1,6 @@
 """The command, and what it does to a spec that exists."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -17,6 +18,8 @@ FILES = {
     "requirements.txt": "# 依赖\ntorch==2.1.2+cu118\neinops\n",
     "environment.yml": "---\n# 环境\nchannels:\ndependencies:\n  - python=3.10\n  -\n  - pip:\n...\n",
     "pyproject.toml": "# 项目\n[project]\ndependencies = ['six']\n",
+    "setup.py": "# 安装\nsetup(install_requires=['tqdm'])\n",
+    "list.txt": "# 列表\nscipy=1.11.4=py310_0\n",
     "run.sh": "# 训练\npython train.py \\\n  --name 实验\n",
     "launch.json": '// 调试\n{"configurations": [{"name": "调试", "type": "python", "module": "a",},]}\n',
 }
@@ -53,6 +56,42 @@ def test_a_spec_in_the_usual_other_spellings(workspace):
     assert str(plan_of("PaddlePaddle: Latest\ncuda: CPU").framework).startswith("paddle 3.")
     with pytest.raises(api.InputError, match="2:1: the key `torch` is repeated"):
         plan_of("torch: 2.4\npytorch: 2.5")
+
+
+@pytest.mark.parametrize(
+    ("typed", "usual"),
+    [
+        ("torch: 2.4.1+cu121", "torch: 2.4.1\ncuda: 12.1"),
+        (
+            "torch: {version: ==2.4.1+CU118}\ncuda: {version: 11, archs: 8.6}",
+            "torch: 2.4.1\ncuda: {version: 11.8, archs: 8.6}",
+        ),
+        ("torch: v2.4.1+cpu\ncuda: cpu", "torch: 2.4.1"),
+        ("paddlepaddle: 2.4.2.post117\ncuda:", "paddle: 2.4.2\ncuda: 11.7"),
+        ("python: =3.10.*\ntorch: 2.4.x\ncuda: 12.x", "python: 3.10\ntorch: 2.4\ncuda: 12"),
+        (
+            "Packages: {Indexes: {a: {URL: 'https://example.com', Packages: b}}}",
+            "packages: {indexes: {a: {url: 'https://example.com', packages: b}}}",
+        ),
+    ],
+)
+def test_a_version_as_pip_or_conda_writes_it(workspace, typed, usual):
+    assert plan_of(typed).project.spec == plan_of(usual).project.spec
+
+
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\n")])
+def test_a_spec_as_people_save_it_renders_the_same_files(rendered, workspace, encoding, line_end):
+    spec = "name: ops\nenv: {A: 你好}\npost_install: |\n  echo a\n  echo b\n"
+    rendered(spec).ok()
+    saved = f"---\n# 说明\n{spec}packages:\ntests:\ncontainer:\n  env:\n...\n"
+    rendered(saved.replace("\n", line_end).encode(encoding), "--check").ok()
+
+
+def test_names_that_are_not_text(workspace):
+    name = os.fsdecode("训练".encode("gbk"))
+    result = imported({f"{name}.txt": "six", f"{name}a.sh": "python -m train"})
+    assert (result.spec["packages"], result.spec["launch"][0]["module"]) == ({"pip": ["six"]}, "train")
+    assert mentions(result.took, "its name is not text")
 
 
 # A spec, and what importing r.txt makes of it.

@@ -100,7 +100,7 @@ def test_a_page_of_wheels_gets_its_packages_and_tells_the_versions(workspace):
 def test_a_page_for_another_torch_gives_way_to_compiling(workspace):
     result = imported({"r.txt": f"-f {PYG}/torch-1.9.0+cpu.html\ntorch-scatter==2.0.9+pt19cpu\nsix"})
     assert (result.spec["packages"], result.spec["extensions"]) == (
-        {"pip": ["six"]},
+        {"files": ["r.txt"]},
         ["torch-scatter==2.0.9"],
     )
     assert mentions(result.left_out, "its wheels are for another torch or CUDA")
@@ -184,3 +184,9 @@ def test_init_offers_the_extensions_in_inner_folders(cli, workspace):
     write("models/ops/setup.py", setup_py("ops"))
     write("vendor/lib/setup.py", "setup(install_requires=[])")
     assert cli("init").ok().out.endswith("envforge import models/ops/setup.py\n")
+
+
+def test_a_setup_py_that_python_cannot_read_is_reported(workspace):
+    result = imported({"setup.py": "import os\nsetup(\u00a0install_requires=['six'])"})
+    assert mentions(result.left_out, "setup.py:2: what this file declares")
+    assert mentions(result.left_out, "no-break space")

@@ -1,7 +1,6 @@
 """Puts each file's packages in the spec: by naming the file, or else as a copy."""
 
 import posixpath
-import re
 
 from envforge.common.files import shown
 from envforge.common.words import listed
@@ -23,12 +22,7 @@ def with_packages(draft: Draft, listing: Listing, framework: str | None, remarks
     is_named = name and posixpath.normpath(name) in map(_path_in, getattr(project.spec.packages, key))
     rivals = [package for package in listing.packages if _framework(package) not in (None, framework)]
     compiled = {extension.name for extension in plan_extensions(project)}
-    labelled = [p.name for p in listing.packages if p.name in compiled and re.search(r"==[^;@]*\+", p.text)]
-    obstacle = (
-        listing.obstacle
-        or ("it names another framework" if rivals else None)
-        or (f"it pins another build of {labelled[0]}" if labelled else None)
-    )
+    obstacle = listing.obstacle or ("it names another framework" if rivals else None)
     if obstacle and not is_named:
         for package in rivals:
             why = f"this spec is for {framework}, and takes one framework"

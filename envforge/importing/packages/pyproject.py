@@ -1,11 +1,12 @@
 """A project's own files: setup.py, and pyproject.toml with what Poetry, PDM and setuptools keep in it."""
 
+import ast
 import posixpath
 import re
 from pathlib import Path
 
 from envforge.common.files import read_text, shown
-from envforge.common.words import listed
+from envforge.common.words import listed, pasted_text_advice
 from envforge.errors import Place
 from envforge.importing.clues import python_clue
 from envforge.importing.findings import Findings, Listing
@@ -21,7 +22,14 @@ _INDEX_LISTS = (("uv", "index"), ("poetry", "source"), ("pdm", "source"))
 
 
 def read_setup_py(path: Path, found: Findings) -> None:
-    if isinstance(limits := setup_arguments(read_text(path)).get("python_requires"), str):
+    text = read_text(path)
+    try:
+        ast.parse(text)
+    except SyntaxError as fault:  # it may be for a newer Python than ours, so this is no error
+        advice = " ".join(pasted_text_advice(fault.text or ""))
+        why = f"what this file declares, as Python cannot read it: {fault.msg}. {advice}"
+        found.remarks.left_out(Place(shown(path), fault.lineno or 1), why.strip())
+    if isinstance(limits := setup_arguments(text).get("python_requires"), str):
         found.clues.append(python_clue(limits, f"python_requires {limits}", Place(shown(path))))
     read_project(path.parent, Place(shown(path)), found)
 

@@ -11,6 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from envforge.common import layout
 from envforge.common.files import read_text, shown
+from envforge.common.words import printable
 from envforge.errors import InputError, Place
 from envforge.importing.clues import conda_clues, label_clues, pip_clues
 from envforge.importing.findings import Findings
@@ -76,7 +77,7 @@ def read_script(path: Path, found: Findings) -> None:
         found.remarks.left_out(
             Place(source.name), "the script: it starts no Python program that can be debugged"
         )
-    title = posixpath.splitext(relative or path.name)[0]
+    title = printable(posixpath.splitext(relative or path.name)[0]) or "script"
     has_several = len({start.name for start in starts}) > 1
     for start in starts:
         start.name = f"{title}: {start.name}" if has_several else title
