@@ -115,7 +115,7 @@ def _combinations(
                     [miss for clue, miss in misses.items() if clue.subject == "cuda"],
                     [miss for clue, miss in misses.items() if clue.subject == "python"],
                     abs(_number(version or "0") - _number(usual)),
-                    abs(_number(python) - _number(_usual_python(release, any(release_misses)))),
+                    abs(_number(python) - _number(_usual_python(release, any(release_misses[:1])))),
                     flavour != default,
                     -_number(flavour),
                 )

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from support.checks import skipping_all_but
 from support.cli import envforge, write
+from support.extensions import setuptools_project
 
 SCRIPT = r"""#!/bin/bash
 # 训练
@@ -66,6 +67,16 @@ def test_a_repository_with_no_framework(plain, tmp_path):
     for name in ("scripts/train", "Train (container)"):
         assert "stopped at train.py:6" in checks[f"launch:{name}"]["detail"]
     assert "// From a blog." in (folder / ".vscode/launch.json").read_text()
+
+
+@pytest.mark.slow
+def test_a_repository_with_an_extension(plain, tmp_path):
+    folder = repository(tmp_path / "test-ops", "-e ./ops", "python", "import ops; assert ops.answer() == 42")
+    setuptools_project(folder / "ops", "ops")
+    shutil.copy(plain.folder / "envforge.lock", folder)
+    checks = import_and_build(folder, "requirements.txt", "scripts/train.sh").checks
+    assert "1 compiled file" in checks["import:ops"]["detail"]
+    assert "stopped at train.py:6" in checks["launch:scripts/train"]["detail"]
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ VERSIONS = {
     f"-i {TORCH_INDEX}/cu121\ntorch": ("3.11", "torch 2.5.1", "12.1"),
     "Torch>=2.1,<2.4": ("3.11", "torch 2.3.1", None),
     "torch~=2.10.0": ("3.11", "torch 2.10.0", None),
+    "torch==2.6.0\ntorchvision==0.15.0": ("3.11", "torch 2.6.0", None),
     "torchvision==0.20.1": ("3.11", "torch 2.5.1", None),
     "torch==2.2.2; sys_platform == 'darwin'\ntorch==2.6.0; sys_platform == 'linux'": (
         "3.11",

@@ -88,6 +88,9 @@ COMMANDS = {
     "python train.py `echo a``echo b` `echo c` `echo d` \"`echo e` `echo f`\" '` `'": {
         "args": ["ab", "c", "d", "e f", "` `"]
     },
+    "python train.py \\\n `# the rate` --lr 1 `#a` `# b` \\\n --b ' `#c`'": {
+        "args": ["--lr", "1", "--b", " `#c`"]
+    },
     "A=`echo a`\n`echo python` train.py $A": {"args": ["a"]},
     "N=1; while getopts n: o; do N=$OPTARG; done; python train.py $N": {"args": ["1"]},
 }

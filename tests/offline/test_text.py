@@ -37,16 +37,20 @@ def test_in_json(rendered):
             entry("gdb", env=FOR_GDBS_VARIABLES),
             *({"name": name, "program": f"./x{escaped(name).replace('/', '')}.py"} for name in names),
         ],
+        "extensions": [{"source": "./a $b 'c'", "env": variables(TEXTS), "before": commands}],
         "devcontainer": {"remoteEnv": variables(TEXTS)},
     }
+    write("a $b 'c'/setup.py", "setup(name='ops')")
     rendered(json.dumps(spec)).ok()
+    recipe = read(".devcontainer/extensions/ops.json")
+    assert (recipe["folder"], recipe["env"], recipe["before"]) == ("a $b 'c'", variables(TEXTS), commands)
     python, gdb, *named = read(".vscode/launch.json")["configurations"]
     assert (python["args"], python["env"]) == (FOR_DEBUGPY, variables(TEXTS))
     assert [pair["value"] for pair in gdb["environment"]] == FOR_GDBS_VARIABLES
     assert [(one["name"], one["program"]) for one in named] == [
         (name, f"${{workspaceFolder}}/x{name.replace('/', '')}.py") for name in names
     ]
-    (task,) = read(".vscode/tasks.json")["tasks"]
+    task, _ = read(".vscode/tasks.json")["tasks"]
     assert (task["args"][-1], task["options"]["env"]) == ("\n".join(commands), variables(TEXTS))
     assert read(".devcontainer/devcontainer.json")["remoteEnv"] == variables(TEXTS)
     assert rendered(json.dumps(spec)).out == "The files are up to date.\n"

@@ -33,6 +33,8 @@ class Source:
         # The grammar splits words such as $A/$B-c, and drops an escaped space. We expand words ourselves,
         # so it need not see either.
         masked = re.sub(rb"\$\$|\$(?=\w)|\\[\\ \t]|\0", lambda match: b"_" * len(match[0]), data)
+        # It would let a `# comment` run on past its closing backtick.
+        masked = re.sub(rb"(?<=\s`) ?#[^`\n]*(?=`)", lambda match: b"_" * len(match[0]), masked)
         return cls(name, data, Parser(Language(tree_sitter_bash.language())).parse(masked).root_node, at)
 
     def text(self, node: Node) -> str:

@@ -121,6 +121,8 @@ class Words:
         if node.type == "expansion":
             yield from self._expansion(text, start, node.end_byte, quoted)
             return
+        if re.match(r"` ?#", text):  # the way to put a comment between continued lines
+            return
         if text.startswith("$(("):
             number = arithmetic(self.joined((start + 3, node.end_byte - 2)), self.state)
             name, result = "NUMBER", None if number is None else str(number)
