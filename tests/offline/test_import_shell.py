@@ -91,6 +91,7 @@ COMMANDS = {
     "python train.py \\\n `# the rate` --lr 1 `#a` `# b` \\\n --b ' `#c`'": {
         "args": ["--lr", "1", "--b", " `#c`"]
     },
+    "LD_LIBRARY_PATH=$CONDA_PREFIX/lib:$LD_LIBRARY_PATH python train.py": {},
     "A=`echo a`\n`echo python` train.py $A": {"args": ["a"]},
     "N=1; while getopts n: o; do N=$OPTARG; done; python train.py $N": {"args": ["1"]},
 }
@@ -144,6 +145,12 @@ def test_a_clusters_cuda_and_a_continuation_that_does_not_continue(workspace):
     result = imported({"job.slurm": "module load gcc/11.2 CUDA/12.6.3\ntorchrun train.py \\ \n  --lr 1"})
     assert result.spec["cuda"] == "12.6"
     assert mentions(result.left_out, "job.slurm:3: `--lr`: bash takes it for a command")
+
+
+def test_a_value_that_rests_on_a_test_is_a_guess(workspace):
+    result = imported({"run.sh": '[[ -f last.pt ]] && R="--resume last.pt" || R=\npython train.py $R'})
+    assert result.spec["launch"][0]["args"] == ["--resume", "last.pt"]
+    assert mentions(result.guessed, "run.sh:1: R=--resume last.pt, as only running it would tell")
 
 
 def test_nothing_is_executed(workspace):

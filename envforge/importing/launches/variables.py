@@ -70,7 +70,7 @@ def _path_list(name: str, value: str, start: Start, paths: HostPaths) -> str:
     parts = []
     for part in re.split(r":(?<!\b[A-Z]:)", value):
         mapped = paths.mapped(part)
-        is_environment = mapped != part and mapped.startswith(variable("CONDA_PREFIX"))
+        is_environment = mapped.startswith(variable("CONDA_PREFIX"))
         if is_hosts_cuda(mapped) or is_environment or part.startswith(variable("CUDA_HOME")):
             why = "the image has its own Python and CUDA, whose libraries another copy would shadow"
             start.remarks.left_out(start.place, f"{readable(part)} in {name}: {why}")

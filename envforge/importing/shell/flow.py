@@ -216,7 +216,9 @@ class Flow:
             return first
         side = replace(self, state=self.state.copy())
         second = side.follow(right, more_words)
-        if goes_on.is_certain or (goes_on.holds and not side.state.has_ended):
+        if not goes_on.is_certain and self.source.text(left).startswith(("[", "test ")):
+            self._go_on([side.state, self.state] if goes_on.holds else [self.state, side.state], node)
+        elif goes_on.is_certain or (goes_on.holds and not side.state.has_ended):
             self.state = side.state
         return both(first, second) if is_and else either(first, second)
 
