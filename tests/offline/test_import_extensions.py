@@ -190,3 +190,8 @@ def test_a_setup_py_that_python_cannot_read_is_reported(workspace):
     result = imported({"setup.py": "import os\nsetup(\u00a0install_requires=['six'])"})
     assert mentions(result.left_out, "setup.py:2: what this file declares")
     assert mentions(result.left_out, "no-break space")
+
+
+def test_a_package_that_the_spec_leaves_out_is_not_compiled(workspace):
+    write("envforge.yaml", "torch: 2.4.1\npackages: {override: {flash_attn: none}}\n")
+    assert extensions(imported({"r.txt": "flash-attn"})) == []

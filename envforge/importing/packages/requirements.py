@@ -126,10 +126,8 @@ class PipLines:
         self._found.clues += (replace(clue, is_weak=True) for clue in inner.clues if clue.versions)
         self._listing.obstacle = self._listing.obstacle or limits.obstacle
         self._listing.constraints += limits.packages + limits.constraints
-        advice = "`packages.override` can hold one to a version"
-        self._listing.if_copied.left_out(
-            place, f"`{line}`, for packages that the copy does not name; {advice}"
-        )
+        rest = "for packages that the copy does not name; `packages.override` can hold one to a version"
+        self._listing.if_copied.left_out(place, f"`{line}`, {rest}")
 
     def _requirement(self, text: str, place: Place, folder: Path) -> None:
         text = re.sub(r"\s+--hash[=\s]\S+", "", text).strip()
@@ -183,7 +181,7 @@ class PipLines:
             self._refuse(place, f"`{url}`: {fault.cause}. {' '.join(fault.advice)}")
             return
         if https != address or marker or not is_compiled(Requirement(request.text)):
-            self._obstruct(place)  # an extension would take the line's place
+            self._obstruct(place)  # unless an extension takes the line's place
         if https != address:
             self._found.remarks.guessed(place, f"{named} over https, since the image's build has no SSH key")
         if not (name or egg or https.endswith(".whl")):

@@ -1,7 +1,7 @@
 """The packages that do not simply come from PyPI: extensions, named indexes and overrides."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from packaging.requirements import Requirement
@@ -21,7 +21,7 @@ from envforge.spec.project import Project
 
 
 def _requirements(found: Findings) -> list[tuple[Package, Requirement]]:
-    """Those for Linux, with a file's pins before its bare names."""
+    """Those for Linux, with URLs first, then pins, then bare names."""
     packages = (package for listing in found.listings for package in listing.everything)
     pairs = [(p, Requirement(p.text)) for p in packages if p.key == "pip" and not p.is_folder]
     usable = [pair for pair in pairs if holds_on_linux(pair[1].marker)]
@@ -30,10 +30,8 @@ def _requirements(found: Findings) -> list[tuple[Package, Requirement]]:
 
 def with_indexes(draft: Draft, found: Findings, indexes: list[Index], remarks: Remarks) -> Draft:
     """An index gets the packages' names alone, so that their pins stay where they are."""
-    requirements = _requirements(found)
-    wanted = {p.name for p, _ in requirements} - {
-        p.name for p, requirement in requirements if requirement.url
-    }
+    has_url = {package.name: bool(line.url) for package, line in reversed(_requirements(found))}
+    wanted = {name for name in has_url if not has_url[name]}
     by_url: dict[str, list[Index]] = {}
     for index in indexes:
         by_url.setdefault(index.url, []).append(index)
@@ -62,9 +60,8 @@ def _with_index(draft: Draft, index: Index, wanted: list[str], remarks: Remarks)
     try:
         changed.project()
     except InputError as fault:
-        remarks.left_out(
-            index.place, f"the index in `{index.source}`: {fault.cause}. {' '.join(fault.advice)}"
-        )
+        why = " ".join([f"{fault.cause}.", *fault.advice])
+        remarks.left_out(index.place, f"the index in `{index.source}`: {why}")
         return draft
     remarks.took(index.place, f"the index of {listed(names)}, as `{key}` under `packages.indexes`")
     return changed
@@ -81,45 +78,38 @@ def _name(requirement: str) -> str:
 
 
 def with_extensions(draft: Draft, found: Findings, remarks: Remarks) -> Draft:
-    """Those from elsewhere come first, since a local one may import them."""
     first: dict[str, Package] = {}
-    for package in (*found.extensions, *_compiled(found, _routes(draft))):
+    for package in (*found.extensions, *_compiled(draft, found)):
         first.setdefault(package.name, package)
+    # In the order in which the image compiles them.
     for package in sorted(first.values(), key=lambda package: package.is_folder):
-        changed = draft.with_value(["extensions"], [package.text])
+        present = {extension.name: extension.spec.source for extension in plan_extensions(draft.project())}
         try:
-            name = plan_extensions(_alone(draft, package.text))[0].name
-            if own := next((e for e in plan_extensions(draft.project()) if e.name == name), None):
-                if own.spec.source != package.text:
-                    remarks.left_out(
-                        package.place, f"`{package.text}`, since the spec has `{own.spec.source}`"
-                    )
-                    continue
-            else:
-                draft = changed
+            (new,) = plan_extensions(_alone(draft, ["extensions"], [package.text]))
         except InputError as fault:
             remarks.left_out(package.place, f"`{package.text}` as an extension: {fault.cause}")
             continue
+        if present.get(new.name, package.text) != package.text:
+            remarks.left_out(package.place, f"`{package.text}`, since the spec has `{present[new.name]}`")
+            continue
         remarks.took(package.place, f"`{package.text}` under `extensions`, to be compiled in the image")
+        draft = draft if new.name in present else draft.with_value(["extensions"], [package.text])
     return draft
 
 
-def _alone(draft: Draft, source: str) -> Project:
-    return replace(draft, text="").with_value(["extensions"], [source]).project()
+def _alone(draft: Draft, path: list[str], value: str | list[str]) -> Project:
+    """A spec with nothing else in it, to see what the value comes to."""
+    return replace(draft, text="").with_value(path, value).project()
 
 
-def _compiled(found: Findings, routed: Iterable[str]) -> Iterator[Package]:
-    overridden = {
-        package.name for package in found.overrides if package.text == LEFT_OUT or "://" in package.text
-    }
-    seen = {*routed, *overridden}
+def _compiled(draft: Draft, found: Findings) -> Iterator[Package]:
+    """Those that no index, wheel or override provides."""
+    overrides = {package.name: package.text for package in found.overrides} | _overrides(draft)
+    seen = {*_routes(draft), *(name for name, text in overrides.items() if text == LEFT_OUT or "://" in text)}
     for package, requirement in _requirements(found):
-        is_unisolated = package.name in found.unisolated and not is_wheel(requirement.url or "")
-        if (
-            package.name not in seen
-            and (is_compiled(requirement) or is_unisolated)
-            and not framework_of(package.name)
-        ):
+        is_unisolated = package.name in found.unisolated and not framework_of(package.name)
+        is_source = is_compiled(requirement) or (is_unisolated and not is_wheel(requirement.url or ""))
+        if is_source and package.name not in seen:
             requirement.marker = None
             # A label such as +pt21cu118 belongs to someone else's build.
             text = str(requirement) if requirement.url else re.sub(r"\+[\w.]+", "", str(requirement))
@@ -127,22 +117,27 @@ def _compiled(found: Findings, routed: Iterable[str]) -> Iterator[Package]:
         seen.add(package.name)
 
 
+def _overrides(draft: Draft) -> dict[str, str]:
+    return {_name(key): text for key, text in draft.project().spec.packages.override.items()}
+
+
 def with_overrides(draft: Draft, overrides: list[Package], remarks: Remarks) -> Draft:
     for override in overrides:
-        name, said = override.name, f"`{override.name}: {override.text}` under `packages.override`"
-        alone = replace(draft, text="").with_value(["packages", "override", name], override.text)
-        own = {
-            str(canonicalize_name(key)): text for key, text in draft.project().spec.packages.override.items()
-        }
+        said = f"`{override.name}: {override.text}` under `packages.override`"
         try:
-            if name not in own:
-                changed = draft.with_value(["packages", "override", name], override.text)
-                changed.plan()
-                draft = changed
-            elif own[name] != alone.project().spec.packages.override[name]:
-                raise InputError("the spec has its own")
+            draft = _with_override(draft, override.name, override.text)
         except InputError as fault:
             remarks.left_out(override.place, f"{said}: {fault.cause}")
         else:
             remarks.took(override.place, said)
+    return draft
+
+
+def _with_override(draft: Draft, name: str, text: str) -> Draft:
+    path, own = ["packages", "override", name], _overrides(draft)
+    if name not in own:
+        draft = draft.with_value(path, text)
+        draft.plan()
+    elif own[name] != _alone(draft, path, text).spec.packages.override[name]:
+        raise InputError("the spec has its own")
     return draft
