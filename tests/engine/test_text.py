@@ -28,15 +28,22 @@ def test_in_the_image_and_the_container(plain, tmp_path):
             **{name: escaped(text) for name, text in own.items()},
             **{name: f"{escaped(text)}$USER.{escaped(text)}" for name, text in beside.items()},
         },
-        post_install=[f"printf '%s\\0' {shlex.join(WITH_LINES)} >/opt/printed"],
         container={"env": at_run_time},
     )
     folder = plain.variant(tmp_path, spec)
     envforge("build", folder, "--no-verify").ok()
-    code = "import json, os; print(json.dumps([dict(os.environ), open('/opt/printed', newline='').read()]))"
-    found, printed = json.loads(envforge("run", folder, "--", "python", "-c", code).ok().out)
+    code = "import json, os; print(json.dumps(dict(os.environ)))"
+    found = json.loads(envforge("run", folder, "--", "python", "-c", code).ok().out)
     expected = own | {name: f"{text}dev.{text}" for name, text in beside.items()} | at_run_time
     assert {name: found.get(name) for name in expected} == expected
+
+
+@pytest.mark.slow
+def test_in_a_command_that_quotes_it(plain, tmp_path):
+    command = f"printf '%s\\0' {shlex.join(WITH_LINES)} >/opt/printed"
+    envforge("build", plain.variant(tmp_path, spec_of(post_install=[command])), "--no-verify").ok()
+    code = "import json; print(json.dumps(open('/opt/printed', newline='').read()))"
+    printed = json.loads(envforge("run", tmp_path, "--", "python", "-c", code).ok().out)
     assert printed.split("\0")[:-1] == WITH_LINES
 
 
