@@ -15,7 +15,7 @@ from envforge.errors import InputError, Place
 
 
 class _Project(BaseModel):
-    name: str = ""
+    name: str = Field("", pattern=r"^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$")
     dynamic: list[str] = []
     dependencies: list[str] = []
     extras: dict[str, list[str]] = Field({}, alias="optional-dependencies")
