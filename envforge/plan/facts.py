@@ -91,12 +91,14 @@ class Toolchain(Section):
     default_base: str
     oldest_glibc: str
     unsupported_bases: str
+    moving_bases: str
     glibc: dict[str, str]
     system_gcc: dict[str, int]
     default_gcc: int
     default_clang: int
     installers: dict[str, Installer]
     apt: tuple[str, ...]
+    apt_for_wheels: dict[str, tuple[str, ...]]
     tools: tuple[str, ...]
     runtime: tuple[str, ...]
     beside_compiler: tuple[str, ...]

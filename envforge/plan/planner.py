@@ -17,6 +17,7 @@ from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.launch.entries import plan_launches
 from envforge.plan.model import Decision, FrameworkPlan, Held, IndexWheel, Plan, Request, Requests
+from envforge.plan.notes import spec_notes
 from envforge.plan.packages.collect import collect_packages
 from envforge.plan.packages.listed import read_listed
 from envforge.plan.packages.overriding import overridden
@@ -80,7 +81,7 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     return Plan(
         *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
         decisions=(*decisions, compiler_decision, base),
-        notes=requests.notes + _env_notes(project) + _apt_notes(project) + launch_notes,
+        notes=requests.notes + spec_notes(project, framework) + launch_notes,
         launches=launches,
         extensions=extensions,
     )
@@ -131,21 +132,4 @@ def _framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
     return requests + Requests(
         pip=tuple(pin for pin in pins if pin.name in needed),
         pip_constraints=tuple(pin for pin in pins if pin.name not in needed),
-    )
-
-
-def _env_notes(project: Project) -> tuple[str, ...]:
-    return tuple(
-        f"{project.place('env', name)}: `{match[0]}` stays text; write ${match[1]} to expand it"
-        for name, value in project.spec.env.items()
-        if (match := re.search(r"\$\{(\w+)\}", value.replace("$$", "")))
-    )
-
-
-def _apt_notes(project: Project) -> tuple[str, ...]:
-    return tuple(
-        f"{project.place('packages', 'apt', index)}: conda's compiler does not see apt's headers; "
-        f"to build against {package}, use conda's package or `compiler: system`"
-        for index, package in enumerate(project.spec.packages.apt)
-        if package.partition("=")[0].endswith("-dev") and project.spec.compiler != "system"
     )

@@ -13,6 +13,7 @@ from envforge.plan.model import CudaPlan, Index, Plan
 from envforge.render import templates
 from envforge.render.extensions import recipes
 from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
+from envforge.render.system_libraries import system_libraries
 from envforge.spec.values import VARIABLE_NAME
 
 
@@ -30,7 +31,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         toolkit=plan.cuda and _toolkit_folder(plan.cuda),
         has_cuda_wheels=bool(cuda_wheels(plan, lock.pins)),
         cuda_variables=_cuda_variables(plan, plan.cuda) if plan.cuda else {},
-        apt=sorted({*plan.compiler.apt, *spec.packages.apt}),
+        apt=sorted({*plan.compiler.apt, *spec.packages.apt, *system_libraries(plan, lock.pins)}),
         compiler=plan.compiler,
         has_import_paths=bool(plan.requests.import_paths),
         site_packages=site_packages,

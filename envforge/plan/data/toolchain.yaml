@@ -2,6 +2,7 @@
 sources:
   python: conda-forge's python package; 3.8 is the oldest that uv fully supports
   glibc: the libc6 and g++ packages of each Debian and Ubuntu release
+  apt_for_wheels: PaddlePaddle/PaddleOCR issue 12102; releases before 4.3 also link to X11's libraries
   sysroot: torch's wheels are manylinux_2_28 from 2.7 on, and programs link against them
 
 python:
@@ -27,6 +28,8 @@ system_gcc:
   'ubuntu:?24\.04|noble': 13
   'debian:13\b|trixie': 14
 unsupported_bases: '\b(alpine|centos|fedora|rockylinux|almalinux|archlinux|bionic|stretch)|ubuntu:?1[468]\.04'
+# Of the names that imply no release, those whose release changes.
+moving_bases: '(^|/)((debian|ubuntu)(:(latest|(old|un)*stable|testing|sid|rolling|devel)(-slim|-backports)?)?|python(:(latest|slim|[\d.]+(-slim)?))?)$'
 
 default_gcc: 14
 default_clang: 19
@@ -38,6 +41,10 @@ installers:
 
 # apt packages in every image: git's pager, and the `ps` that editors list processes with.
 apt: [ca-certificates, less, procps]
+# apt packages for a wheel in the lock. From Ubuntu 24.04 and Debian 13 on, libglib2.0-0t64 provides glib's name.
+apt_for_wheels:
+  opencv-python: &opencv [libgl1, libglib2.0-0, libsm6, libxext6, libxrender1]
+  opencv-contrib-python: *opencv
 # conda packages in the tools' own prefix.
 tools: [python 3.12.*, conda, gdb, ninja, cmake, ccache, git, make]
 # conda packages beside every Python, and beside a conda-forge compiler.

@@ -1,0 +1,96 @@
+"""Notes on what a spec may ask for, but what is known to go wrong."""
+
+import re
+from collections.abc import Iterator
+
+from envforge.common import layout
+from envforge.errors import Place
+from envforge.plan.facts import framework_facts, toolchain
+from envforge.plan.model import FrameworkPlan
+from envforge.plan.packages.conda_requirements import ANACONDAS_CHANNELS
+from envforge.spec.project import Project
+
+_FOR_ONE_PROGRAM = "give it to one program, under its launch entry's `env`"
+# A variable, a part of its value, and the harm that it does to every program in the container.
+_HARMFUL = (
+    (
+        "PYTHONHOME",
+        r".+",
+        f"PYTHONHOME breaks gdb and conda, which have their own Python; {_FOR_ONE_PROGRAM}",
+    ),
+    (
+        "LD_LIBRARY_PATH",
+        rf"({layout.ENV_PREFIX}|\$CONDA_PREFIX)/lib/?",
+        "conda's lib on LD_LIBRARY_PATH makes bash, apt and gdb load its libraries, and libstdc++ is found "
+        f"without it; {_FOR_ONE_PROGRAM}",
+    ),
+    (
+        "LD_LIBRARY_PATH",
+        rf"{layout.BASE_CUDA}[\d.-]*/(lib64|targets/[\w-]+/lib)/?",
+        "a toolkit's folder on LD_LIBRARY_PATH can hide the framework's own CUDA libraries; "
+        "remove it, as `cuda` puts the right ones there",
+    ),
+)
+
+
+def spec_notes(project: Project, framework: FrameworkPlan | None) -> tuple[str, ...]:
+    return (
+        *_env_notes(project),
+        *_apt_notes(project),
+        *_channel_notes(project),
+        *_base_notes(project, framework),
+    )
+
+
+def _env_notes(project: Project) -> Iterator[str]:
+    for name, value in project.spec.env.items():
+        if match := re.search(r"\$\{(\w+)\}", value.replace("$$", "")):
+            yield f"{project.place('env', name)}: `{match[0]}` stays text; write ${match[1]} to expand it"
+        yield from _harm(name, value, project.place("env", name))
+    for index, assignment in enumerate(project.spec.container.env):
+        name, _, value = assignment.partition("=")
+        yield from _harm(name, value, project.place("container", "env", index))
+
+
+def _harm(name: str, value: str, place: Place) -> Iterator[str]:
+    for variable, part, harm in _HARMFUL:
+        if name == variable and any(re.fullmatch(part, text) for text in value.split(":")):
+            yield f"{place}: {harm}"
+
+
+def _apt_notes(project: Project) -> Iterator[str]:
+    for index, package in enumerate(project.spec.packages.apt):
+        if package.partition("=")[0].endswith("-dev") and project.spec.compiler != "system":
+            yield (
+                f"{project.place('packages', 'apt', index)}: conda's compiler does not see apt's headers; "
+                f"to build against {package}, use conda's package or `compiler: system`"
+            )
+
+
+def _channel_notes(project: Project) -> Iterator[str]:
+    packages = project.spec.packages
+    prefixes = [text.rpartition("::")[0] for text in packages.conda]
+    for key, channels in (("channels", packages.channels), ("conda", prefixes)):
+        for index, channel in enumerate(channels):
+            if ANACONDAS_CHANNELS.fullmatch(channel):
+                yield (
+                    f"{project.place('packages', key, index)}: the channel {channel} is Anaconda's, and has "
+                    "terms that envforge does not accept for you; remove it to use conda-forge alone"
+                )
+
+
+def _base_notes(project: Project, framework: FrameworkPlan | None) -> Iterator[str]:
+    base, facts, place = project.spec.base, toolchain(), project.place("base")
+    if base is None or any(re.search(pattern, base) for pattern in facts.glibc):
+        return
+    if re.search(facts.moving_bases, base):
+        yield (
+            f"{place}: {base} moves from one release to the next, and glibc 2.41 refuses some older "
+            f"libraries; name a release, such as {facts.default_base}"
+        )
+    for rule in framework_facts(framework.name).broken if framework else ():
+        if framework and rule.covers(framework.version):
+            yield (
+                f"{place}: {framework} imports only if {base} is as old as Ubuntu 20.04 or Debian 11, "
+                f"since {rule.why}; {framework.name} {rule.instead} does not"
+            )
