@@ -45,7 +45,10 @@ class _Environment:
         if outcome.status is None:
             return Finding(id, "failed", f"timed out after {_SECONDS} s")
         passed, detail = probe_verdict(outcome)
-        return Finding(id, "passed" if passed else "failed", detail)
+        if passed:
+            return Finding(id, "passed", detail)
+        remedy = remedies.for_fault(outcome.output, self.prefix)
+        return Finding(id, "failed", detail, remedy.text, remedy.commands)
 
 
 def examine_environment(given: str, progress: Progress) -> list[Finding]:
@@ -77,13 +80,8 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
         return
     yield environment.check("framework", f"{name}_works.py", name)
     libraries = environment.check("libraries", "libraries.py", name)
-    if libraries.status == "failed":
-        is_about_cuda = search.built_for and not libraries.detail.startswith("libstdc++")
-        remedy = (
-            _tried(environment, search)
-            if is_about_cuda
-            else remedies.for_fault(libraries.detail, search.prefix)
-        )
+    if libraries.status == "failed" and search.built_for and not libraries.detail.startswith("libstdc++"):
+        remedy = _tried(environment, search)
         libraries = replace(libraries, remedy=remedy.text, commands=remedy.commands)
     yield libraries
     if not search.built_for:

@@ -8,18 +8,12 @@ from shlex import quote
 
 from envforge.common.hashing import digest
 from envforge.doctor.search_order import Search
+from envforge.explain.explainer import explain_text
 from envforge.plan.cuda import pinning_package
 from envforge.plan.model import major, minor
 
 # Not all of a lib folder: on LD_LIBRARY_PATH, conda's ncurses and OpenSSL would break bash and git.
 _BESIDE_CUDNN = ("cublas", "cudart", "cufft", "curand", "cusolver", "cusparse", "nccl", "nvjpeg", "nvrtc")
-_IMPORT_FAULTS = {
-    "_dl_sym": "This release needs glibc 2.33 or older, as in Debian 11 or Ubuntu 20.04. Upgrade Paddle.",
-    "libssl.so.1.1": "Paddle 2.5.0 and 2.5.1 need OpenSSL 1.1. Upgrade to 2.5.2.",
-    "libcuda.so.1": "This build needs NVIDIA's driver even to import. With no GPU, install the CPU build.",
-    "GLIBCXX": "The libstdc++ at that path is too old. In conda, install a newer `libstdcxx-ng`.",
-    "nvJitLink": "An older toolkit's library hides the wheel's. Take its folder off LD_LIBRARY_PATH.",
-}
 
 
 @dataclass(frozen=True)
@@ -37,7 +31,7 @@ def link_folder(prefix: Path) -> Path:
 
 
 def for_fault(fault: str, prefix: Path) -> Remedy:
-    """For a framework that does not import, or a C++ runtime that is too old."""
+    """For a framework that does not import or work, or a C++ runtime that is too old."""
     missing = re.search(r"(lib[\w+-]+\.so[.\d]*): cannot open shared object", fault)
     if missing and (library := prefix / "lib" / missing[1]).exists():
         folder = link_folder(prefix)
@@ -47,7 +41,7 @@ def for_fault(fault: str, prefix: Path) -> Remedy:
         )
     if missing and missing[1].startswith("libgomp"):
         return Remedy("Install conda-forge's `libgomp` in the environment, and run the doctor again.")
-    return Remedy(next((text for sign, text in _IMPORT_FAULTS.items() if sign in fault), ""))
+    return Remedy(" ".join(f"{one.cause} {one.remedy}" for one in explain_text(fault)))
 
 
 def for_libraries(search: Search, python: str, folder: Path) -> Remedy:

@@ -1,6 +1,7 @@
 """Decides which known failures a log shows."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
@@ -64,10 +65,10 @@ def _explain(pieces: Iterable[str]) -> tuple[Explanation, ...]:
 
 
 def _telling_lines(pieces: Iterable[str]) -> Iterator[Line]:
-    harmless = known().harmless
+    is_harmless = re.compile("|".join(pattern.pattern for pattern in known().harmless)).match
     for number, raw in numbered(pieces):
         line = cleaned(number, raw)
-        if line.text and not any(pattern.match(line.text) for pattern in harmless):
+        if line.text and not is_harmless(line.text):
             yield line
 
 

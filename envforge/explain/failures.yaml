@@ -52,16 +52,21 @@ failures:
       - 'The third-party dynamic library (libcudnn.so) that Paddle depends on is not configured correctly.'
 
   toolkit-shadows-wheel:
-    says: 'undefined symbol: __nvJitLink'
-    cause: An older CUDA toolkit's nvJitLink, found through LD_LIBRARY_PATH, hides the one that came with the wheel.
+    says: ['undefined symbol: (__nvJitLink|cublasLt)', 'CUDA libraries of mixed origins load']
+    cause: Another CUDA toolkit's nvJitLink or cuBLASLt, found through LD_LIBRARY_PATH, hides the one that came with the wheel.
     remedy: >-
-      Take the toolkit's lib64 off LD_LIBRARY_PATH, or put site-packages/nvidia/nvjitlink/lib before it.
-    sources: https://github.com/pytorch/pytorch/issues/111469
-    examples: 'libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12'
+      Take the toolkit's lib64 off LD_LIBRARY_PATH, or put the wheel's folder, such as
+      site-packages/nvidia/nvjitlink/lib, before it.
+    sources: [https://github.com/pytorch/pytorch/issues/111469, https://github.com/PaddlePaddle/Paddle/pull/78285]
+    examples:
+      - 'libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12'
+      - 'CUDA libraries of mixed origins load: nvidia/cublas/lib/libcublas.so.12 with /usr/local/cuda/lib64/libcublasLt.so.12'
 
   system-libstdcxx:
-    says: &libstdcxx 'libstdc\+\+\.so\.6: version [`'']?(GLIBCXX|CXXABI)_[\d.]+''? not found'
-    near: ': (/usr)?/lib(64)?(/\w+-linux-gnu)?/libstdc\+\+\.so\.6: version'
+    says: &libstdcxx
+      - 'libstdc\+\+\.so\.6: version [`'']?(GLIBCXX|CXXABI)_[\d.]+''? not found'
+      - 'compiles may need 3\.4\.\d+'  # the `libraries` check
+    near: '(:|from) (/usr)?/lib(64)?(/\w+-linux-gnu)?/libstdc\+\+\.so\.6(: version|[.\d]* loads)'
     within: 2
     cause: The system's libstdc++ was loaded, and it is older than the library needs. A process keeps the first copy that it loads.
     remedy: >-
@@ -71,6 +76,7 @@ failures:
     examples:
       - "ImportError: /lib/x86_64-linux-gnu/libstdc++.so.6: version `GLIBCXX_3.4.30' not found"
       - "ImportError: /lib64/libstdc++.so.6: version `CXXABI_1.3.9' not found"
+      - 'libstdc++ with GLIBCXX 3.4.30 from /usr/lib/x86_64-linux-gnu/libstdc++.so.6.0.30 loads, but what g++ compiles may need 3.4.33'
 
   environment-libstdcxx:
     says: *libstdcxx
@@ -144,25 +150,42 @@ failures:
     says: 'libssl\.so\.1\.1: cannot open shared object file'
     cause: A library needs OpenSSL 1.1, which Ubuntu 22.04 and Debian 12 no longer have.
     remedy: >-
-      Paddle 2.5.0 and 2.5.1 need OpenSSL 1.1. Upgrade to 2.5.2. For another package, upgrade it, or choose a `base`
+      Paddle 2.5.0 and 2.5.1 link to it by mistake. Upgrade to 2.5.2. For another package, upgrade it, or choose a `base`
       such as debian:11.
     sources: [https://github.com/PaddlePaddle/Paddle/issues/57493, https://github.com/PaddlePaddle/Paddle/pull/56452]
     examples: |
       Error: Can not import paddle core while this file exists: site-packages/paddle/fluid/libpaddle.so
       ImportError: libssl.so.1.1: cannot open shared object file: No such file or directory
 
+  private-glibc-symbol:
+    says: 'undefined symbol: _dl_sym, version GLIBC_PRIVATE'
+    cause: The library uses a private function that glibc dropped in 2.34, as old releases of Paddle do.
+    remedy: Upgrade Paddle, or use a system with glibc 2.33 or older, such as Debian 11 or Ubuntu 20.04.
+    sources: [https://github.com/PaddlePaddle/Paddle/issues/44571, https://github.com/PaddlePaddle/Paddle/pull/44006]
+    examples: 'ImportError: paddle/fluid/core_avx.so: undefined symbol: _dl_sym, version GLIBC_PRIVATE'
+
+  no-driver:
+    says: 'ImportError: libcuda\.so\.1: cannot open'
+    cause: This build needs NVIDIA's driver even to import, and there is none, or the container was not given a GPU.
+    remedy: With no GPU, install the CPU build. Otherwise install the driver; for a container, also NVIDIA's Container Toolkit.
+    sources: https://github.com/NVIDIA/cudf/issues/14385
+    examples: 'ImportError: libcuda.so.1: cannot open shared object file: No such file or directory'
+
   paddle-core:
-    says: 'Can not import paddle core'
-    yields_to: [openssl-1.1, no-libgomp, system-libstdcxx, environment-libstdcxx, executable-stack, toolkit-shadows-wheel]
+    says: 'Can not import (paddle|avx) core'
+    yields_to: [openssl-1.1, private-glibc-symbol, no-driver, no-libgomp, system-libstdcxx, environment-libstdcxx,
+                executable-stack, toolkit-shadows-wheel]
     cause: Paddle's C++ library did not load. This line is the same whatever the reason; the ImportError after it names the reason.
     remedy: Install or mend the library that the ImportError names. `envforge doctor --python PATH` looks for it in the environment.
     sources: https://github.com/PaddlePaddle/Paddle/issues/58963
     examples: 'Error: Can not import paddle core while this file exists: site-packages/paddle/fluid/libpaddle.so'
 
   no-libgl:
-    says: ['libGL\.so\.1: cannot open', 'libg(thread|lib)-2\.0\.so\.0: cannot open']
-    cause: OpenCV's wheel needs the system's GL and glib libraries, which slim images lack.
-    remedy: Add libgl1 and libglib2.0-0 to `packages.apt`, or use opencv-python-headless in place of opencv-python.
+    says: ['lib(GL|xcb)\.so\.1: cannot open', 'libg(thread|lib)-2\.0\.so\.0: cannot open']
+    cause: OpenCV's wheel needs the system's GL, glib and X11 libraries, which slim images lack.
+    remedy: >-
+      Install apt's libgl1 and libglib2.0-0, as envforge does where the lock has OpenCV; for another package, list
+      them under `packages.apt`. Or use opencv-python-headless in place of opencv-python.
     sources: https://github.com/PaddlePaddle/PaddleOCR/issues/12102
     examples:
       - 'ImportError: libGL.so.1: cannot open shared object file: No such file or directory'
@@ -204,8 +227,8 @@ failures:
     says: 'file_baton\.py", line \d+,? in wait'
     cause: torch is waiting for another process to compile the extension. If that one was killed, its lock file stays, and the wait never ends.
     remedy: >-
-      Make sure that no compiler is running. Then delete the file named lock in the extension's folder, under
-      $TORCH_EXTENSIONS_DIR or ~/.cache/torch_extensions.
+      Run `envforge run -- jit-locks --remove`, which leaves a lock that a build still holds. By hand, make sure that no
+      compiler is running, and delete the file named lock in the extension's folder under ~/.cache/torch_extensions.
     sources: https://github.com/pytorch/pytorch/issues/189245
     examples: 'File "site-packages/torch/utils/file_baton.py", line 50 in wait'
 
@@ -225,7 +248,7 @@ failures:
     cause: torch itself has no code for this GPU, so rebuilding an extension cannot help.
     remedy: >-
       Choose a `torch` and `cuda` whose wheel has it: newer for a new GPU, older for an old one. With the GPU in
-      `cuda.archs`, `envforge plan` says if the wheel lacks it. Or set `build_from_source`.
+      `cuda.archs`, `envforge plan` says if the wheel lacks it.
     sources: https://github.com/facebookresearch/detectron2/issues/1226
     examples: |
       NVIDIA RTX A6000 with CUDA capability sm_86 is not compatible with the current PyTorch installation.
@@ -272,7 +295,9 @@ failures:
   newer-setuptools:
     says: ["cannot import name 'packaging' from 'pkg_resources'", "No module named 'pkg_resources'"]
     cause: Old code imports pkg_resources. setuptools 70 took its packaging away, and 82 the whole module.
-    remedy: Add "setuptools<70" to `packages.pip`. If it fails while a package is built, build that with `--no-build-isolation`.
+    remedy: >-
+      Add "setuptools<70" to `packages.pip`. If it fails while a package is built, list that under `extensions`, or by
+      hand build it with `--no-build-isolation`.
     sources: https://github.com/stanford-futuredata/ColBERT/issues/350
     examples:
       - "ImportError: cannot import name 'packaging' from 'pkg_resources'"
@@ -281,7 +306,7 @@ failures:
   numpy-2:
     says: ['_ARRAY_API not found', 'Numpy is not available']
     cause: A package that was built for NumPy 1, such as torch before 2.3, met NumPy 2; or there is no NumPy.
-    remedy: Add "numpy<2" to `packages.pip`, or upgrade that package.
+    remedy: 'Upgrade that package, or add "numpy<2" to `packages.pip`; if a pin stands in the way, write `numpy: "<2"` under `packages.override`.'
     sources: https://github.com/securefederatedai/openfederatedlearning/issues/999
     examples: ['AttributeError: _ARRAY_API not found', 'RuntimeError: Numpy is not available']
 
@@ -292,7 +317,7 @@ failures:
     cause: A folder of the source is empty, most often a submodule. A plain clone does not fetch them, and GitHub's archives leave them out.
     remedy: >-
       In a clone, run `git submodule sync && git submodule update --init --recursive`. An archive cannot be mended:
-      clone with `--recursive`, or give a git URL as `build_from_source.repo`.
+      clone with `--recursive` instead.
     sources: [https://github.com/pytorch/pytorch/issues/25002, https://github.com/pytorch/pytorch/issues/13586]
     examples:
       - "The source directory\n\n  /src/third_party/sleef\n\ndoes not contain a CMakeLists.txt file."
@@ -302,7 +327,7 @@ failures:
     says: ['Killed signal terminated program', 'internal compiler error: Killed', 'unable to execute command: Killed']
     cause: The compiler was killed, almost always because too many jobs ran at once for the memory.
     remedy: &fewer-jobs >-
-      For a build, lower `build_from_source.jobs`, an extension's `jobs`, or by hand MAX_JOBS; one CUDA job can take
+      For a build, lower an extension's `jobs`, or by hand MAX_JOBS; one CUDA job can take
       8 to 12 GB. Or give the machine or Docker more memory.
     sources: &memory [https://github.com/pytorch/pytorch/issues/108174, https://github.com/Dao-AILab/flash-attention/issues/1549]
     examples: 'c++: fatal error: Killed signal terminated program cc1plus'
@@ -327,7 +352,7 @@ failures:
   cmake-4:
     says: 'Compatibility with CMake < 3\.5 has been removed'
     cause: CMake 4 refuses a project, or one of its submodules, that asks for a version before 3.5.
-    remedy: Set CMAKE_POLICY_VERSION_MINIMUM to 3.5 under `env` or `build_from_source.env`, or install "cmake<4".
+    remedy: Set CMAKE_POLICY_VERSION_MINIMUM to 3.5 under `env` or an extension's `env`, or install "cmake<4".
     sources: https://github.com/pytorch/pytorch/issues/150167
     examples: 'Compatibility with CMake < 3.5 has been removed from CMake.'
 
@@ -367,7 +392,7 @@ failures:
     examples: 'ptrace: Operation not permitted.'
 
   foreign-python:
-    says: ["No module named 'encodings'", 'gdb: symbol lookup error']
+    says: ["No module named 'encodings'", 'gdb: symbol lookup error', 'Python failed to initialize with PYTHONHOME set']
     cause: PYTHONHOME or LD_LIBRARY_PATH points gdb, or another program with a Python inside, at a Python that is not its own.
     remedy: Unset PYTHONHOME. Give LD_LIBRARY_PATH only to the program being debugged, under its launch entry's `env`.
     sources: [https://github.com/amusecode/amuse/issues/289, https://github.com/janelia-flyem/buildem/issues/33]
@@ -432,11 +457,17 @@ failures:
     examples: 'CondaToSNonInteractiveError: Terms of Service have not been accepted'
 
   small-shm:
-    says: 'killed by signal: Bus error'
+    says:
+      - 'killed by signal: Bus error'
+      - 'unable to allocate shared memory\(shm\)'
+      - 'might be caused by insufficient shared memory \(shm\)'
     cause: DataLoader workers pass batches through /dev/shm, and filled it. Docker's default is 64 MB.
     remedy: Raise `container.shm_size`, or by hand `docker run --shm-size`.
     sources: https://github.com/pytorch/pytorch/issues/5040
-    examples: 'RuntimeError: DataLoader worker (pid 4486) is killed by signal: Bus error.'
+    examples:
+      - 'RuntimeError: DataLoader worker (pid 4486) is killed by signal: Bus error.'
+      - 'RuntimeError: unable to allocate shared memory(shm) for file </torch_23_0>: No space left on device (28)'
+      - 'Unexpected BUS error encountered in DataLoader worker. This might be caused by insufficient shared memory (shm)'
 
   uid-mismatch:
     says: 'EACCES: permission denied'

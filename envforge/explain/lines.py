@@ -28,7 +28,8 @@ class Line(NamedTuple):
 
 
 def cleaned(number: int, raw: str) -> Line:
-    text = printable(_ESCAPES.sub("", raw))
+    is_plain = raw.isascii() and raw.isprintable() and "^[" not in raw and "\\" not in raw  # most are
+    text = raw if is_plain else printable(_ESCAPES.sub("", raw))
     prefix = _PREFIX.match(text)
     assert prefix is not None  # it may be empty
     return Line(number, prefix["step"], text[prefix.end() :].strip(" \t│\ufeff"))
