@@ -32,6 +32,7 @@ while True:
     time.sleep(0.1)"""
 # For a debugger to say why the program did not stop.
 _SECONDS_AFTER_THE_END = 20
+_SECONDS_FOR_STACKS = 20
 
 
 def check(expected: Any) -> str:
@@ -82,6 +83,7 @@ def _outcome(run: Run, stops: list[Stop], deadline: float, has_debugpy: bool) ->
             event = run.events.get(timeout=max(deadline - time.monotonic(), 0))
         except queue.Empty:
             if not has_ended:
+                _show_stacks(run)
                 raise Failed(
                     f"the time ran out before {missing[0]}; raise `timeout` if it needs longer"
                 ) from None
@@ -95,6 +97,12 @@ def _outcome(run: Run, stops: list[Stop], deadline: float, has_debugpy: bool) ->
             is_gdbs = any(not (stop.is_python and has_debugpy) for stop in missing)
             has_ended, deadline = True, time.monotonic() + (_SECONDS_AFTER_THE_END if is_gdbs else 0.5)
     return "; ".join(details.values())
+
+
+def _show_stacks(run: Run) -> None:
+    for release in run.releases:
+        release()
+    subprocess.run(["timeout", str(_SECONDS_FOR_STACKS), "stacks"], stdin=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 from typing import Any
 
@@ -25,6 +27,7 @@ class Gdb:
         )
         self._token = 0
         self._stops: list[Any] = []
+        self._is_released = False
         self.console = ""
         self.pid: int | None = None
 
@@ -51,9 +54,21 @@ class Gdb:
     def hover(self, expression: str) -> str:
         return str(self.send(f"-var-create - * {quoted(expression)}")["value"])
 
+    def release(self) -> None:
+        """Leaves the program running. It is for another thread to call, so it reads no answer."""
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            if self.pid:
+                self._is_released = True
+                os.kill(self.pid, signal.SIGINT)  # gdb stops it for this, and does not pass it on
+                self._process.wait(5)
+
     def next_stop(self) -> Any:
         while not self._stops:
             self._read()
+        if self._is_released:
+            self.send("-target-detach")
+            self.send("-gdb-exit")
+            raise Failed("gdb has let the program go")
         return self._stops.pop(0)
 
     def _read(self) -> Any:

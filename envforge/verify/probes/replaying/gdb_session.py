@@ -36,6 +36,7 @@ def replay_native(entry: Any, stops: list[Stop], run: Run) -> None:
             gdb.send(f"set env {name} {value}")
         gdb.send("-exec-run")
     signal = ""
+    run.releases.append(gdb.release)
     while (event := gdb.next_stop()).get("reason") not in _ENDS:
         if event.get("signal-name") == "SIGTRAP" and _TRAP in waiting:
             run.reached(waiting[_TRAP], _first_line(gdb, waiting.pop(_TRAP)))

@@ -67,6 +67,8 @@ class Run:
     events: queue.Queue[tuple[Stop, str] | Exception | None] = field(default_factory=queue.Queue)
     ending: str = ""
     """How the program failed, if it did."""
+    releases: list[Callable[[], None]] = field(default_factory=list)
+    """Each has a native debugger let go of its program, since a process can have only one."""
 
     def reached(self, stop: Stop, detail: str) -> None:
         self.events.put((stop, detail))

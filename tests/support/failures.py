@@ -1,0 +1,30 @@
+"""Making a failure happen in an image, and asking `explain` about what it printed."""
+
+import json
+import shutil
+
+from envforge.explain.explainer import explain_text
+from envforge.verify.probe import PROBES
+from support.cli import execute
+
+TOOLS = json.dumps({"python": "/opt/env/bin/python", "writable": [], "cuda_tools": []})
+
+
+def explained(log):
+    return [one.id for one in explain_text(log)]
+
+
+def in_image(built, script, *flags):
+    """With Docker's own defaults, and the probes in /probes. Standard error comes with the output."""
+    command = ["docker", "run", "--rm", "--network=none", f"--volume={PROBES}:/probes:ro", *flags]
+    return execute(*command, built.image, "bash", "-ec", f"exec 2>&1; cd /tmp\n{script}")
+
+
+def online(built, script):
+    """As `envforge run` has it, with this machine's way to the indexes."""
+    probes = shutil.copytree(PROBES, built.folder / "probes")
+    try:
+        script = script.replace("/probes/", "/workspace/probes/")
+        return built.run("bash", "-ec", f"exec 2>&1; cd /tmp\n{script}")
+    finally:
+        shutil.rmtree(probes)
