@@ -1,10 +1,11 @@
 """On a GPU, the framework's convolution and our own kernel give the CPU's values."""
 
+import contextlib
 import importlib
 import runpy
-from typing import Any
+from typing import Any, Iterator
 
-from probe import report, require, require_equal
+from probe import Failed, report, require, require_equal
 
 # Small whole numbers, which even TensorFloat-32 holds exactly.
 _IMAGE = [[[[float((row * 7 + column * 3) % 5) for column in range(8)] for row in range(8)]]]
@@ -15,16 +16,29 @@ def check(expected: Any) -> str:
     shown = []
     if expected["framework"]:
         framework = importlib.import_module(f"{expected['framework']}_cuda")
-        device = framework.require_gpu()
-        on_cpu, on_gpu = (framework.convolve(_IMAGE, _KERNEL, on_gpu=on_gpu) for on_gpu in (False, True))
+        with _blaming(f"{expected['framework']} itself", "choose another release of it, or another `cuda`"):
+            device = framework.require_gpu()
+            on_cpu, on_gpu = (framework.convolve(_IMAGE, _KERNEL, on_gpu=on_gpu) for on_gpu in (False, True))
         agrees = len(on_cpu) == len(on_gpu) and all(abs(a - b) < 1e-2 for a, b in zip(on_cpu, on_gpu))
         require(agrees, f"a convolution gives {on_gpu[:4]}... on the GPU, but {on_cpu[:4]}... on the CPU")
         shown.append(f"a cuDNN convolution on {device}")
     if expected.get("script"):
-        sums = runpy.run_path(expected["script"])["add"]([1.0, 2.0, 3.0], [4.0, 5.0, 6.0])
+        with _blaming("the .cu op", "add its architecture to `cuda.archs`"):
+            sums = runpy.run_path(expected["script"])["add"]([1.0, 2.0, 3.0], [4.0, 5.0, 6.0])
         require_equal("the kernel's add([1, 2, 3], [4, 5, 6])", sums, [5.0, 7.0, 9.0])
         shown.append("the .cu op's kernel")
     return f"the CPU's values come from {' and from '.join(shown)}"
+
+
+@contextlib.contextmanager
+def _blaming(owner: str, remedy: str) -> Iterator[None]:
+    """CUDA's message is the same whoever's kernel it is."""
+    try:
+        yield
+    except Exception as error:
+        if "no kernel image is available" not in str(error):
+            raise
+        raise Failed(f"{owner} has no code for this GPU; {remedy}") from None
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import itertools
 import os
 import shlex
 import shutil
@@ -27,6 +28,8 @@ _LIBRARIES: dict[str, tuple[str, Callable[[str], str | None]]] = {
     "cuBLAS": ("libcublas", cublas_version),
     "CUDA runtime": ("libcudart", runtime_version),
 }
+# A library, and the one that it links to. The loader seeks that anew, and LD_LIBRARY_PATH outranks a wheel.
+_PARTNERS = (("libcublas", "libcublasLt"), ("libcusparse", "libnvJitLink"), ("libcusolver", "libcusparse"))
 
 
 def check(expected: Any) -> str:
@@ -46,6 +49,8 @@ def check(expected: Any) -> str:
         except Failed as fault:
             faults.append(str(fault))
     require(not faults, "; ".join(faults))
+    if cuda:
+        _require_one_origin(framework)
     return "; ".join([*found, _libstdcxx()])
 
 
@@ -97,6 +102,29 @@ def _require_own_parts(cudnn: str, framework: Any) -> None:
     except Failed as fault:
         raise Failed(f"a part of cuDNN does not load: {fault}") from None
     require(not strays, f"cuDNN from {cudnn} takes a part from another: {' and '.join(strays)}")
+
+
+def _require_one_origin(framework: Any) -> None:
+    """Across releases the names stay the same, so a mixed pair loads until a symbol is missing."""
+
+    def copies() -> dict[str, list[str]]:
+        framework.open_library("libcublas")
+        return {name: mapped(rf"{name}(-[0-9a-f]+)?\.so") for pair in _PARTNERS for name in pair}
+
+    loaded = apart(copies)
+    for name, partner in _PARTNERS:
+        for path, other in itertools.product(loaded[name], loaded[partner]):
+            # cuBLASLt ships with cuBLAS. The others have packages of their own, in a folder each.
+            is_mixed = (
+                Path(path).parent != Path(other).parent
+                if name == "libcublas"
+                else _is_a_wheels(path) and not _is_a_wheels(other)
+            )
+            require(not is_mixed, f"CUDA libraries of mixed origins load: {path} with {other}")
+
+
+def _is_a_wheels(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
 
 
 def _libstdcxx() -> str:

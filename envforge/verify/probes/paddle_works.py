@@ -1,5 +1,6 @@
-"""Paddle computes known values, forward and backward, converts to and from NumPy, and passes run_check."""
+"""Paddle computes known values, converts to and from NumPy, takes a worker's batch, and passes run_check."""
 
+from batches import SAMPLES, SECONDS, require_a_batch, sample
 from probe import report, require_equal
 
 
@@ -14,10 +15,11 @@ def check(_: object) -> str:
     require_equal("the gradient", weights.grad.tolist(), [[170.0, 204.0], [390.0, 468.0]])
     doubled = (paddle.to_tensor(numpy.arange(3.0)) * 2).numpy()
     require_equal("the array that came back", doubled.tolist(), [0.0, 2.0, 4.0])
+    images = paddle.io.Subset([(sample(),)], [0] * SAMPLES)
+    require_a_batch(paddle.io.DataLoader(images, batch_size=SAMPLES, num_workers=1, timeout=SECONDS))
     paddle.utils.run_check()
-    return (
-        f"forward, backward and a round trip through NumPy {numpy.__version__} are right; run_check() passes"
-    )
+    shown = f"forward, backward, a round trip through NumPy {numpy.__version__} and a worker's batch"
+    return f"{shown} are right; run_check() passes"
 
 
 if __name__ == "__main__":

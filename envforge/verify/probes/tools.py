@@ -1,4 +1,4 @@
-"""The tools run, the environment is active in every kind of shell, and this UID can write to it."""
+"""The tools run, the environment is active in every kind of shell, and this UID can write."""
 
 from __future__ import annotations
 
@@ -6,18 +6,28 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from probe import output_of, report, require, require_equal
+from loaded import numbers
+from probe import Failed, output_of, report, require, require_equal
 
 _TOOLS = ("conda", "gdb", "ninja", "cmake", "ccache", "git")
+_SYSTEM_TOOLS = ("bash", "apt-get", "git", "gdb")
+_GLIBC_FOR_VS_CODE = "2.28"
 _PROGRAM = "#include <iostream>\nint main() { std::cout << 6 * 7; }\n"
 
 
 def check(expected: Any) -> str:
+    glibc = str(os.confstr("CS_GNU_LIBC_VERSION"))
+    fault = f"the base has {glibc}, but VS Code needs {_GLIBC_FOR_VS_CODE}; use Ubuntu 20.04 or a later base"
+    require(numbers(glibc) >= numbers(_GLIBC_FOR_VS_CODE), fault)
+    for tool in filter(shutil.which, _SYSTEM_TOOLS):
+        _require_own_libraries(tool)
+
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     commands = [*([tool] for tool in _TOOLS), compiler]
     found = [f"{command[-1]} {_version(output_of(*command, '--version'))}" for command in commands]
@@ -39,13 +49,23 @@ def check(expected: Any) -> str:
         for name in names:
             require(shutil.which(name) in paths, f"`{' '.join(shell)}` does not find {shutil.which(name)}")
 
-    for folder in (*expected["writable"], sysconfig.get_path("purelib")):
-        require(os.access(folder, os.W_OK), f"UID {os.getuid()} cannot write to {folder}")
+    for folder in (*expected["writable"], sysconfig.get_path("purelib"), os.environ["WORKSPACE"]):
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise Failed(f"UID {os.getuid()} cannot write to {folder}: {error.strerror}") from None
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.cpp").write_text(_PROGRAM)
         output_of(*compiler, f"{folder}/main.cpp", "-o", f"{folder}/main")
         require_equal("a compiled program's answer", output_of(f"{folder}/main"), "42")
     return ", ".join(found)
+
+
+def _require_own_libraries(tool: str) -> None:
+    """The loader only warns of some foreign libraries, on every run."""
+    printed = subprocess.run([tool, "--version"], capture_output=True, errors="replace").stderr
+    complaints = [line for line in printed.splitlines() if re.search(r"\blib[\w+.-]+\.so", line)]
+    require(not complaints, f"{tool} loads a library that does not suit it: {''.join(complaints[:1])}")
 
 
 def _version(text: str) -> str:

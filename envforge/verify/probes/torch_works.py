@@ -1,5 +1,6 @@
-"""torch computes known values, forward and backward, and converts to and from NumPy."""
+"""torch computes known values, converts to and from NumPy, and takes a batch from a DataLoader's worker."""
 
+from batches import SAMPLES, SECONDS, require_a_batch, sample
 from probe import report, require_equal
 
 
@@ -14,7 +15,9 @@ def check(_: object) -> str:
     require_equal("the gradient", weights.grad.tolist(), [[170.0, 204.0], [390.0, 468.0]])
     doubled = (torch.from_numpy(numpy.arange(3.0)) * 2).numpy()
     require_equal("the array that came back", doubled.tolist(), [0.0, 2.0, 4.0])
-    return f"forward, backward and a round trip through NumPy {numpy.__version__} are right"
+    images = [(sample(),)] * SAMPLES
+    require_a_batch(torch.utils.data.DataLoader(images, batch_size=SAMPLES, num_workers=1, timeout=SECONDS))
+    return f"forward, backward, a round trip through NumPy {numpy.__version__} and a worker's batch are right"
 
 
 if __name__ == "__main__":

@@ -1,0 +1,112 @@
+"""Known failures, made to happen with the real frameworks: each is ruled out or seen, and explained."""
+
+import pytest
+from support.failures import explained, in_image, online
+from support.plans import plan_of
+
+from envforge.plan.launch.launchers import launcher_words
+
+pytestmark = pytest.mark.slow
+
+LOAD = """echo 'int a;' >op.cpp
+cat >load.py <<END
+from torch.utils.cpp_extension import load
+load("op", ["op.cpp"], is_python_module=False)
+print("loaded")
+END"""
+NVIDIA = "nvidia=$(python -c 'import nvidia; print(nvidia.__path__[0])')"
+CHECK_LIBRARIES = """python /probes/libraries.py '{"framework": "torch"}'"""
+
+
+@pytest.mark.parametrize("name", ["torch", "paddle"])
+def test_dockers_own_shm_size_fails_the_check(request, name):
+    built, check = request.getfixturevalue(name), f"python /probes/{name}_works.py"
+    small = in_image(built, check)
+    assert (small.status, "/dev/shm has 64 MB" in small.out, explained(small.out)) == (1, True, ["small-shm"])
+    assert explained(in_image(built, check, "--shm-size=8g").ok().out) == []
+
+
+def test_a_killed_build_hangs_the_next_until_its_lock_is_removed(torch):
+    script = f"""{LOAD}
+        printf '#!/bin/sh\\n[ "$1" != -MMD ] || {{ touch /tmp/begun; sleep 60; }}\\nexec g++ "$@"' >g++
+        chmod +x g++
+        CXX=/tmp/g++ python load.py & until [ -e begun ]; do sleep 0.1; done
+        ! jit-locks --remove
+        kill -9 $! $(pgrep -x ninja); wait
+        python load.py &
+        for _ in $(seq 30); do stacks >shown; ! grep -q file_baton.py\\", shown || break; done
+        cat shown; kill $!; jit-locks --remove; python load.py"""
+    log = in_image(torch, script).ok().out
+    assert log.index("held by a build") < log.index("lock: stale") < log.index("lock: removed")
+    assert (log.endswith("loaded\n"), explained(log)) == (True, ["stale-jit-lock"])
+
+
+def test_ninja_off_the_path(torch):
+    assert explained(in_image(torch, f"{LOAD}\nPATH=/opt/env/bin:/usr/bin python load.py").out) == [
+        "no-ninja"
+    ]
+
+
+def test_an_extension_with_the_other_string_abi(torch):
+    script = """include=$(python -c 'import torch; print(torch.__path__[0])')/include
+        printf '#include <c10/core/Device.h>\\nc10::Device device("cpu");' >op.cpp
+        for abi in 1 0; do
+            $CXX -std=c++20 -shared -fPIC -I$include -D_GLIBCXX_USE_CXX11_ABI=$abi op.cpp -o op.so
+            python -c 'import ctypes, torch
+ctypes.CDLL(torch.__path__[0] + "/lib/libc10.so", ctypes.RTLD_GLOBAL)
+ctypes.CDLL("./op.so"); print("loaded")'
+        done"""
+    log = in_image(torch, script).out
+    assert (log.count("loaded\n"), explained(log)) == (1, ["extension-abi"])
+
+
+def test_a_taken_port_stops_plain_torchrun_and_not_ours(torch, workspace):
+    words = " ".join(word for (word,) in launcher_words(plan_of("torch: 2.13.0").framework, 1))
+    script = f"""python -m http.server --bind :: 29500 >/dev/null 2>&1 & echo 'print("ran")' >a.py
+        python -m {words} a.py; echo ===; python -m torch.distributed.run --master_port=29500 a.py"""
+    ours, theirs = in_image(torch, script, "--hostname=localhost").out.split("===")
+    assert ("ran\n" in ours, explained(ours), explained(theirs)) == (True, [], ["port-taken"])
+
+
+def test_the_old_launcher_with_an_old_script(torch):
+    script = """echo 'import argparse; parser = argparse.ArgumentParser()' >a.py
+        echo 'parser.add_argument("--local_rank"); parser.parse_args()' >>a.py
+        python -m torch.distributed.launch a.py"""
+    assert explained(in_image(torch, script, "--hostname=localhost").out) == ["local-rank-argument"]
+
+
+def test_with_no_gpu_the_architectures_have_to_be_named(torch_cuda):
+    flags = "python -c 'from torch.utils.cpp_extension import _get_cuda_arch_flags as f; print(f())'"
+    named, unnamed = in_image(
+        torch_cuda, f"{flags}; echo ===; env -u TORCH_CUDA_ARCH_LIST {flags}"
+    ).out.split("===")
+    assert ("code=sm_80" in named, explained(unnamed)) == (True, ["no-architecture"])
+
+
+def test_an_older_cudnn_on_the_library_path(torch_cuda):
+    script = f"""env -u UV_CONSTRAINT uv pip install -q --no-deps --target=old nvidia-cudnn-cu12==9.0.0.312
+        export LD_LIBRARY_PATH=/tmp/old/nvidia/cudnn/lib
+        ! python -c 'import torch; torch.backends.cudnn.version()'; {CHECK_LIBRARIES}"""
+    result = online(torch_cuda, script)
+    assert (
+        "cuDNN 9.0.0 from /tmp/old/nvidia/cudnn/lib/libcudnn.so.9 loads, but torch was built for"
+        in result.out
+    )
+    assert (result.status, explained(result.out)) == (1, ["torch-foreign-cudnn"])
+
+
+def test_an_older_nvjitlink_on_the_library_path(torch_cuda):
+    script = f"""{NVIDIA}; uv pip install -q --no-deps --target=old nvidia-nvjitlink-cu12==12.1.105
+        export LD_LIBRARY_PATH=/tmp/old/nvidia/nvjitlink/lib
+        python -c "import ctypes; ctypes.CDLL('$nvidia/cusparse/lib/libcusparse.so.12')" """
+    assert explained(online(torch_cuda, script).out) == ["toolkit-shadows-wheel"]
+
+
+@pytest.mark.parametrize("library", ["nvjitlink/lib/libnvJitLink.so.12", "cublas/lib/libcublasLt.so.12"])
+def test_a_library_from_another_toolkit_fails_the_check(torch_cuda, library):
+    script = f"""{NVIDIA}; {CHECK_LIBRARIES} >/dev/null
+        mkdir toolkit; cp $nvidia/{library} toolkit
+        LD_LIBRARY_PATH=/tmp/toolkit {CHECK_LIBRARIES}"""
+    result = in_image(torch_cuda, script)
+    assert f"with /tmp/toolkit/{library.rpartition('/')[2]}" in result.out
+    assert (result.status, explained(result.out)) == (1, ["toolkit-shadows-wheel"])
