@@ -110,3 +110,14 @@ def test_a_library_from_another_toolkit_fails_the_check(torch_cuda, library):
     result = in_image(torch_cuda, script)
     assert f"with /tmp/toolkit/{library.rpartition('/')[2]}" in result.out
     assert (result.status, explained(result.out)) == (1, ["toolkit-shadows-wheel"])
+
+
+def test_an_nvcc_of_another_cuda(torch_cuda):
+    script = """conda create -qy --prefix=./cuda --no-deps cuda-nvcc-tools=13.0 >/dev/null; touch op.cu
+        cat >setup.py <<END
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+setup(name="op", ext_modules=[CUDAExtension("op", ["op.cu"])], cmdclass={"build_ext": BuildExtension})
+END
+        CUDA_HOME=/tmp/cuda python setup.py build_ext"""
+    assert explained(online(torch_cuda, script).out) == ["nvcc-differs-from-torch"]

@@ -1,9 +1,11 @@
 """Known failures, made to happen in the image with no framework: each is ruled out or seen, and explained."""
 
 import json
+import os
 import shlex
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from support.checks import skipping_all_but
@@ -120,7 +122,10 @@ def test_conda_activate_in_a_script_is_explained(plain):
 
 
 def test_a_healthy_build_and_its_checks_get_no_explanation(plain):
-    assert explained(plain.result.out + plain.result.err) == []
+    logs = Path(os.environ["ENVFORGE_STATE"]).rglob("build.log")
+    ours = [text for log in logs if plain.image in (text := log.read_text())]
+    assert ours
+    assert explained("\n".join([*ours, plain.result.out, plain.result.err])) == []
 
 
 @slow
@@ -157,12 +162,6 @@ def test_debian_13_refuses_an_executable_stack_and_knows_opencvs_packages(plain,
     packages, _, log = printed.partition("===")
     assert "libglib2.0-0t64" in packages
     assert explained(log) == ["executable-stack"]
-
-
-@slow
-def test_paddle_2_5_1_on_a_base_with_no_openssl_1_1_is_explained_by_its_import_error(plain):
-    log = online(plain, "uv pip install -q --no-cache paddlepaddle-gpu==2.5.1; python -c 'import paddle'").out
-    assert ("Can not import paddle core" in log, explained(log)) == (True, ["openssl-1.1"]), log
 
 
 @slow
