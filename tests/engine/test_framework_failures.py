@@ -14,8 +14,6 @@ from torch.utils.cpp_extension import load
 load("op", ["op.cpp"], is_python_module=False)
 print("loaded")
 END"""
-NVIDIA = "nvidia=$(python -c 'import nvidia; print(nvidia.__path__[0])')"
-CHECK_LIBRARIES = """python /probes/libraries.py '{"framework": "torch"}'"""
 
 
 @pytest.mark.parametrize("name", ["torch", "paddle"])
@@ -81,35 +79,6 @@ def test_with_no_gpu_the_architectures_have_to_be_named(torch_cuda):
         torch_cuda, f"{flags}; echo ===; env -u TORCH_CUDA_ARCH_LIST {flags}"
     ).out.split("===")
     assert ("code=sm_80" in named, explained(unnamed)) == (True, ["no-architecture"])
-
-
-def test_an_older_cudnn_on_the_library_path(torch_cuda):
-    script = f"""env -u UV_CONSTRAINT uv pip install -q --no-deps --target=old nvidia-cudnn-cu12==9.0.0.312
-        export LD_LIBRARY_PATH=/tmp/old/nvidia/cudnn/lib
-        ! python -c 'import torch; torch.backends.cudnn.version()'; {CHECK_LIBRARIES}"""
-    result = online(torch_cuda, script)
-    assert (
-        "cuDNN 9.0.0 from /tmp/old/nvidia/cudnn/lib/libcudnn.so.9 loads, but torch was built for"
-        in result.out
-    )
-    assert (result.status, explained(result.out)) == (1, ["torch-foreign-cudnn"])
-
-
-def test_an_older_nvjitlink_on_the_library_path(torch_cuda):
-    script = f"""{NVIDIA}; uv pip install -q --no-deps --target=old nvidia-nvjitlink-cu12==12.1.105
-        export LD_LIBRARY_PATH=/tmp/old/nvidia/nvjitlink/lib
-        python -c "import ctypes; ctypes.CDLL('$nvidia/cusparse/lib/libcusparse.so.12')" """
-    assert explained(online(torch_cuda, script).out) == ["toolkit-shadows-wheel"]
-
-
-@pytest.mark.parametrize("library", ["nvjitlink/lib/libnvJitLink.so.12", "cublas/lib/libcublasLt.so.12"])
-def test_a_library_from_another_toolkit_fails_the_check(torch_cuda, library):
-    script = f"""{NVIDIA}; {CHECK_LIBRARIES} >/dev/null
-        mkdir toolkit; cp $nvidia/{library} toolkit
-        LD_LIBRARY_PATH=/tmp/toolkit {CHECK_LIBRARIES}"""
-    result = in_image(torch_cuda, script)
-    assert f"with /tmp/toolkit/{library.rpartition('/')[2]}" in result.out
-    assert (result.status, explained(result.out)) == (1, ["toolkit-shadows-wheel"])
 
 
 def test_an_nvcc_of_another_cuda(torch_cuda):

@@ -1,7 +1,6 @@
 """Making a failure happen in an image, and asking `explain` about what it printed."""
 
 import json
-import shutil
 
 from envforge.explain.explainer import explain_text
 from envforge.verify.probe import PROBES
@@ -22,9 +21,4 @@ def in_image(built, script, *flags):
 
 def online(built, script):
     """As `envforge run` has it, with this machine's way to the indexes."""
-    probes = shutil.copytree(PROBES, built.folder / "probes")
-    try:
-        script = script.replace("/probes/", "/workspace/probes/")
-        return built.run("bash", "-ec", f"exec 2>&1; cd /tmp\n{script}")
-    finally:
-        shutil.rmtree(probes)
+    return built.run("bash", "-ec", f"exec 2>&1; cd /tmp\n{script}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import importlib
 import itertools
@@ -74,7 +75,12 @@ def _examined(label: str, framework: Any, built_for: str, expected: Any) -> str:
     described = f"{label} {version or '(of unknown version)'} from {path}"
     wanted = built_for if label == "cuDNN" else f"CUDA {built_for}"
     needs = f"{expected['framework']} was built for" if expected["framework"] else "the spec has"
-    require(not version or is_compatible(version, built_for), f"{described} loads, but {needs} {wanted}")
+    if version and not is_compatible(version, built_for):
+        with contextlib.suppress(Failed):
+            # The version is that of the parts, so the path alone may blame a sound libcudnn.
+            strays = _stray_parts(path, framework) if label == "cuDNN" else []
+            described += f", with parts from {Path(strays[0]).parent}," if strays else ""
+        raise Failed(f"{described} loads, but {needs} {wanted}")
     folders = expected.get("folders", {}).get(label, ["/"])
     is_ours = any(Path(folder).resolve() in Path(path).parents for folder in folders)
     require(is_ours, f"{described} loads, and not the environment's")
@@ -84,11 +90,12 @@ def _examined(label: str, framework: Any, built_for: str, expected: Any) -> str:
             numbers(version)[: len(locked)] == locked,
             f"{described} loads, but {expected.get('cudnn')} is locked",
         )
-        _require_own_parts(path, framework)
+        strays = _stray_parts(path, framework)
+        require(not strays, f"cuDNN from {path} takes a part from another: {' and '.join(strays)}")
     return described
 
 
-def _require_own_parts(cudnn: str, framework: Any) -> None:
+def _stray_parts(cudnn: str, framework: Any) -> list[str]:
     """From version 8 on, libcudnn only opens the libraries that do the work, and searches for them anew."""
 
     def parts() -> list[str]:
@@ -98,10 +105,9 @@ def _require_own_parts(cudnn: str, framework: Any) -> None:
         return mapped("libcudnn_")
 
     try:
-        strays = [path for path in apart(parts) if Path(path).parent != Path(cudnn).parent]
+        return [path for path in apart(parts) if Path(path).parent != Path(cudnn).parent]
     except Failed as fault:
         raise Failed(f"a part of cuDNN does not load: {fault}") from None
-    require(not strays, f"cuDNN from {cudnn} takes a part from another: {' and '.join(strays)}")
 
 
 def _require_one_origin(framework: Any) -> None:
