@@ -52,7 +52,7 @@ def test_an_entrys_variables_reach_the_program_and_not_gdb(plain, workspace):
 @slow
 def test_condas_older_ncurses_on_the_library_path_fails_the_check(plain, workspace):
     # Newer builds of it have the symbol versions that bash asks for.
-    old = "conda create -qy --prefix=/opt/old --no-deps ncurses=6.3"
+    old = "conda create -qy --prefix=/opt/old --no-deps ncurses=6.2"
     extra = f"post_install: [{old}]\ncontainer: {{env: [LD_LIBRARY_PATH=/opt/old/lib]}}\n"
     plain.variant(workspace, extra + skipping_all_but("tools"))
     check = envforge("build", "--json").checks["tools"]
