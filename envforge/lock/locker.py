@@ -11,6 +11,7 @@ from envforge.common.files import shown
 from envforge.common.progress import SILENT, Progress
 from envforge.common.words import listed, suggest
 from envforge.errors import InputError
+from envforge.explain.explaining import explaining
 from envforge.host.settings import Settings, load_settings
 from envforge.lock.base_image import pin_base
 from envforge.lock.catalog import WheelCatalog
@@ -91,6 +92,7 @@ def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironme
     return lock
 
 
+@explaining()
 def update_lock(
     plan: Plan,
     old: LockedEnvironment | None,

@@ -66,6 +66,7 @@ class Sandbox:
         reader.join(seconds)
         status = None if reader.is_alive() else self._status(execution)
         if status is None:
+            chunks.append(self._stacks(name))
             self._remove()
             reader.join(10)
         elif status:
@@ -84,6 +85,14 @@ class Sandbox:
                 return status
             time.sleep(0.1)
         raise EngineLost
+
+    def _stacks(self, name: str) -> bytes:
+        """Where its Python programs hang."""
+        api = self._engine.client.api
+        with contextlib.suppress(docker.errors.APIError, OSError):
+            execution = api.exec_create(name, ["timeout", "--kill-after=2", "20", "stacks"])["Id"]
+            return b"\n" + bytes(api.exec_start(execution))
+        return b""
 
     def _start(self) -> str:
         # Ryuk, which would clean up after a killed envforge, has to be pulled. Here the next run

@@ -63,3 +63,14 @@ def test_a_lock_goes_only_on_request_and_once_its_builder_in_another_container_i
         line.split(": ")[1].split()[0] for line in in_image(plain, script, *shared).ok().out.splitlines()
     ]
     assert (states, lock.exists(), others.exists()) == (["held", "stale,", "removed"], False, True)
+
+
+def test_a_test_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain, workspace):
+    write("file_baton.py", FILE_BATON)
+    tests = "tests: [{name: a, run: python file_baton.py --token=hunter2 | cat, timeout: 1}]\n"
+    plain.variant(workspace, tests + skipping_all_but())
+    check = envforge("build", "--json").checks["test:a"]
+    assert (check["detail"], "hunter2" in check["output"]) == ("timed out after 1 s", False)
+    assert 'File "/workspace/file_baton.py", line 4, in wait' in check["output"]
+    assert "/op/lock: stale" in check["output"]
+    assert [one["id"] for one in check["explanations"]] == ["stale-jit-lock"]

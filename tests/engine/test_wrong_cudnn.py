@@ -35,7 +35,7 @@ class Server:
         docker("run", "--rm", *self.mounts, IMAGE, "chown", "-R", USER, f"/workspace/{name}")
 
     def shell(self, *lines):
-        user = (f"--user={USER}", "--env=HOME=/tmp", "--network=none")
+        user = (f"--user={USER}", "--env=HOME=/tmp", "--network=none", "--shm-size=1g")
         return execute("docker", "run", "--rm", *user, *self.mounts, IMAGE, "sh", "-ec", "\n".join(lines))
 
     def doctor(self, name, *before):
