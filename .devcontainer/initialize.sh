@@ -3,24 +3,34 @@
 # two compose files that git ignores. It needs Docker, but not envforge.
 set -eu
 cd "$(dirname "$0")"
+# Each file is written here and then moved, so that a full disk leaves none half written.
+draft=.initialize.$(printf %08x $$).tmp
+trap 'rm -f "$draft"' EXIT
 
 if [ ! -f compose.local.yaml ]; then
     user="$(id -u):$(id -g)"
     case "$(docker info --format '{{.SecurityOptions}}' 2>/dev/null)" in
     *rootless*) user=0:0 ;;
     esac
-    cat >compose.local.yaml <<END
+    cat >"$draft" <<END
 # Written by envforge for this machine. Put your own settings in envforge.local.yaml.
 name: envforge-$(pwd -P | cksum | cut -d ' ' -f 1)
 services:
   dev:
     user: "$user"
 END
+    mv "$draft" compose.local.yaml
 fi
 
 # The image that `envforge build` verified is used while it exists and was made from these very files.
-image=$(sed -n 's/^    image: //p' compose.image.yaml 2>/dev/null || true)
+# Otherwise its lines become comments, and it comes back when the files do.
+verified=$(sed -e '/^services: {}$/d' -e 's/^#| //' compose.image.yaml 2>/dev/null || true)
+image=$(printf '%s\n' "$verified" | sed -n 's/^    image: //p')
 inputs=$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$image" 2>/dev/null || true)
-if [ "$inputs" != bd73d53866e0 ]; then
-    echo 'services: {}' >compose.image.yaml
+if [ "$inputs" = ee8e9984c1e5 ]; then
+    printf '%s\n' "$verified" >"$draft"
+else
+    echo 'services: {}' >"$draft"
+    printf '%s\n' "$verified" | sed -n '/./s/^/#| /p' >>"$draft"
 fi
+cmp -s "$draft" compose.image.yaml || mv -f "$draft" compose.image.yaml

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from rattler import Channel, ChannelConfig, PackageRecord, RepoDataRecord, install
+from rattler.exceptions import InstallerError
 from rattler.networking import Client
 
 CACHE = Path("/var/cache/envforge/conda")
@@ -75,7 +76,12 @@ def main(listing: Path, prefix: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    status = 0
+    try:
+        main(Path(sys.argv[1]), Path(sys.argv[2]))
+    except InstallerError as error:
+        print(error)
+        status = 1
     # rattler's threads can outlive the interpreter and crash it on the way out.
     sys.stdout.flush()
-    os._exit(0)
+    os._exit(status)

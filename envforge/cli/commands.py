@@ -107,7 +107,7 @@ def import_files(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="Requirements, pyproject.toml, conda, shell or launch files.",
+            help="Requirements, pyproject.toml, setup.py, conda, shell or launch files.",
             readable=False,
         ),
     ],

@@ -292,6 +292,17 @@ failures:
       × Getting requirements to build wheel did not run successfully.
       ModuleNotFoundError: No module named 'torch'
 
+  extension-lacks-a-module:
+    says: "No module named '(?!pkg_resources)\\w+"
+    near: 'pip wheel ended with status'
+    within: 6
+    cause: The extension's build imports a package that it does not declare.
+    remedy: Add that package to the extension's `requires`.
+    sources: https://pip.pypa.io/en/stable/reference/build-system/
+    examples: |
+      pip wheel ended with status 1
+      ModuleNotFoundError: No module named 'Cython'
+
   newer-setuptools:
     says: ["cannot import name 'packaging' from 'pkg_resources'", "No module named 'pkg_resources'"]
     cause: Old code imports pkg_resources. setuptools 70 took its packaging away, and 82 the whole module.

@@ -7,7 +7,7 @@ from envforge.common import layout
 from envforge.errors import Place
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.model import FrameworkPlan
-from envforge.plan.packages.conda_requirements import ANACONDAS_CHANNELS
+from envforge.plan.packages.conda_requirements import terms_notes
 from envforge.spec.project import Project
 
 _FOR_ONE_PROGRAM = "give it to one program, under its launch entry's `env`"
@@ -68,15 +68,8 @@ def _apt_notes(project: Project) -> Iterator[str]:
 
 
 def _channel_notes(project: Project) -> Iterator[str]:
-    packages = project.spec.packages
-    prefixes = [text.rpartition("::")[0] for text in packages.conda]
-    for key, channels in (("channels", packages.channels), ("conda", prefixes)):
-        for index, channel in enumerate(channels):
-            if ANACONDAS_CHANNELS.fullmatch(channel):
-                yield (
-                    f"{project.place('packages', key, index)}: the channel {channel} is Anaconda's, and has "
-                    "terms that envforge does not accept for you; remove it to use conda-forge alone"
-                )
+    for index, channel in enumerate(project.spec.packages.channels):
+        yield from terms_notes(channel, project.place("packages", "channels", index))
 
 
 def _base_notes(project: Project, framework: FrameworkPlan | None) -> Iterator[str]:

@@ -150,6 +150,16 @@ def test_compose_builds_it_without_envforge_and_leaves_ignored_files_out(project
     assert out.splitlines() == ["42 42 None", "csrc", "my_ops", "setup.py"]
 
 
+@pytest.mark.slow
+def test_what_only_its_setup_py_knows_is_asked_for_and_then_installed(plain, workspace):
+    setup = setuptools_project(workspace / "ops", "needy") / "setup.py"
+    write(setup, "import six\n" + setup.read_text())
+    result = envforge("build", plain.variant(workspace, "extensions: [./ops]\n"))
+    assert (result.status, "the extension's `requires`" in result.err) == (1, True), result.err
+    plain.variant(workspace, "extensions: [{source: ./ops, requires: six}]\n" + skipping_all_but())
+    assert envforge("build", "--json").ok().statuses["import:needy"] == "passed"
+
+
 def test_a_failed_compile_ends_with_the_compilers_own_error(plain, workspace):
     setuptools_project(workspace / "ops", "broken")
     write("ops/csrc/op.cpp", "int a = missing;\n")

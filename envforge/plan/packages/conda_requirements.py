@@ -34,7 +34,7 @@ def parse_match_spec(text: str, place: Place) -> Requests:
     name, channel = match["name"].lower(), f"{match[1]}::" if match[1] else ""
     request = Request(name, channel + normal, place, channel + name if match["limits"] else None)
     channels = (match[1],) if match[1] else ()
-    return Requests(conda=(request,), channels=channels, notes=_terms_notes(match[1] or "", place))
+    return Requests(conda=(request,), channels=channels, notes=terms_notes(match[1] or "", place))
 
 
 def read_environment_file(path: Path, named_at: Place, parse: Parse) -> Requests:
@@ -97,10 +97,10 @@ def _parse_channel(name: str, place: Place) -> Requests:
         return Requests(
             notes=(f"{place}: the channel {redacted(name)} is left out, in favour of conda-forge",)
         )
-    return Requests(channels=(name,), notes=_terms_notes(name, place))
+    return Requests(channels=(name,), notes=terms_notes(name, place))
 
 
-def _terms_notes(channel: str, place: Place) -> tuple[str, ...]:
+def terms_notes(channel: str, place: Place) -> tuple[str, ...]:
     advice = "envforge accepts no terms for you, so read them or remove it"
     return (
         (f"{place}: the channel {channel} is Anaconda's; {advice}",)
