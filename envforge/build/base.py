@@ -10,7 +10,7 @@ from envforge.explain.explainer import explain_text
 from envforge.explain.wording import described
 from envforge.host.engine import Engine, docker_cli
 from envforge.host.settings import Settings
-from envforge.lock.base_image import stand_in_for
+from envforge.lock.base_image import mirrored, stand_in_for
 from envforge.lock.model import LockedBase
 from envforge.plan.facts import toolchain
 from envforge.spec.project import Project
@@ -39,15 +39,16 @@ def find_base(
         return None
 
     wanted = stand_in or locked.reference
-    if base := first_local(*([locked.reference, locked.image] if is_named else []), wanted):
+    pulled = mirrored(wanted, settings)
+    if base := first_local(*([locked.reference, locked.image] if is_named else []), wanted, pulled):
         return base
     fault = "`registry: none` forbids a pull."
     if may_pull:
-        progress.start(f"pull {wanted}")
-        result = docker_cli("pull", "--quiet", f"--platform={layout.PLATFORM}", wanted)
-        progress.finish(f"pull {wanted}", "failed" if result.returncode else "done")
+        progress.start(f"pull {pulled}")
+        result = docker_cli("pull", "--quiet", f"--platform={layout.PLATFORM}", pulled)
+        progress.finish(f"pull {pulled}", "failed" if result.returncode else "done")
         fault = redacted(last_lines(result.stderr, 3))
-    if base := first_local(wanted, locked.image):
+    if base := first_local(pulled, locked.image):
         return base
     remedy = "Run `envforge setup --no-registry` to make a stand-in."
     if is_named and not stand_in:
@@ -56,6 +57,8 @@ def find_base(
         remedy = (
             "Load it with `docker load`; or write `from: conda-forge` under `cuda`, which needs no registry."
         )
+    if may_pull and pulled != wanted:
+        remedy = f"Check `registry_mirror`, and run `docker login` if it needs a password.\n{remedy}"
     known = explain_text(fault)
     cause = f"the base image {wanted} is not here"
     raise HostError(cause, fault, *described(known), remedy, explanations=known)

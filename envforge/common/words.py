@@ -12,7 +12,10 @@ _PASTED = {
     "：": "There is a full-width colon here. Type `: ` instead.",
     "，": "There is a full-width comma here. Type `, ` instead.",
 }
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/t/)[\w-]{8,}(?=/)")
+CONDA_TOKEN = r"(?<=/t/)[\w-]{8,}(?=/)"
+_URL_CREDENTIALS = re.compile(rf"(?<=://)[^/\s]+@|{CONDA_TOKEN}")
+_SHORTEST_SECRET = 6  # a shorter one would be found in ordinary words and numbers
+_secrets: dict[str, re.Pattern[str]] = {}
 
 
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
@@ -34,8 +37,22 @@ def last_lines(text: str, count: int = 20) -> str:
     return "\n".join(text.strip().splitlines()[-count:])
 
 
+def keep_secret(secrets: Iterable[str]) -> None:
+    """Has `redacted` hide these wherever they stand, with any of their characters escaped or as %XX."""
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            _secrets[secret] = re.compile("".join(map(_spellings, secret)))
+
+
+def _spellings(character: str) -> str:
+    encoded = "".join(f"%{byte:02x}" for byte in character.encode())
+    return rf"(?:(?i:{encoded}|\\u{ord(character):04x})|\\?{re.escape(character)})"
+
+
 def redacted(text: str) -> str:
-    """The text without the user names, passwords and conda tokens of its URLs."""
+    """The text without this machine's secrets, or the user names, passwords and conda tokens of any URL."""
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = _secrets[secret].sub("***", text)
     return _URL_CREDENTIALS.sub(lambda match: "***@" if match[0].endswith("@") else "***", text)
 
 

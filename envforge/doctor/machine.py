@@ -8,6 +8,7 @@ from pathlib import Path
 from envforge.build.gpu_fit import newest_cuda_for
 from envforge.common.words import listed
 from envforge.doctor.findings import Finding
+from envforge.doctor.sources import examine_sources
 from envforge.errors import HostError
 from envforge.host.engine import (
     OLDEST_ENGINE,
@@ -34,7 +35,8 @@ def examine_machine() -> list[Finding]:
     except HostError as error:
         about_engine = Finding("engine", "failed", error.cause, " ".join(error.advice))
     gpus = host_gpus()
-    return [about_engine, *_plugins(), _disk(engine), driver_finding(gpus), _toolkit(engine, gpus)]
+    found = [about_engine, *_plugins(), _disk(engine), driver_finding(gpus), _toolkit(engine, gpus)]
+    return found + examine_sources(load_settings(), engine)
 
 
 def _engine(engine: Engine) -> Finding:

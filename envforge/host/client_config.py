@@ -1,4 +1,4 @@
-"""What the machine's own pip, conda and proxy settings say: the defaults for ours."""
+"""What the machine's own pip, conda, git and proxy settings say: the defaults for ours."""
 
 import configparser
 import os
@@ -35,6 +35,15 @@ def client_defaults() -> dict[str, Any]:
         "wheel_folders": [folder for folder in folders if Path(folder).expanduser().is_dir()],
         "conda_mirror": next(filter(_is_remote, [conda.get("channel_alias", "")]), None),
     }
+
+
+def git_variable_settings() -> list[tuple[str, str]]:
+    """The keys and values that the user gives git through GIT_CONFIG_COUNT."""
+    count = os.environ.get("GIT_CONFIG_COUNT", "").strip()
+    return [
+        (os.environ.get(f"GIT_CONFIG_KEY_{number}", ""), os.environ.get(f"GIT_CONFIG_VALUE_{number}", ""))
+        for number in range(int(count) if count.isdecimal() else 0)
+    ]
 
 
 def _is_remote(location: str) -> bool:

@@ -1,7 +1,6 @@
 """Machine settings: ENVFORGE_* variables, over the config file, over `setup`'s, over the clients' own."""
 
 import os
-import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,10 +10,13 @@ from docker.context import ContextAPI
 from docker.errors import DockerException
 from pydantic import AfterValidator
 
-from envforge.errors import Place
-from envforge.host.client_config import client_defaults
+from envforge.common.words import keep_secret, redacted
+from envforge.errors import InputError, Place
+from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
+from envforge.host.client_config import client_defaults, git_variable_settings
+from envforge.host.credentials import secrets_in
 from envforge.spec.validation import Invalid, Section, require_format_version, validate
-from envforge.spec.values import ImageName, IndexName, Line, Many
+from envforge.spec.values import ImageName, Line, Many
 from envforge.spec.yaml_tree import Node, read_yaml
 
 FORMAT_VERSION = 1
@@ -23,16 +25,9 @@ OWN_ENGINE_SOCKET = "/var/run/docker.sock"
 OWN_ENGINE_SETTINGS = OWN_ENGINE_HOME / "settings.yaml"
 OWN_ENGINE_PID_FILE = Path("/run/envforge/dockerd.pid")
 NETWORK_REMEDY = "Check the network, or set `{}`, `https_proxy` or `ca_bundle` in your config."
-_LOOPBACK_URL = re.compile(r"://(\S*@)?(localhost|127(\.\d+){3}|\[::1\])([:/\s]|$)")
 _INDEX_PREFIX = "ENVFORGE_INDEX_"
 _LIST_SEPARATORS = {"wheel_folders": os.pathsep, "pip_extra_indexes": None, "pip_trusted_hosts": None}
-
-
-def _url(text: str) -> str:
-    if not text.startswith(("http://", "https://")):
-        # The value is left out of the message, as it may hold a password.
-        raise Invalid("this is not a URL", "Start it with https:// or http://.")
-    return text.rstrip("/")
+_MAPPINGS = ("apt_mirror", "git_mirrors")
 
 
 def _existing(path: Path) -> Path:
@@ -41,8 +36,6 @@ def _existing(path: Path) -> Path:
     return path.expanduser().resolve()
 
 
-Proxy = Annotated[Line, AfterValidator(lambda text: text if "://" in text else f"http://{text}")]
-Url = Annotated[Line, AfterValidator(_url)]
 ExistingPath = Annotated[Path, AfterValidator(_existing)]
 
 
@@ -50,6 +43,7 @@ class Settings(Section):
     version: int = FORMAT_VERSION
     stand_in: ImageName | None = None
     registry: Literal["default", "none"] = "default"
+    registry_mirror: Registry | None = None
     network: Literal["default", "host"] = "default"
     ca_bundle: ExistingPath | None = None
     http_proxy: Proxy | None = None
@@ -60,13 +54,26 @@ class Settings(Section):
     pip_trusted_hosts: Many[Line] = ()
     torch_index: Url | None = None
     paddle_index: Url | None = None
-    indexes: dict[IndexName, Url] = {}
+    indexes: NamedIndexes = {}
     """For the spec's named indexes: a mirror, or the same URL with a password."""
     wheel_folders: Many[ExistingPath] = ()
     conda_mirror: Url | None = None
+    apt_mirror: AptMirror = {}
+    git_mirrors: GitMirrors = {}
+
+    @property
+    def urls(self) -> list[str]:
+        """Every setting that may hold credentials."""
+        proxies = (self.http_proxy, self.https_proxy)
+        indexes = (self.pip_index, *self.pip_extra_indexes, self.torch_index, self.paddle_index)
+        mapped = (*self.indexes.values(), *self.apt_mirror.values(), *self.git_mirrors.values())
+        return list(filter(None, (*proxies, *indexes, self.conda_mirror, *mapped)))
 
     def client_variables(self, ca_bundle: str | None = None) -> dict[str, str]:
-        """These settings as pip, uv, conda, git and apt read them; `ca_bundle` is its path for them."""
+        """These settings as pip, uv, conda, git and apt read them.
+
+        They are for this machine; or, given the path that the `ca_bundle` has there, for a container.
+        """
         bundle = self.ca_bundle and (ca_bundle or str(self.ca_bundle))
         groups = {
             "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT": bundle,
@@ -82,8 +89,20 @@ class Settings(Section):
             "ENVFORGE_TORCH_INDEX": self.torch_index,
             "ENVFORGE_PADDLE_INDEX": self.paddle_index,
             **{index_variable(name): url for name, url in self.indexes.items()},
+            "ENVFORGE_APT_MIRROR": " ".join(f"{name}={url}" for name, url in self.apt_mirror.items()),
         }
-        return {name: value for names, value in groups.items() if value for name in names.split()}
+        variables = {name: value for names, value in groups.items() if value for name in names.split()}
+        return variables | self._git_variables(git_variable_settings() if ca_bundle is None else [])
+
+    def _git_variables(self, users_own: list[tuple[str, str]]) -> dict[str, str]:
+        if not self.git_mirrors:
+            return {}
+        ours = [(f"url.{url}.insteadOf", prefix) for prefix, url in self.git_mirrors.items()]
+        # uv would ask GitHub's API before it runs git, whatever the mirror.
+        variables = {"UV_NO_GITHUB_FAST_PATH": "1", "GIT_CONFIG_COUNT": str(len(users_own) + len(ours))}
+        for number, (key, value) in enumerate(users_own + ours):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return variables
 
 
 def index_variable(name: str) -> str:
@@ -121,6 +140,20 @@ def uses_own_engine() -> bool:
 
 
 def load_settings() -> Settings:
+    """From here on, `redacted` knows their passwords."""
+    try:
+        settings = _read_settings()
+    except InputError as error:
+        raise InputError(redacted(error.cause), *error.advice, place=error.place) from None
+    keep_secret(secret for url in settings.urls for secret in secrets_in(url))
+    # On Docker's own network, the loopback address would be the container's.
+    is_chosen = "network" in settings.model_fields_set
+    if sys.platform == "linux" and not is_chosen and any(map(names_loopback, settings.urls)):
+        return settings.model_copy(update={"network": "host"})
+    return settings
+
+
+def _read_settings() -> Settings:
     entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
     key_places: dict[str, Place] = {}
     files = [*([OWN_ENGINE_SETTINGS] if uses_own_engine() else []), setup_settings_path(), config_path()]
@@ -134,14 +167,18 @@ def load_settings() -> Settings:
     for key in Settings.model_fields.keys() - {"version", "indexes"}:
         variable = f"ENVFORGE_{key.upper()}"
         if (text := os.environ.get(variable)) is not None:
-            value = text.split(_LIST_SEPARATORS[key]) if key in _LIST_SEPARATORS else text
-            entries[key] = _node(value if text else None, f"${variable}")
+            entries[key] = _node(_parsed(key, text) if text else None, f"${variable}")
     entries["indexes"] = _with_index_variables(entries.get("indexes", _node(None, "the config")))
-    settings = validate(Settings, Node(entries, Place(str(config_path())), key_places))
-    # On Docker's own network, the loopback address would be the container's.
-    if sys.platform == "linux" and "network" not in settings.model_fields_set and _names_loopback(settings):
-        return settings.model_copy(update={"network": "host"})
-    return settings
+    return validate(Settings, Node(entries, Place(str(config_path())), key_places))
+
+
+def _parsed(key: str, text: str) -> str | list[str] | dict[str, str]:
+    if key in _LIST_SEPARATORS:
+        return text.split(_LIST_SEPARATORS[key])
+    pairs = [word.partition("=") for word in text.split()]
+    if key in _MAPPINGS and all(url.startswith("http") for _, _, url in pairs):
+        return {name: url for name, _, url in pairs}
+    return text
 
 
 def _with_index_variables(indexes: Node) -> Node:
@@ -156,10 +193,8 @@ def _with_index_variables(indexes: Node) -> Node:
     return Node({**(indexes.value or {}), **named}, indexes.place, {**indexes.key_places, **places})
 
 
-def _names_loopback(settings: Settings) -> bool:
-    return any(_LOOPBACK_URL.search(value) for value in settings.client_variables().values())
-
-
-def _node(value: str | list[str] | None, origin: str) -> Node:
+def _node(value: str | list[str] | dict[str, str] | None, origin: str) -> Node:
+    if isinstance(value, dict):
+        return Node({key: _node(item, origin) for key, item in value.items()}, Place(origin))
     items = [_node(item, origin) for item in value] if isinstance(value, list) else value
     return Node(items, Place(origin))

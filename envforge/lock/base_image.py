@@ -4,11 +4,28 @@ import re
 import shutil
 import subprocess
 
+from envforge.host.conda_channels import network_settings
 from envforge.host.engine import docker_cli
 from envforge.host.settings import Settings
 from envforge.lock.model import LockedBase
 from envforge.plan.facts import toolchain
 from envforge.plan.model import Plan
+
+_DOCKER_HUB = re.compile(r"((index\.|registry-1\.)?docker\.io/)?(?P<name>(?![^/]*[.:][^/]*/|localhost/).*)")
+
+
+def mirrored(image: str, settings: Settings) -> str:
+    """The name that this machine asks a registry for. The mirror has Docker Hub's images, and no others."""
+    match = _DOCKER_HUB.fullmatch(image)
+    if not (match and settings.registry_mirror):
+        return image
+    return f"{settings.registry_mirror}/{'library/' * ('/' not in match['name'])}{match['name']}"
+
+
+def replacement_for(base: LockedBase, settings: Settings) -> str | None:
+    """What this machine builds on, if that is not what the Dockerfile says, going by its settings alone."""
+    reference = stand_in_for(base.image, settings) or mirrored(base.reference, settings)
+    return None if reference == base.reference else reference
 
 
 def stand_in_for(base: str, settings: Settings) -> str | None:
@@ -19,13 +36,14 @@ def pin_base(plan: Plan, settings: Settings) -> LockedBase:
     if "@" in plan.base:
         return LockedBase(image=plan.base, digest=plan.base.partition("@")[2])
     may_ask = settings.registry != "none" and not stand_in_for(plan.base, settings) and shutil.which("docker")
-    return LockedBase(image=plan.base, digest=_registry_digest(plan.base) if may_ask else None)
+    return LockedBase(image=plan.base, digest=_registry_digest(plan.base, settings) if may_ask else None)
 
 
-def _registry_digest(image: str) -> str | None:
+def _registry_digest(image: str, settings: Settings) -> str | None:
     """A local image's own digest will not do: only a registry's can be pulled on another machine."""
     try:
-        result = docker_cli("buildx", "imagetools", "inspect", image, timeout=20)
+        with network_settings(settings):
+            result = docker_cli("buildx", "imagetools", "inspect", mirrored(image, settings), timeout=20)
     except subprocess.TimeoutExpired:
         return None
     match = re.search(r"^Digest:\s+(sha256:[0-9a-f]{64})$", result.stdout, re.MULTILINE)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from envforge.common import layout
 from envforge.common.files import write_text
+from envforge.host.credentials import traces_of
 from envforge.host.engine import Engine, host_user
 from envforge.host.gpus import ContainerGpus, container_gpus, has_container_toolkit, host_gpus
 from envforge.host.settings import Settings, load_settings
@@ -57,6 +58,8 @@ class Machine:
 
     def write_secrets(self) -> None:
         variables = self.settings.client_variables(ca_bundle=layout.CA_BUNDLE)
+        if traces := dict.fromkeys(trace for url in self.settings.urls for trace in traces_of(url)):
+            variables["ENVFORGE_CREDENTIALS"] = "|".join(traces)  # for scripts/online to look for
         # sh and compose agree only on single quotes with none inside; in a URL, %27 means the same.
         lines = ["{}='{}'\n".format(name, value.replace("'", "%27")) for name, value in variables.items()]
         write_text(self.secrets["machine"], "".join(lines), private=True)

@@ -79,4 +79,5 @@ def versions_table(framework: str) -> Table:
 def machine_settings(settings: Settings) -> Iterator[RenderableType]:
     yield Text(f"Its settings, which {config_path()} overrules:")
     for key, value in settings.model_dump(mode="json", exclude_defaults=True).items():
-        yield Text(f"  {key}: {redacted(', '.join(value) if isinstance(value, list) else value)}")
+        items = [f"{name}={url}" for name, url in value.items()] if isinstance(value, dict) else value
+        yield Text(f"  {key}: {redacted(', '.join(items) if isinstance(items, list) else items)}")

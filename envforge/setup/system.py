@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError
 from envforge.host.settings import Settings
+from envforge.render import templates
 
 
 def release() -> dict[str, str]:
@@ -62,4 +64,18 @@ def apt_install(packages: list[str], settings: Settings) -> None:
 
 
 def mmdebstrap(*arguments: str | Path, settings: Settings) -> None:
-    run("mmdebstrap", "--quiet", *arguments, settings=settings)
+    run("mmdebstrap", "--quiet", *_apt_hooks(settings), *arguments, settings=settings)
+
+
+def _apt_hooks(settings: Settings) -> list[str]:
+    """mmdebstrap's own options for a mirror and for certificates would stay in what it makes."""
+    hooks = []
+    if settings.ca_bundle:
+        option = shlex.quote(f'Acquire::https::CAInfo "{settings.ca_bundle}";')
+        hooks.append(f'--setup-hook=printf "%s\\n" {option} >>"$MMDEBSTRAP_APT_CONFIG"')
+    if settings.apt_mirror:
+        script = shlex.quote(str(templates.ROOT / "dockerfiles/scripts/mirror-apt"))
+        sources, original = '"$1/etc/apt/sources.list"', '"$1/etc/apt/sources.original"'
+        hooks.append(f"--setup-hook=cp {sources} {original} && sh {script} {sources}")
+        hooks.append(f"--customize-hook=mv {original} {sources}")
+    return hooks

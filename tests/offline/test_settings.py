@@ -12,7 +12,9 @@ from envforge.setup import system
 @pytest.fixture(autouse=True)
 def bare_host(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.startswith(("PIP_", "CONDA")) or name.lower().endswith("_proxy"):
+        if name.startswith(("PIP_", "CONDA", "GIT_CONFIG", "NETRC")) or name.upper().endswith(
+            ("_PROXY", "_INDEX")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
 
