@@ -1,6 +1,7 @@
 """Helpers for messages."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable
 
@@ -46,7 +47,8 @@ def keep_secret(secrets: Iterable[str]) -> None:
 
 def _spellings(character: str) -> str:
     encoded = "".join(f"%{byte:02x}" for byte in character.encode())
-    return rf"(?:(?i:{encoded}|\\u{ord(character):04x})|\\?{re.escape(character)})"
+    escaped = (re.escape(json.dumps(character)[1:-1]), rf"\\?{re.escape(character)}")
+    return f"(?:(?i:{encoded})|{'|'.join(escaped)}{'|[+]' * (character == ' ')})"
 
 
 def redacted(text: str) -> str:

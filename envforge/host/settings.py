@@ -1,6 +1,7 @@
 """Machine settings: ENVFORGE_* variables, over the config file, over `setup`'s, over the clients' own."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +11,7 @@ from docker.context import ContextAPI
 from docker.errors import DockerException
 from pydantic import AfterValidator
 
-from envforge.common.words import keep_secret, redacted
+from envforge.common.words import keep_secret
 from envforge.errors import InputError, Place
 from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
 from envforge.host.client_config import client_defaults, git_variable_settings
@@ -144,7 +145,9 @@ def load_settings() -> Settings:
     try:
         settings = _read_settings()
     except InputError as error:
-        raise InputError(redacted(error.cause), *error.advice, place=error.place) from None
+        # A value that a message quotes may be cut short, where `redacted` would not know it.
+        cause = re.sub(r"://[^`\s]*", "://...", error.cause)
+        raise InputError(cause, *error.advice, place=error.place) from None
     keep_secret(secret for url in settings.urls for secret in secrets_in(url))
     # On Docker's own network, the loopback address would be the container's.
     is_chosen = "network" in settings.model_fields_set

@@ -1,7 +1,6 @@
 """Builds on a machine that reaches everything through a proxy and mirrors, all with a password."""
 
 import json
-import os
 import re
 import shlex
 import tarfile
@@ -14,7 +13,7 @@ from pypi_simple import PYPI_SIMPLE_ENDPOINT
 from support import network
 from support.cli import REPOSITORY, docker, envforge, execute, snapshot, write
 from support.network import TRACES, leaks
-from support.packages import publish
+from support.packages import publish, serving
 
 from envforge.host.conda_channels import package_url
 from envforge.host.settings import Settings, load_settings
@@ -65,7 +64,8 @@ def found_in_layers(image, *texts):
     return set(execute("bash", "-c", search).ok().out.split())
 
 
-@pytest.mark.parametrize("layers", ["last", pytest.param("all", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("layers", ["last", "all"])
 def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, site, layers):
     unique = uuid.uuid4().hex  # so that no layer from the framework's on is cached
     publish(site.www, "torch", "2.13.0+cpu", code=f"# {unique}")
@@ -73,9 +73,9 @@ def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, 
     network.git_package(site.www / "git/tool", "envforge-test-tool")
     packages = {
         "apt": ["tree"],
-        "pip": ["envforge-test-private", "envforge-test-tool @ git+https://git.test/tool/.git"],
+        "pip": ["envforge-test-private", "envforge-test-tool @ git+https://git.test/tool"],
     }
-    commands = [CARELESS, "git clone -q https://git.test/tool/.git /opt/tool"]
+    commands = [CARELESS, "git clone -q https://git.test/tool /opt/tool"]
     if layers == "all":
         recipe = f"FROM {load_settings().stand_in}\nRUN echo {unique} >/unique"
         docker("buildx", "build", "--network=none", "--load", "--tag=envforge/test-new:1", "-", stdin=recipe)
@@ -108,13 +108,19 @@ def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, 
 @pytest.mark.parametrize(
     ("command", "said"),
     [
-        (f"{CARELESS}; exit 3", "| told *** ***"),
-        ("pip config --site set global.index-url $PIP_INDEX_URL", "settings in:\n  | /opt/env/pip.conf"),
+        pytest.param(f"{CARELESS}; exit 3", "| told *** ***", marks=pytest.mark.slow),
+        (
+            f"{CARELESS}; pip config --site set global.index-url $PIP_INDEX_URL",
+            "settings in:\n  | /opt/env/pip.conf",
+        ),
     ],
     ids=["prints it", "writes it down"],
 )
 def test_a_step_that_gives_the_password_away_fails_without_showing_it(plain, workspace, site, command, said):
-    plain.variant(workspace, f"post_install: {json.dumps(f'{command} # {uuid.uuid4()}')}\n")
+    name = f"envforge-test-{uuid.uuid4().hex}"
+    publish(site.www, name, "1.0", path="simple")
+    commands = [f"python -c 'import {name.replace('-', '_')}'; {command}"]
+    plain.variant(workspace, f"packages: {{pip: [{name}]}}\npost_install: {json.dumps(commands)}\n")
     result = envforge("build", "--no-verify", "--json", env=site.env)
     assert (result.status, said in result.err) == (1, True), result.err
     assert leaks(*written(workspace, site, result)) == []
@@ -148,16 +154,16 @@ DEB822 = (
 @pytest.mark.parametrize(
     ("file", "sources", "asked"),
     [
-        ("a.list", LIST, {"/debian/dists/a", "/vendor/debian"}),
+        ("a.list", LIST, {"/debian/dists/a"}),
         ("a.sources", DEB822, {"/ubuntu/dists/a", "/ubuntu/dists/b"}),
     ],
     ids=["list", "deb822"],
 )
 def test_apt_asks_the_mirror_for_the_distributions_archives_alone(tmp_path, file, sources, asked):
-    for folder in asked:
-        write(tmp_path / f"www{folder}{'/main/binary-amd64' * ('dists' in folder)}/Packages", "")
-    with network.mirror(tmp_path / "www") as mirror:
-        write(tmp_path / "sources" / file, sources.replace("OTHER", f"{mirror.url}/vendor/debian"))
+    for folder in ("/debian", *(f"{suite}/main/binary-amd64" for suite in asked)):
+        write(tmp_path / f"www{folder}/Packages", "")
+    with network.mirror(tmp_path / "www") as mirror, serving(tmp_path / "www") as vendor:
+        write(tmp_path / "sources" / file, sources.replace("OTHER", f"{vendor.url}/debian"))
         variables = Settings(apt_mirror=f"{mirror.url}/ubuntu/").client_variables("")
         before = snapshot(tmp_path / "sources")
         docker(
@@ -167,9 +173,8 @@ def test_apt_asks_the_mirror_for_the_distributions_archives_alone(tmp_path, file
             *(load_settings().stand_in, "sh", "-ec", "rm /etc/apt/sources.list; /scripts/install-apt dash"),
             env=variables,
         )
-    assert {
-        os.path.normpath(path).removesuffix("/InRelease") for path in mirror.served if "InRel" in path
-    } == asked
+    assert {path.removesuffix("/InRelease") for path in mirror.served if "InRelease" in path} == asked
+    assert bool(vendor.paths) == ("OTHER" in sources)
     assert snapshot(tmp_path / "sources") == before
 
 

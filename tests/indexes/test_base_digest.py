@@ -7,13 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support.cli import write
+from support.cli import snapshot, write
 
 MEDIA_TYPE = "application/vnd.oci.image.index.v1+json"
 
 
 class Registry(BaseHTTPRequestHandler):
     def do_HEAD(self):
+        self.server.paths.append(self.path)
         self.send_response(200)
         self.send_header("Content-Type", MEDIA_TYPE)
         self.send_header("Content-Length", str(len(self.server.manifest)))
@@ -38,6 +39,7 @@ def push(server, label):
 @pytest.fixture
 def registry():
     with ThreadingHTTPServer(("127.0.0.1", 0), Registry) as server:
+        server.paths = []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -63,3 +65,19 @@ def test_the_digest_is_optional_and_then_moves_only_on_upgrade(cli, registry, mo
     monkeypatch.setenv("ENVFORGE_REGISTRY", "none")
     cli("lock", "--upgrade").ok()
     assert second in Path("envforge.lock").read_text()
+
+
+def test_a_mirror_gives_the_digest_and_is_named_in_no_shared_file(cli, registry, monkeypatch, workspace):
+    digest, mirror = push(registry, "first"), f"127.0.0.1:{registry.server_port}"
+    monkeypatch.setenv("ENVFORGE_REGISTRY_MIRROR", f"{mirror}/hub")
+    write("envforge.yaml", "base: ubuntu:24.04")
+    cli("lock").ok()
+    assert registry.paths == []  # `registry: none` covers the mirror too
+
+    monkeypatch.setenv("ENVFORGE_REGISTRY", "default")
+    cli("lock").ok()
+    cli("render").ok()
+    assert "/v2/hub/library/ubuntu/manifests/24.04" in registry.paths
+    assert f"ARG BASE=ubuntu:24.04@{digest}\n" in Path(".devcontainer/Dockerfile").read_text()
+    naming = {name for name, content in snapshot(workspace).items() if mirror.encode() in content}
+    assert naming <= {".devcontainer/compose.local.yaml"}

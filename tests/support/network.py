@@ -1,9 +1,11 @@
 """A restricted network on the loopback: mirrors with a password and a private CA, and a proxy."""
 
 import base64
+import os
 import select
 import socket
 import ssl
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -60,7 +62,7 @@ def running(handler, certificate=None, **attributes):
 class _Answering(BaseHTTPRequestHandler):
     def answer(self, status, body=b"", **headers):
         self.send_response(status)
-        for name, value in {**headers, "Content_Length": len(body)}.items():
+        for name, value in {**headers, "Content_Length": len(body), "Connection": "close"}.items():
             self.send_header(name.replace("_", "-"), str(value))
         self.end_headers()
         if self.command != "HEAD":
@@ -75,6 +77,8 @@ class _Mirror(_Answering, SimpleHTTPRequestHandler):
         if self.headers.get("Authorization") != f"Basic {TOKEN}":
             return self.answer(401, WWW_Authenticate='Basic realm="mirror"')
         self.server.served.append(self.path)
+        if "git-upload-pack" in self.path:
+            return self._git()
         folder, _, rest = self.path[1:].partition("/")
         upstream = self.server.upstreams.get(folder)
         if not upstream or Path(self.translate_path(self.path)).exists():
@@ -83,6 +87,20 @@ class _Mirror(_Answering, SimpleHTTPRequestHandler):
             return self.answer(302, Location=f"{upstream}/{rest}")
         fetched = requests.get(f"{upstream}/{rest}", timeout=60)  # no client follows https to http
         return self.answer(fetched.status_code, fetched.content)
+
+    do_POST = SimpleHTTPRequestHandler.do_GET
+
+    def _git(self):
+        path, _, query = self.path.partition("?")
+        request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
+        request |= {"CONTENT_TYPE": self.headers.get("Content-Type", ""), "GIT_HTTP_EXPORT_ALL": "1"}
+        output = subprocess.check_output(
+            ["git", "http-backend"],
+            input=self.rfile.read(int(self.headers.get("Content-Length", 0))),
+            env={**os.environ, **request, "GIT_PROJECT_ROOT": str(self.directory)},
+        )
+        head, _, body = output.partition(b"\r\n\r\n")
+        return self.answer(200, body, **dict(line.split(": ") for line in head.decode().splitlines()))
 
 
 def mirror(root, certificate=None, upstreams=()):
@@ -148,12 +166,12 @@ def build_wheel(folder, *_, **__):
 
 
 def git_package(folder, name):
-    """A repository at `folder`/.git that a file server can serve. Its build needs no index."""
+    """A repository for a mirror to serve; its commit is returned. Its build needs no index."""
     make_wheel(folder, name, "1.0")
     write(folder / "backend.py", _BACKEND)
     system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     write(folder / "pyproject.toml", f'[project]\nname = "{name}"\nversion = "1.0"\n{system}')
     git = ("git", "-C", folder, "-c", "user.name=t", "-c", "user.email=t@example.com")
-    for command in ("init --quiet", "add .", "commit --quiet --message=first", "update-server-info"):
+    for command in ("init --quiet", "add .", "commit --quiet --message=first"):
         execute(*git, *command.split()).ok()
     return execute(*git, "rev-parse", "HEAD").out.strip()
