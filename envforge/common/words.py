@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 from collections.abc import Iterable
+from urllib.parse import quote_plus
 
 _MAX_CHOICES = 24
 _PASTED = {
@@ -47,8 +48,10 @@ def keep_secret(secrets: Iterable[str]) -> None:
 
 def _spellings(character: str) -> str:
     encoded = "".join(f"%{byte:02x}" for byte in character.encode())
-    escaped = (re.escape(json.dumps(character)[1:-1]), rf"\\?{re.escape(character)}")
-    return f"(?:(?i:{encoded})|{'|'.join(escaped)}{'|[+]' * (character == ' ')})"
+    # Each only once, or a text that nearly matches would take exponential time.
+    forms = {character, f"\\{character}", json.dumps(character)[1:-1], quote_plus(character), encoded}
+    forms.add(encoded.upper())
+    return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})"
 
 
 def redacted(text: str) -> str:

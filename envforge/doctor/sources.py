@@ -10,6 +10,7 @@ from functools import partial
 
 from urllib3.exceptions import InsecureRequestWarning
 
+from envforge.build.builder import BASE_LABEL
 from envforge.common.words import redacted
 from envforge.doctor.findings import Finding
 from envforge.doctor.reach import NO_ANSWER, SECONDS, Obstacle, Reason, obstacle_to_image, obstacle_to_url
@@ -69,9 +70,10 @@ def examine_sources(settings: Settings, engine: Engine | None) -> list[Finding]:
 def _local_base(settings: Settings, engine: Engine) -> str | None:
     """A base that was pulled by its digest has no tag, so an image that was built on one counts too."""
     name = settings.stand_in or toolchain().default_base
-    images = [engine.image(name), engine.image(mirrored(name, settings))]
-    built = [] if settings.stand_in else engine.client.images.list("envforge/*")
-    return next((image.id for image in [*images, *built] if image), None)
+    names = (name, mirrored(name, settings))
+    built = engine.client.api.images("envforge/*", filters={"label": BASE_LABEL})
+    on_it = (image["Id"] for image in built if image["Labels"][BASE_LABEL].partition("@")[0] in names)
+    return next(filter(engine.image, names), None) or next(on_it, None)
 
 
 def _ask_together(sources: Sequence[Source]) -> dict[str, Obstacle | None]:

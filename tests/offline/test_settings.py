@@ -118,6 +118,12 @@ def test_a_known_password_is_hidden_however_a_tool_spells_it(tail):
         assert redacted(f"said {shown} twice: {shown}") == "said *** twice: ***"
 
 
+def test_a_text_that_nearly_matches_a_long_password_is_left_at_once(monkeypatch):
+    monkeypatch.setenv("ENVFORGE_PIP_INDEX", f"https://me:{'a1' * 100}@a.test")
+    load_settings()
+    assert redacted("a1" * 99) == "a1" * 99
+
+
 def test_a_token_is_hidden_but_a_users_name_and_a_short_password_are_left_in_other_words(monkeypatch):
     monkeypatch.setenv("ENVFORGE_PIP_INDEX", "https://builder:pip@a.test")
     monkeypatch.setenv("ENVFORGE_TORCH_INDEX", "https://tok-1a2b3c@a.test")
