@@ -71,8 +71,12 @@ def _apt_hooks(settings: Settings) -> list[str]:
     """mmdebstrap's own options for a mirror and for certificates would stay in what it makes."""
     hooks = []
     if settings.ca_bundle:
-        option = shlex.quote(f'Acquire::https::CAInfo "{settings.ca_bundle}";')
-        hooks.append(f'--setup-hook=printf "%s\\n" {option} >>"$MMDEBSTRAP_APT_CONFIG"')
+        # A copy, since apt downloads as a user of its own, who may not be able to read the original.
+        hooks.append(f'--setup-hook=install -m 644 {shlex.quote(str(settings.ca_bundle))} "$1/ca-bundle"')
+        hooks.append(
+            r'--setup-hook=echo "Acquire::https::CAInfo \"$1/ca-bundle\";" >>"$MMDEBSTRAP_APT_CONFIG"'
+        )
+        hooks.append('--customize-hook=rm "$1/ca-bundle"')
     if settings.apt_mirror:
         script = shlex.quote(str(templates.ROOT / "dockerfiles/scripts/mirror-apt"))
         sources, original = '"$1/etc/apt/sources.list"', '"$1/etc/apt/sources.original"'

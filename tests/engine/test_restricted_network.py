@@ -80,6 +80,7 @@ def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, 
         recipe = f"FROM {load_settings().stand_in}\nRUN echo {unique} >/unique"
         docker("buildx", "build", "--network=none", "--load", "--tag=envforge/test-new:1", "-", stdin=recipe)
         site.env["ENVFORGE_STAND_IN"], packages["conda"] = "envforge/test-new:1", ["jq"]
+        site.env["ENVFORGE_CONDA_MIRROR"] = f"https://{network.PLAIN_LOGIN}@{site.mirror.host}"
         commands += ["pip install six", "uv pip install idna", "conda install -qy --no-deps zlib"]
     spec = f"torch: 2.13.0\npackages: {json.dumps(packages)}\npost_install: {json.dumps(commands)}\n"
     plain.variant(workspace, spec)
@@ -184,6 +185,6 @@ def test_a_stand_in_is_made_from_the_apt_mirror_and_does_not_name_it(site, tmp_p
     mmdebstrap("--variant=apt", "bookworm", tmp_path / "base.tar", settings=settings)
     assert any("/pool/" in path for path in site.mirror.served)
     content = (tmp_path / "base.tar").read_bytes()
-    assert [text for text in (*TRACES, site.mirror.host, str(site.bundle)) if text.encode() in content] == []
+    assert [text for text in (*TRACES, site.mirror.host, "./ca-bundle") if text.encode() in content] == []
     with tarfile.open(tmp_path / "base.tar") as base:
         assert b" bookworm main" in base.extractfile("./etc/apt/sources.list").read()

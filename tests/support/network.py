@@ -24,7 +24,10 @@ WORDS = ("Zq7xkw", "Vb3jmy")
 PASSWORD = f"{WORDS[0]}@ :/#%$'&\\+{WORDS[1]}"
 LOGIN = f"me:{quote(PASSWORD, safe='')}"
 TOKEN = base64.b64encode(f"me:{PASSWORD}".encode()).decode()
-TRACES = (*WORDS, TOKEN)
+# conda's own command cannot send a password with such characters, so a mirror takes this one too.
+PLAIN_LOGIN = f"me:{''.join(WORDS)}"
+PLAIN_TOKEN = base64.b64encode(PLAIN_LOGIN.encode()).decode()
+TRACES = (*WORDS, TOKEN, PLAIN_TOKEN)
 
 
 def leaks(*texts):
@@ -74,7 +77,7 @@ class _Answering(BaseHTTPRequestHandler):
 
 class _Mirror(_Answering, SimpleHTTPRequestHandler):
     def send_head(self):
-        if self.headers.get("Authorization") != f"Basic {TOKEN}":
+        if self.headers.get("Authorization") not in (f"Basic {TOKEN}", f"Basic {PLAIN_TOKEN}"):
             return self.answer(401, WWW_Authenticate='Basic realm="mirror"')
         self.server.served.append(self.path)
         if "git-upload-pack" in self.path:
