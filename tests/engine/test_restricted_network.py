@@ -91,7 +91,7 @@ def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, 
     wanted = ["/debian/pool/.*/tree_", "/debian-security/dists/", "/cpu/torch/torch-", "/git/tool/"]
     wanted += [
         "/simple/envforge-test-private/.*whl",
-        *["/simple/uv/", "/conda-forge/.*/gdb-"] * (layers == "all"),
+        *["/simple/uv/", "/conda-forge/.*/zlib-"] * (layers == "all"),
     ]
     assert [path for path in wanted if not re.search(path, served)] == []
     assert site.mirror.host in site.proxy.served
