@@ -20,7 +20,7 @@ from envforge.host.gpus import host_gpus
 from envforge.host.settings import load_settings
 from envforge.importing.importer import import_into
 from envforge.importing.report import ImportReport
-from envforge.lock.base_image import stand_in_for
+from envforge.lock.base_image import replacement_for
 from envforge.lock.file import lock_text
 from envforge.lock.locker import NO_UPGRADE, Upgrade, require_fresh, stale_parts, update_lock
 from envforge.render.machine import Machine
@@ -107,7 +107,9 @@ def render(
         written = pipeline.write_files(
             chosen, old, machine.settings, force=force, locked=locked, progress=progress
         )
-        pipeline.write_local_override(chosen.project, machine, stand_in_for(chosen.base, machine.settings))
+        pipeline.write_local_override(
+            chosen.project, machine, replacement_for(written.lock.base, machine.settings)
+        )
     return written.paths
 
 

@@ -559,7 +559,7 @@ failures:
     yields_to: loopback-unreachable
     cause: The Docker daemon cannot reach the registry. It pulls the base itself, so build arguments and your shell's proxy do not affect FROM.
     remedy: >-
-      Give the daemon a proxy or a registry mirror, in its daemon.json. Or set `stand_in` in your config to an image
+      Give the daemon a proxy, in its daemon.json. Or set `registry_mirror` in your config, or `stand_in` to an image
       within reach, or run `envforge setup --no-registry`.
     sources: [https://github.com/apitable/apitable/issues/1754, https://github.com/docker/buildx/issues/507]
     examples:
@@ -592,7 +592,7 @@ failures:
     within: 10
     yields_to: [loopback-unreachable, proxy-unreachable]
     cause: apt cannot reach the base's package archive.
-    remedy: 'Set `http_proxy` in your config, or `network: host` if only containers are cut off. For a mirror, use a `base` or `stand_in` that names it.'
+    remedy: 'Set `http_proxy` in your config, or `network: host` if only containers are cut off. For a mirror, set `apt_mirror`.'
     sources: https://github.com/moby/moby/issues/20394
     examples: 'E: Failed to fetch http://mirror.example.com/Packages  Unable to connect to mirror.example.com:http:'
 

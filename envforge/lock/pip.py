@@ -29,6 +29,7 @@ from envforge.plan.wheel_facts import WheelFile
 
 # The rest of uv's variables would make the lock depend on who made it.
 _HARMLESS_UV_VARIABLES = ("UV_CACHE_DIR", "UV_NO_CACHE", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
+_GIT_FAULTS = ("fatal: unable to access", "fatal: Authentication failed", "fatal: could not read Username")
 _NETWORK_FAULTS = (
     "Failed to fetch",
     "error sending request",
@@ -200,6 +201,8 @@ def _preferences(keep: Sequence[PipPackage]) -> str:
 
 def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) -> Exception:
     explanation = shortened(result.stderr)
+    if any(fault in result.stderr for fault in _GIT_FAULTS):
+        return HostError("cannot read a git repository", explanation, NETWORK_REMEDY.format("git_mirrors"))
     if any(fault in result.stderr for fault in _NETWORK_FAULTS):
         return HostError(
             "cannot read a pip index",

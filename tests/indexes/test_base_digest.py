@@ -80,4 +80,4 @@ def test_a_mirror_gives_the_digest_and_is_named_in_no_shared_file(cli, registry,
     assert "/v2/hub/library/ubuntu/manifests/24.04" in registry.paths
     assert f"ARG BASE=ubuntu:24.04@{digest}\n" in Path(".devcontainer/Dockerfile").read_text()
     naming = {name for name, content in snapshot(workspace).items() if mirror.encode() in content}
-    assert naming <= {".devcontainer/compose.local.yaml"}
+    assert naming == {".devcontainer/compose.local.yaml"}

@@ -48,6 +48,12 @@ def test_a_refused_password_is_not_shown(lock, mirror, monkeypatch):
     assert leaks(result.out, result.err) == []
 
 
+def test_a_git_mirror_that_refuses_is_a_fault_of_the_machine(lock, mirror, monkeypatch):
+    monkeypatch.setenv("ENVFORGE_GIT_MIRRORS", f"https://git.test/={mirror.url.replace('me:', 'you:')}/git")
+    result = lock(SPEC)
+    assert (result.status, "`git_mirrors`" in result.err, leaks(result.err)) == (3, True, []), result.err
+
+
 def test_git_keeps_the_users_own_variables_and_takes_a_password_from_netrc(mirror, monkeypatch, tmp_path):
     quoted = PASSWORD.replace("\\", "\\\\")
     monkeypatch.setenv(
