@@ -36,9 +36,8 @@ def work_folder(recipe: Recipe) -> Path:
 
 
 def pip(*arguments: object, variables: dict[str, str] | None = None) -> None:
-    # pip refuses a build constraint where there is no isolation; and a constraint is not ours to obey.
-    ignored = ("PIP_BUILD_CONSTRAINT", "PIP_CONSTRAINT")
-    env = {name: value for name, value in (variables or os.environ).items() if name not in ignored}
+    # The constraints are for what a user installs later. An extension is built whatever they say of it.
+    env = {name: value for name, value in (variables or os.environ).items() if name != "PIP_CONSTRAINT"}
     options = ["--no-deps", "--no-index", "--no-cache-dir", "--disable-pip-version-check"]
     run(sys.executable, "-m", "pip", *arguments, *options, what=f"pip {arguments[0]}", env=env)
 
