@@ -92,7 +92,8 @@ def _unpack(recipe: Recipe) -> None:
         if (found := hashlib.sha256(archive.read_bytes()).hexdigest()) != recipe.sha256:
             sys.exit(f"Hash mismatch for {name}: the lock has {recipe.sha256}, and the download {found}.")
         shutil.unpack_archive(str(archive), unpacked)
-        shutil.move(str(next(filter(Path.is_dir, unpacked.iterdir()))), recipe.source)
+        top = list(unpacked.iterdir())
+        shutil.move(str(top[0] if len(top) == 1 and top[0].is_dir() else unpacked), recipe.source)
 
 
 def _download(recipe: Recipe) -> bytes:

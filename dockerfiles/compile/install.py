@@ -15,11 +15,13 @@ from pathlib import Path, PurePosixPath
 
 from building import build, work_folder
 from fetch import fetch
-from installing import install, is_library, link_to_source, top_names
+from installing import install, is_library, link_to_source, source_files, top_names
 from recipe import Recipe, run
 
 _HERE = Path(__file__).parent
 _SITE = Path(sysconfig.get_path("platlib"))
+# What find_packages() picks up by accident.
+_STRAYS = {"test", "tests", "benchmark", "benchmarks", "docs", "examples", "scripts", "tools", "csrc"}
 _TOOLS_BIN = Path("/opt/envforge/bin")
 
 
@@ -29,16 +31,17 @@ def main(recipe: Recipe) -> None:
     os.environ.update(CCACHE_DIR="/var/cache/envforge/ccache", PIP_ROOT_USER_ACTION="ignore")
     if recipe.editable:  # so that the first rebuild in a container compiles only what has changed
         os.environ.update(CCACHE_REMOTE_STORAGE=f"file:{recipe.home}/ccache|umask=0", CCACHE_RESHARE="1")
+    sources = source_files(recipe)
     files = install(build(recipe), _SITE, "--force-reinstall")
     installed = {
         "id": uuid.uuid4().hex[:12],
         "modules": _compiled_modules(files),
         "libraries": [str(_SITE / file) for file in files if is_library(file)],
-        "packages": top_names(files),
     }
     (recipe.home / "installed.json").write_text(json.dumps(installed, indent=2))
     if recipe.editable:
-        _make_editable(recipe, files, installed["id"])
+        link_to_source(sources, files, _SITE)
+        _add_import_hook(recipe, files, installed["id"])
     shutil.rmtree(work_folder(recipe))
     if recipe.folder is None:
         shutil.rmtree(recipe.source / ".git", ignore_errors=True)
@@ -47,10 +50,10 @@ def main(recipe: Recipe) -> None:
 
 
 def _compiled_modules(files: list[PurePosixPath]) -> list[str]:
-    """The packages that hold compiled code, and then the modules that are such code."""
+    """The packages that hold compiled code, or else all of them; and then the modules that are such code."""
     libraries = [file for file in files if is_library(file)]
     has_python = {file.parts[0] for file in files if file.suffix == ".py" and file.parent.parts}
-    packages = has_python & {file.parts[0] for file in libraries or files}
+    packages = has_python & {file.parts[0] for file in libraries} or has_python - _STRAYS
     return [*sorted(packages), *filter(None, map(_module_of, libraries))]
 
 
@@ -64,8 +67,7 @@ def _module_of(library: PurePosixPath) -> str | None:
     return ".".join([*library.parent.parts, stem]) if is_module else None
 
 
-def _make_editable(recipe: Recipe, files: list[PurePosixPath], id: object) -> None:
-    link_to_source(recipe, files, _SITE)
+def _add_import_hook(recipe: Recipe, files: list[PurePosixPath], id: object) -> None:
     shutil.copy(_HERE / "envforge_editable.py", _SITE)
     arguments = (f"{work_folder(recipe)}/{id}", top_names(files))
     hook = f"import envforge_editable; envforge_editable.prefer{arguments!r}\n"

@@ -44,13 +44,18 @@ def top_names(files: list[PurePosixPath]) -> list[str]:
     return sorted({file.parts[0].partition(".")[0] for file in code})
 
 
-def link_to_source(recipe: Recipe, files: list[PurePosixPath], site: Path) -> None:
-    """A link in place of each copy. The compiled files stay beside them, where a package looks for them."""
+def source_files(recipe: Recipe) -> dict[str, list[Path]]:
+    """By name. List them before a build, since a file that it generates is in no one's workspace."""
     sources: dict[str, list[Path]] = {}
     for folder, inner, names in os.walk(recipe.source):
         inner[:] = [name for name in inner if not name.startswith(".")]
         for name in names:
             sources.setdefault(name, []).append(Path(folder, name))
+    return sources
+
+
+def link_to_source(sources: dict[str, list[Path]], files: list[PurePosixPath], site: Path) -> None:
+    """A link in place of each copy. The compiled files stay beside them, where a package looks for them."""
     for file in (file for file in files if not is_library(file)):
         content = (site / file).read_bytes()
         same = [

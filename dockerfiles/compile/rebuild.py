@@ -12,7 +12,7 @@ import shutil
 import sys
 
 from building import build, work_folder
-from installing import install, link_to_source
+from installing import install, link_to_source, source_files
 from recipe import EXTENSIONS, Recipe
 
 
@@ -25,9 +25,9 @@ def rebuild(recipe: Recipe) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not current.exists():  # another image's objects may be of another build type
             shutil.rmtree(work / "build", ignore_errors=True)
-        built, draft = build(recipe), work / "draft"
+        sources, built, draft = source_files(recipe), build(recipe), work / "draft"
         shutil.rmtree(draft, ignore_errors=True)
-        link_to_source(recipe, install(built, draft, f"--target={draft}"), draft)
+        link_to_source(sources, install(built, draft, f"--target={draft}"), draft)
         shutil.rmtree(current, ignore_errors=True)
         draft.rename(current)
     print(f"Rebuilt {recipe.name}.")

@@ -21,7 +21,9 @@ from envforge.plan.model import Plan
 def remote_extensions(plan: Plan) -> dict[str, ExtensionPlan]:
     """Each by a digest of what is asked for. How it is compiled is no part of that."""
     return {
-        digest(vars(extension.source), plan.requests.index_of(extension.name)): extension
+        digest(
+            vars(extension.source), [vars(r) for r in plan.requests.routes if r.package == extension.name]
+        ): extension
         for extension in plan.extensions
         if not extension.is_local
     }

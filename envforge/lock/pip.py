@@ -1,5 +1,6 @@
 """Solving pip packages with uv, for the image's Python and not for ours."""
 
+import itertools
 import json
 import os
 import re
@@ -19,10 +20,10 @@ from envforge.common.hashing import digest
 from envforge.common.toml import tomllib
 from envforge.errors import HostError, InputError
 from envforge.host.settings import NETWORK_REMEDY, Settings
-from envforge.lock.catalog import is_page_of_links
 from envforge.lock.faults import no_solution, shortened
 from envforge.lock.framework_index import locate
 from envforge.lock.model import PipPackage, PipPins
+from envforge.lock.named_indexes import explicit_indexes, wheel_for_override
 from envforge.lock.wheels import wheel_rank, write_stub
 from envforge.plan.model import IndexWheel, Request, Route, distinct_texts
 from envforge.plan.wheel_facts import WheelFile
@@ -57,7 +58,7 @@ class PipQuestion:
     def inputs(self) -> str:
         texts = distinct_texts(self.requests, self.constraints)
         wheels = sorted((wheel.name, wheel.version, wheel.index.name) for wheel in self.index_wheels)
-        routes = sorted({(route.package, route.index) for route in self.routes})
+        routes = sorted({(route.package, route.index, route.url) for route in self.routes})
         rest = [routes, *distinct_texts(self.overrides), sorted(self.left_out), dict(self.compiled)]
         # A spec that has none of the rest keeps the digest that its lock holds.
         return digest(
@@ -71,7 +72,11 @@ class PipQuestion:
 
 def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
     """Packages in `keep` stay as they are, unless the question rules that out."""
+    _refuse_condas_copies(question)
     offered = {wheel.name: wheel for wheel in question.index_wheels}
+    for override, route in itertools.product(question.overrides, question.routes):
+        if override.name == route.package:
+            offered[route.package] = wheel_for_override(override, route, question.python, keep, settings)
     wanted = offered.keys() & {entry.name for entry in question.requests}
     files: dict[str, WheelFile] = {}
     while True:
@@ -96,7 +101,22 @@ def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Setti
     return PipPins(inputs=question.inputs, packages=tuple(packages))
 
 
+def _refuse_condas_copies(question: PipQuestion) -> None:
+    """pip leaves alone what conda installs, so the spec's own source for it would go unused."""
+    sourced = {route.package for route in question.routes} | {
+        r.name for r in question.overrides if "://" in r.text
+    }
+    for request in question.overrides + question.requests:
+        if request.name in sourced & question.provided.keys():
+            cause = f"conda installs {request.name}, so it cannot come from this index or URL"
+            raise InputError(
+                cause, "Move the conda package that brings it to `packages.pip`.", place=request.place
+            )
+
+
 def _still_fits(earlier: PipPackage, fresh: PipPackage, question: PipQuestion) -> bool:
+    if any(route.package == fresh.name for route in question.routes):
+        return False  # the index's URL may have changed, and two builds may share a file name
     file = earlier.file or ""
     installable = not file.endswith(".whl") or wheel_rank(file, question.python, question.glibc) is not None
     return installable and (earlier.url, earlier.ref, earlier.index) == (fresh.url, fresh.ref, fresh.index)
@@ -116,7 +136,9 @@ def _compile(
             "constraints.txt": constraints,
             "overrides.txt": [request.text for request in question.overrides],
             "excludes.txt": list(question.left_out),
-            "pyproject.toml": _explicit_indexes(question.routes, settings),
+            "pyproject.toml": explicit_indexes(
+                [r for r in question.routes if r.package not in files], settings
+            ),
             "pylock.toml": [_preferences(keep)],
         }
         for file, lines in inputs.items():
@@ -146,22 +168,6 @@ def _compile(
         if result.returncode:
             raise _failure(result, question)
         return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
-
-
-def _explicit_indexes(routes: Sequence[Route], settings: Settings) -> list[str]:
-    """Only in a project does uv tie a package to an index, and keep every other package off it."""
-    indexes = {route.index: settings.indexes.get(route.index, route.url) for route in routes}
-    packages = {route.package: route.index for route in routes}
-    return [
-        f'[project]\nname = "envforge-routes"\nversion = "0"\ndependencies = {json.dumps(list(packages))}',
-        "[tool.uv.sources]",
-        *(f'"{package}" = {{index = "{index}"}}' for package, index in packages.items()),
-        *(
-            f'[[tool.uv.index]]\nname = "{name}"\nurl = {json.dumps(url)}\nexplicit = true\n'
-            f'format = "{"flat" if is_page_of_links(url) else "simple"}"'
-            for name, url in indexes.items()
-        ),
-    ]
 
 
 def _url(file: WheelFile) -> str:

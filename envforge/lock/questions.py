@@ -10,7 +10,7 @@ from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.pip import PipQuestion
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Plan, Request, Requests
+from envforge.plan.model import Plan, Request, Requests, minor
 from envforge.plan.packages.overriding import without
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.plan.releases import companion_names
@@ -46,14 +46,26 @@ def _limits_version(request: Request) -> bool:
 def pip_question(plan: Plan, conda: CondaPins, extensions: Sequence[LockedExtension]) -> PipQuestion:
     python = next((package.version for package in conda.packages if package.name == "python"), plan.python)
     requests, compiled = _with_extensions(plan, extensions), compiled_versions(plan, extensions)
+    wanted = {request.name for request in requests.pip if _applies(request, python)}
     return PipQuestion(
         *(requests.pip, requests.pip_constraints, requests.index_wheels, python, plan.glibc, conda.provided),
-        routes=tuple(
-            route for route in requests.routes if route.package not in {*compiled, *requests.left_out}
-        ),
+        routes=tuple(route for route in requests.routes if route.package in wanted),
         overrides=requests.overrides,
         left_out=(*requests.left_out, *(name for name, version in compiled.items() if not version)),
         compiled={name: version for name, version in compiled.items() if version},
+    )
+
+
+def _applies(request: Request, python: str) -> bool:
+    marker = Requirement(request.text).marker
+    image = {
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "platform_machine": "x86_64",
+        "os_name": "posix",
+    }
+    return not marker or marker.evaluate(
+        {**image, "python_version": minor(python), "python_full_version": python}
     )
 
 

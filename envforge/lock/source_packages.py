@@ -2,6 +2,7 @@
 
 import lzma
 import posixpath
+import re
 import tarfile
 import zipfile
 import zlib
@@ -24,7 +25,9 @@ from envforge.plan.extensions.declared import BUILD_FILES
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.model import Plan
 
-_METADATA = (*BUILD_FILES, "PKG-INFO", "setup.cfg")
+_METADATA = re.compile(
+    "|".join([*BUILD_FILES, "PKG-INFO", "setup.cfg", r"(src/)?\w+\.egg-info/requires\.txt"])
+)
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,15 @@ def _runs_on(link: Link, python: str) -> bool:
 
 def unpack_metadata(archive: Path, subdir: str, folder: Path) -> None:
     """Only the few files that are read, so that nothing in the archive chooses where it is written."""
-    wanted = {posixpath.normpath(f"{subdir}/{name}") for name in _METADATA}
     try:
+        names = [posixpath.normpath(name) for name, _ in _files(archive)]
+        tops = {name.partition("/")[0] for name in names}
+        root = posixpath.normpath(f"{min(tops) if len(tops) == 1 and tops != {*names} else '.'}/{subdir}")
         for name, opened in _files(archive):
-            if (inner := posixpath.normpath(name).partition("/")[2]) in wanted and (file := opened()):
-                (folder / inner).parent.mkdir(parents=True, exist_ok=True)
-                (folder / inner).write_bytes(file.read(MAX_FILE_BYTES))
+            inner = posixpath.relpath(f"/{name}", f"/{root}")
+            if _METADATA.fullmatch(inner) and (file := opened()):
+                (folder / subdir / inner).parent.mkdir(parents=True, exist_ok=True)
+                (folder / subdir / inner).write_bytes(file.read(MAX_FILE_BYTES))
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
         raise InputError("this is not a whole tar or zip archive", "Check its URL.") from None
 

@@ -27,8 +27,8 @@ def named_indexes(plan: Plan, pins: Pins) -> dict[str, list[PipPackage]]:
     """The packages of each of the spec's own indexes that has any."""
     groups: dict[str, list[PipPackage]] = {}
     for package in pins.pip.packages:
-        if index := plan.requests.index_of(package.name):
-            groups.setdefault(index, []).append(package)
+        if package.index and plan.requests.index_of(package.name):
+            groups.setdefault(package.index, []).append(package)
     return dict(sorted(groups.items()))
 
 

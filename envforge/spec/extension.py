@@ -34,7 +34,7 @@ class Extension(Section):
     source: Words
     """A folder such as ./ops, a requirement such as flash-attn==2.7.4.post1, or a git or archive URL."""
     modules: Many[ModuleName] = Field((), alias="import")
-    """What its check imports. Default: its compiled modules, and the packages that hold them."""
+    """What its check imports. Default: its packages and compiled modules."""
     ref: GitRef | None = None
     """For git: a branch, tag or commit."""
     subdir: Annotated[Words, AfterValidator(inner_folder)] | None = None

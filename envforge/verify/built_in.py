@@ -10,6 +10,7 @@ from envforge.lock.questions import compiled_versions
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import CudaPlan, Plan
+from envforge.plan.releases import companion_names
 from envforge.verify.debug_checks import debug_probes
 from envforge.verify.probe import SAMPLES_IN_IMAGE, Probe
 
@@ -31,7 +32,9 @@ def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Pro
         "conda": {package.file.split("/")[1]: package.sha256 for package in lock.pins.conda.packages},
         "overruled": sorted(plan.requests.overruled),
         "compiled": sorted(compiled_versions(plan, lock.pins.extensions)),
-        "compiled_against": [*FRAMEWORKS[framework.name].aliases, *framework.companions] if framework else [],
+        "compiled_against": [*FRAMEWORKS[framework.name].aliases, *companion_names(framework)]
+        if framework
+        else [],
     }
     return [
         Probe("tools", "tools.py", tools, 180),

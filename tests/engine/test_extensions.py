@@ -117,7 +117,8 @@ def test_edits_take_effect_with_the_rebuild_task_and_leave_the_lock_and_the_work
     write(folder / "bare/op.cpp", "not C++")
     assert project.run("envforge-rebuild", "bare").status == 1
     assert project.run(*answers).ok().out == "100 2 7\n"
-    assert snapshot(folder).keys() == before.keys()
+    assert snapshot(folder).keys() - before.keys() == {"my ops/my_ops/generated.py"}  # setup.py's own doing
+    (folder / "my ops/my_ops/generated.py").unlink()
     envforge("render", "--check", folder).ok()
 
 
@@ -172,6 +173,11 @@ def test_a_failed_compile_ends_with_the_compilers_own_error(plain, workspace):
 @pytest.mark.parametrize(
     ("change", "phrase"),
     [
+        pytest.param(
+            "sed -i s/broken._C/_C/ setup.py; echo 'import gone' >broken/__init__.py",
+            "No module named 'gone'",
+            marks=pytest.mark.slow,
+        ),
         ("echo 'extern int gone(); int called = gone();' >>csrc/op.cpp", "undefined symbol: _Z4gonev"),
         pytest.param(
             "sed -i '/ext_modules/,/)],/d' setup.py; : >broken/__init__.py",

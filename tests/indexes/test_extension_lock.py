@@ -1,5 +1,6 @@
 """Locking extensions, overrides and named indexes with the real solvers."""
 
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -134,3 +135,33 @@ def test_a_named_index_gives_its_own_packages_and_no_others(lock, wheels, tmp_pa
     assert locked("pip")["six"]["version"] != "99"
     assert "://" not in LOCK.read_text()
     assert PASSWORD not in LOCK.read_text()
+
+
+def test_an_index_holds_under_an_override_a_marker_and_a_new_url(lock, wheels, tmp_path):
+    make_wheel(wheels, "envforge-test-user", "1.0", ["six==0.1"])
+    old, new = (publish(tmp_path, "six", "1.16.0", path=path, code=f"# {path}") for path in ("old", "new"))
+    publish(tmp_path, "six", "1.17.0", path="old")
+    packages = """[six, 'idna; sys_platform == "win32"']"""
+    spec = (
+        "packages: {pip: envforge-test-user, override: {six: 1.16}, indexes: {a: {url: '%s', packages: %s}}}"
+    )
+    with serving(tmp_path) as server:
+        for wheel in (old, new):
+            lock(spec % (f"{server.url}/{wheel.parents[1].name}", packages)).ok()
+            assert (locked("pip")["six"]["index"], locked("pip")["six"]["sha256"]) == ("a", sha256(wheel))
+    assert "idna" not in locked("pip")
+
+
+def test_an_index_is_refused_for_what_conda_installs(lock):
+    index = f"{{url: '{NOTHING_LISTENS}', packages: six}}"
+    result = lock(f"packages: {{conda: python-dateutil, indexes: {{a: {index}}}}}")
+    assert (result.status, "conda installs six" in result.err) == (2, True)
+
+
+def test_an_archive_needs_no_top_folder_and_may_have_only_an_egg_info(lock, tmp_path):
+    with zipfile.ZipFile(tmp_path / "op.zip", "w") as archive:
+        archive.writestr("setup.py", "setup(install_requires=computed())")
+        archive.writestr("op.egg-info/requires.txt", 'six\n\n[:os_name == "posix"]\nidna\n\n[docs]\nsphinx\n')
+    with serving(tmp_path) as server:
+        lock(f"extensions: ['{server.url}/op.zip']").ok()
+    assert {"six", "idna", "sphinx"} & locked("pip").keys() == {"six", "idna"}

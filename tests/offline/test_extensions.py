@@ -59,6 +59,14 @@ def test_a_source_is_read_as_pip_would(workspace, text, source):
             False,
         ),
         ({"CMakeLists.txt": ""}, [], False),
+        (
+            {"pyproject.toml": '[project]\nname = "p"\ndynamic = ["dependencies"]', "setup.py": "setup()"},
+            [],
+            True,
+        ),
+        ({"pyproject.toml": '[build-system]\nrequires = ["poetry-core"]'}, ["poetry-core"], True),
+        ({"setup.py": "setup(install_requires=['new'])", "PKG-INFO": "Requires-Dist: old"}, ["new"], False),
+        ({"setup.py": "setup(**options)", "PKG-INFO": "Requires-Dist: a"}, ["a"], False),
     ],
 )
 def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is_noted):
@@ -72,7 +80,7 @@ def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is
 
 def test_its_line_in_a_requirements_file_leaves_only_the_extras(workspace):
     write("setup.py", "setup(name='p', extras_require={'dev': ['a'], 'docs': ['b']})")
-    write("requirements.txt", "-e .[dev]\n")
+    write("requirements.txt", "-e .[dev] --config-settings=a=b\n")
     requests = plan_of("extensions: [.]\npackages: {files: [requirements.txt]}").requests
     assert ({"a", "b"} & set(texts(requests.pip)), requests.import_paths) == ({"a"}, ())
 
@@ -113,6 +121,7 @@ def test_an_override_takes_the_place_of_our_own_cap(rendered):
         ("extensions: [./ops/csrc]", "1:14: this extension has nothing to build it with"),
         ("extensions: [ops]", "1:14: `ops` could be a folder or a package"),
         ("extensions: [./ops, my_ops==1]", "1:21: two extensions are named my-ops"),
+        ("extensions: ['./ops[test]']", "1:14: this project has no extra `test`"),
         ("extensions: [torch]", "1:14: torch is a framework"),
         ("extensions: ['git@example.com:a/b.git']", "1:14: the image build reaches git only over https"),
         ("extensions: ['https://me:hunter2@example.com/a']", "1:14: this URL holds credentials"),

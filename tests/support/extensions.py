@@ -18,11 +18,12 @@ PyMODINIT_FUNC PyInit_%(module)s(void) { return PyModule_Create(&module); }
 # As many projects ship it: optimised, stripped, and importing what only the image has.
 SETUP = """import debugpy
 from setuptools import Extension, setup
+open("%(package)s/generated.py", "w").close()
 setup(
     name=%(name)r, version=%(version)r, packages=[%(package)r], install_requires=%(requires)r,
     ext_modules=[Extension(
         "%(package)s._C", ["csrc/op.cpp"],
-        extra_compile_args=["-O3", "-g0"], extra_link_args=["-s", "-Wl,-z,now,-s"],
+        extra_compile_args=["-O3", "-g0"], extra_link_args=["-s", "-Wl,-z,now,-s", "-Xlinker", "-s"],
     )],
 )
 """
@@ -44,7 +45,7 @@ def setuptools_project(folder, name, version="1.0", requires=()):
     package = name.replace("-", "_")
     values = {"name": name, "version": version, "package": package, "requires": list(requires)}
     write(folder / "setup.py", SETUP % values)
-    write(folder / package / "__init__.py", "from ._C import answer\n")
+    write(folder / package / "__init__.py", "from ._C import answer\nfrom . import generated\n")
     write(folder / "csrc/op.cpp", module_source("_C"))
     return folder
 

@@ -3,7 +3,7 @@
 import configparser
 import email
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from envforge.common.files import read_text, shown
+from envforge.common.words import suggest
 from envforge.errors import InputError, Place
 from envforge.plan.extensions.setup_py import COMPUTED, setup_arguments
-from envforge.plan.packages.pyproject import declared_dependencies, read_pyproject
+from envforge.plan.packages.pyproject import Pyproject, declared_dependencies, read_pyproject
 
 BUILD_FILES = ("pyproject.toml", "setup.py", "CMakeLists.txt")
 _EXTRA = re.compile(r"""\bextra\s*==\s*['"]([^'"]*)['"]""")
@@ -26,6 +27,8 @@ class Declared:
     requires: tuple[str, ...] | None
     """None where only running setup.py would tell."""
     build_requires: tuple[str, ...]
+    is_complete: bool
+    """Whether `requires` has all of it, the extras too."""
 
 
 def read_declared(folder: Path, extras: Sequence[str], place: Place) -> Declared:
@@ -36,13 +39,15 @@ def read_declared(folder: Path, extras: Sequence[str], place: Place) -> Declared
     setup = {**_setup_cfg(folder, place), **setup_arguments(_text(folder / "setup.py") or "setup()")}
     published = email.message_from_string(_text(folder / "PKG-INFO"))
     project = pyproject.project
-    requires: Sequence[str] | None
-    if published.get_all("Requires-Dist"):
-        requires = _for_extras(published.get_all("Requires-Dist", []), extras)
-    elif project and project.lists_dependencies(extras):
-        requires = declared_dependencies(folder, list(extras), place)
-    else:
-        requires = _from_setup(setup, extras)
+    requires: Sequence[str] | None = None
+    is_complete = False
+    if project and project.lists_dependencies(extras):
+        requires, is_complete = declared_dependencies(folder, list(extras), place), True
+    elif _uses_setup(folder, pyproject) and not (project and "install_requires" not in setup):
+        requires, is_complete = _from_setup(setup, extras, place)
+    if not is_complete and (lines := published.get_all("Requires-Dist") or _from_egg_info(folder)):
+        _require_extras(extras, published.get_all("Provides-Extra", []), place)
+        requires, is_complete = _for_extras(lines, extras), True
     name = published["Name"] or (project and project.name) or setup.get("name")
     return Declared(
         canonicalize_name(name)
@@ -51,7 +56,35 @@ def read_declared(folder: Path, extras: Sequence[str], place: Place) -> Declared
         published["Version"],
         None if requires is None else tuple(requires),
         (*pyproject.build_system.requires, *(_lines(setup.get("setup_requires", ())) or ())),
+        is_complete,
     )
+
+
+def _uses_setup(folder: Path, pyproject: Pyproject) -> bool:
+    """Or else another backend has the dependencies in a table of its own."""
+    return any(folder.glob("setup.[pc]*")) or not pyproject.build_system.requires
+
+
+def _require_extras(extras: Sequence[str], known: Iterable[str], place: Place) -> None:
+    names = sorted(map(canonicalize_name, known))
+    for extra in extras:
+        if canonicalize_name(extra) not in names:
+            remedy = suggest(extra, names) if names else "It has none."
+            raise InputError(f"this project has no extra `{extra}`", remedy, place=place)
+
+
+def _from_egg_info(folder: Path) -> list[str]:
+    """Older source packages have their dependencies only here, in sections named [extra:marker]."""
+    lines: list[str] = []
+    conditions: list[str] = []
+    for path in (*folder.glob("*.egg-info/requires.txt"), *folder.glob("src/*.egg-info/requires.txt"))[:1]:
+        for line in filter(None, map(str.strip, read_text(path).splitlines())):
+            if line.startswith("["):
+                extra, _, marker = line.strip("[]").partition(":")
+                conditions = [f"({marker})"] * bool(marker) + [f'extra == "{extra}"'] * bool(extra)
+            else:
+                lines.append(f"{line} ; {' and '.join(conditions)}" if conditions else line)
+    return lines
 
 
 def _text(path: Path) -> str:
@@ -67,13 +100,20 @@ def _for_extras(lines: list[str], extras: Sequence[str]) -> list[str]:
     ]
 
 
-def _from_setup(setup: dict[str | None, Any], extras: Sequence[str]) -> list[str] | None:
-    groups = setup.get("extras_require")
-    parts = [
-        _lines(setup.get("install_requires", COMPUTED if None in setup else ())),
-        *(_lines(groups.get(extra)) if isinstance(groups, dict) else None for extra in extras),
-    ]
-    return None if None in parts else [line for part in parts for line in part or ()]
+def _from_setup(
+    setup: dict[str | None, Any], extras: Sequence[str], place: Place
+) -> tuple[list[str] | None, bool]:
+    """What is known, and whether that is all."""
+    absent = COMPUTED if None in setup else {}
+    base, groups = _lines(setup.get("install_requires", absent) or ()), setup.get("extras_require") or absent
+    parts: list[list[str] | None] = [None] * len(extras)
+    if isinstance(groups, dict):
+        named = {canonicalize_name(str(name)): lines for name, lines in groups.items()}
+        _require_extras(extras, named, place)
+        parts = [_lines(named[canonicalize_name(extra)]) for extra in extras]
+    if base is None:
+        return None, False
+    return [*base, *(line for part in parts for line in part or ())], None not in parts
 
 
 def _lines(value: Any) -> list[str] | None:

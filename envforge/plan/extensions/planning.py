@@ -71,7 +71,7 @@ def local_needs(extension: ExtensionPlan, workspace: Path, extras: Sequence[str]
 def needs(extension: ExtensionPlan, declared: Declared) -> Requests:
     """With no build isolation, what it is built with is installed too."""
     notes = []
-    if declared.requires is None and not extension.spec.requires:
+    if not declared.is_complete and not extension.spec.requires:
         notes.append(
             f"{extension.place}: {extension.name} computes its dependencies, and its setup.py is not run to "
             "lock them; list any that are missing under its `requires`"

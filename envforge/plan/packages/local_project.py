@@ -28,8 +28,7 @@ def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list
     is_listed = project and project.lists_dependencies(extras)
     if is_listed or not (folder / "setup.py").is_file() or has_code_to_compile(folder):
         return declared_dependencies(folder, extras, place), ()
-    requires = read_declared(folder, extras, place).requires
-    if requires is None:
-        why = "computes its dependencies, and is not run; list any that are missing under `packages`"
-        return [], (f"{place}: {shown(folder / 'setup.py')} {why}",)
-    return list(requires), ()
+    declared = read_declared(folder, extras, place)
+    why = "computes its dependencies, and is not run; list any that are missing under `packages`"
+    notes = () if declared.is_complete else (f"{place}: {shown(folder / 'setup.py')} {why}",)
+    return list(declared.requires or ()), notes

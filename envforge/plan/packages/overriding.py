@@ -23,6 +23,8 @@ def overridden(requests: Requests, project: Project, framework: FrameworkPlan | 
             raise InputError(f"the image cannot do without its own {name}", remedy, place=place)
         if framework and name in _chosen_by(framework, leaving_out=limits == LEFT_OUT):
             requests += Requests(overrides=(_as_planned(name, limits, requests, framework, place),))
+        elif "://" in limits and requests.index_of(name):
+            raise InputError(f"{name} has both a URL and an index", "Remove one.", place=place)
         elif limits == LEFT_OUT:
             requests = without(requests, name) + Requests(left_out=(name,))
         else:

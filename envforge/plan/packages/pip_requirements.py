@@ -94,7 +94,10 @@ def parse_requirements_line(
     option = OPTION.fullmatch(line)
     if not option or option[1] in ("-e", "--editable"):
         # The lock has hashes of its own.
-        return parse(re.sub(r"\s+--hash[=\s]\S+", "", line), place)
+        requirement, *options = re.split(r"\s+(?=--[a-z])", re.sub(r"\s+--hash[=\s]\S+", "", line))
+        why = "an entry under `extensions` says how a package is built"
+        notes = tuple(f"{place}: {re.split('[= ]', text)[0]} is left out, as {why}" for text in options)
+        return parse(requirement, place) + Requests(notes=notes)
     if option[1] not in ("-r", "--requirement", "-c", "--constraint"):
         why = (
             "`packages.indexes` and your machine settings choose the indexes"

@@ -1,0 +1,44 @@
+"""Tying packages to the spec's own indexes."""
+
+import json
+from collections.abc import Sequence
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from envforge.errors import InputError
+from envforge.host.settings import Settings
+from envforge.lock.catalog import WheelCatalog, is_page_of_links
+from envforge.lock.model import PipPackage
+from envforge.plan.model import Index, IndexWheel, Request, Route, minor
+
+
+def explicit_indexes(routes: Sequence[Route], settings: Settings) -> list[str]:
+    """The lines of a pyproject.toml: only in a project does uv keep every other package off an index."""
+    indexes = {route.index: settings.indexes.get(route.index, route.url) for route in routes}
+    packages = {route.package: route.index for route in routes}
+    return [
+        f'[project]\nname = "envforge-routes"\nversion = "0"\ndependencies = {json.dumps(list(packages))}',
+        "[tool.uv.sources]",
+        *(f'"{package}" = {{index = "{index}"}}' for package, index in packages.items()),
+        *(
+            f'[[tool.uv.index]]\nname = "{name}"\nurl = {json.dumps(url)}\nexplicit = true\n'
+            f'format = "{"flat" if is_page_of_links(url) else "simple"}"'
+            for name, url in indexes.items()
+        ),
+    ]
+
+
+def wheel_for_override(
+    override: Request, route: Route, python: str, keep: Sequence[PipPackage], settings: Settings
+) -> IndexWheel:
+    """uv forgets the index of a package that is overridden, so its version is chosen here."""
+    index = Index(route.index, settings.indexes.get(route.index, route.url))
+    files = WheelCatalog(lambda: settings).on_index(index, route.package, lambda _: True)
+    offered = {file.version for file in files if minor(python) in file.pythons}
+    versions = list(Requirement(override.text).specifier.filter(offered))
+    if not versions:
+        cause = f"the index {route.index} has no wheel of `{override.text}` for Python {minor(python)}"
+        raise InputError(cause, "Change the version, or the index.", place=override.place)
+    kept = {Version(p.version) for p in keep if p.name == route.package and p.version} & {*versions}
+    return IndexWheel(route.package, str(max(kept or versions)), index)
