@@ -262,7 +262,7 @@ def test_words_come_out_as_bash_gives_them(workspace, pieces):
 
 _TEXT = st.text(
     st.characters(exclude_categories=("Cc", "Cs", "Zl", "Zp")) | st.sampled_from("$'\"#:{}[],\\ 0.")
-)
+).filter(lambda text: text not in ("<", ">") and not text.startswith("~"))  # a Python entry refuses those
 
 
 @settings(max_examples=40)
