@@ -253,3 +253,5 @@ def test_any_file_gives_a_plan_or_a_placed_error(workspace, content):
     except api.InputError as error:
         assert error.place is not None
         assert error.advice
+    except api.HostError as error:
+        assert "is not in envforge's data" in error.cause  # and there is no index to ask
