@@ -47,6 +47,8 @@ class Listing:
 @dataclass
 class Findings:
     workspace: Path
+    given: frozenset[Path] = frozenset()
+    """The files that are imported together, resolved."""
     remarks: Remarks = field(default_factory=Remarks)
     clues: list[Clue] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)

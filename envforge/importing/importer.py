@@ -26,7 +26,7 @@ def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
         raise InputError("there is no file to import", "Name one, such as requirements.txt.")
     if spec.resolve() in paths:
         raise InputError("a spec cannot be imported into itself", "Name the spec with --spec alone.")
-    draft, found = Draft.at(spec), Findings(spec.parent.resolve())
+    draft, found = Draft.at(spec), Findings(spec.parent.resolve(), frozenset(paths))
     for path in paths.values():
         reader_for(path)(path, found)
     clues = [*found.clues, *_launchers_frameworks(found)]

@@ -1,6 +1,7 @@
 """Which reader a file needs, and which files of a folder are worth importing."""
 
 import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from envforge.importing.source_code import python_files
 
 Reader = Callable[[Path, Findings], None]
 
+_KINDS = "envforge imports requirements.txt, pyproject.toml, setup.py, environment.yml, .sh and launch.json."
 _BY_SUFFIX: dict[str, Reader] = {
     **dict.fromkeys((".txt", ".in", ".pip"), read_requirements_file),
     **dict.fromkeys((".yml", ".yaml"), read_environment),
@@ -36,6 +38,10 @@ _OFFERED = {
 
 
 def reader_for(path: Path) -> Reader:
+    if path.is_dir():
+        names = shlex.join(map(shown, importable_files(path)))
+        remedy = f"Name its files: envforge import {names}" if names else _KINDS
+        raise InputError(f"{shown(path)} is a folder", remedy)
     text = read_text(path)
     if path.name == "setup.py":
         return read_setup_py
@@ -45,7 +51,7 @@ def reader_for(path: Path) -> Reader:
     if reader is None and not re.match(r"#!.*\b(ba|z|da)?sh\b", text):
         raise InputError(
             "envforge cannot tell what kind of file this is",
-            "It imports requirements.txt, pyproject.toml, setup.py, environment.yml, .sh and launch.json.",
+            _KINDS,
             place=Place(shown(path)),
         )
     return reader or read_script

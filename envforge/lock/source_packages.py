@@ -21,8 +21,8 @@ from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.lock.catalog import Link, WheelCatalog
 from envforge.lock.wheels import local_files
-from envforge.plan.extensions.declared import BUILD_FILES
 from envforge.plan.extensions.model import ExtensionPlan
+from envforge.plan.folders import BUILD_FILES
 from envforge.plan.model import Plan
 
 _METADATA = re.compile(

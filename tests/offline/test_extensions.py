@@ -19,6 +19,8 @@ GIT = "https://example.com/team/My_Ops"
         ("Flash_Attn == 2.7.4.post1", Source("index", "==2.7.4.post1", "flash-attn")),
         ("a[x,y]", Source("index", "", "a", extras=("x", "y"))),
         ("-e .[dev]", Source("folder", ".", "project", extras=("dev",))),
+        ("-e 'my ops[dev]'", Source("folder", "my ops", "my-ops", extras=("dev",))),
+        (f"-e git+{GIT}", Source("git", GIT, "my-ops")),
         ("my ops/", Source("folder", "my ops", "my-ops")),
         (GIT, Source("git", GIT, "my-ops")),
         (
@@ -31,7 +33,7 @@ GIT = "https://example.com/team/My_Ops"
     ],
 )
 def test_a_source_is_read_as_pip_would(workspace, text, source):
-    (workspace / "my ops").mkdir()
+    write("my ops/setup.py", "")
     assert parse_source(text, workspace) == source
 
 
@@ -85,6 +87,33 @@ def test_its_line_in_a_requirements_file_leaves_only_the_extras(workspace):
     assert ({"a", "b"} & set(texts(requests.pip)), requests.import_paths) == ({"a"}, ())
 
 
+@pytest.mark.parametrize("line", ["-e ops", "--editable=ops", "-eops", '-e "ops[dev]"'])
+def test_what_follows_e_is_a_folder_and_never_a_package(workspace, line):
+    write("ops/setup.py", "setup(name='ours', install_requires=['a'], extras_require={'dev': []})")
+    write("r.txt", line)
+    requests = plan_of("packages: {files: r.txt}").requests
+    assert (texts(r for r in requests.pip if r.place), requests.import_paths) == (["a"], ("ops",))
+    plan = plan_of(f"extensions: ['{line}']\npackages: {{files: r.txt}}")
+    assert ([e.source.location for e in plan.extensions], plan.requests.import_paths) == (["ops"], ())
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "extensions: [./knn]",
+        "extensions: [knn]",
+        "extensions: [./knn/bindings/torch]",
+        "extensions: [{source: ., subdir: knn}]",
+        "packages: {pip: [./knn]}",
+    ],
+)
+def test_an_empty_folder_is_taken_for_a_submodule(cli, workspace, spec):
+    (workspace / "knn").mkdir()
+    write("envforge.yaml", spec)
+    remedy = "If it is a submodule, run `git submodule update --init --recursive`."
+    assert cli("plan").err.endswith(f": the folder knn is empty\n  {remedy}\n")
+
+
 def test_only_a_folders_dependencies_make_the_lock_stale(rendered, cli, workspace):
     setuptools_project(workspace / "ops", "my-ops", requires=["a"])
     rendered("extensions: [./ops]").ok()
@@ -120,6 +149,16 @@ def test_an_override_takes_the_place_of_our_own_cap(rendered):
         ("extensions: [..]", "1:14: `..` is not a folder in the workspace"),
         ("extensions: [./ops/csrc]", "1:14: this extension has nothing to build it with"),
         ("extensions: [ops]", "1:14: `ops` could be a folder or a package"),
+        ("extensions: ['Ops[dev]']", "Write ./ops for the folder"),
+        ("extensions: [./Ops]", "1:14: `./Ops` is not a folder in the workspace\n  Write ./ops."),
+        ("extensions: ['.\\ops']", "Write ./ops."),
+        ("extensions: ['ops\\csrc']", "Write ./ops/csrc."),
+        ("extensions: [ops/setup.py]", "Write ./ops."),
+        ("packages: {pip: [./OPS]}", "Write ./ops."),
+        ("extensions: [-e six]", "1:14: `./six` is not a folder"),
+        ("packages: {pip: [-e six]}", "1:18: `./six` is not a folder"),
+        ("packages: {pip: [-e ops]}", "1:18: the project in ops has code to compile"),
+        ("packages: {pip: [./ops/csrc]}", "1:18: ops/csrc has no pyproject.toml or setup.py"),
         ("extensions: [./ops, my_ops==1]", "1:21: two extensions are named my-ops"),
         ("extensions: ['./ops[test]']", "1:14: this project has no extra `test`"),
         ("extensions: [torch]", "1:14: torch is a framework"),

@@ -210,3 +210,11 @@ def test_a_damaged_file_gives_a_spec_that_plans_or_a_placed_error(workspace, nam
     except api.InputError as error:
         assert (error.place.file, Path("envforge.yaml").exists()) == (name, False)
         assert error.advice
+
+
+def test_a_folder_is_refused_with_the_files_in_it(cli):
+    write("requirements.txt", "six")
+    write("scripts/my run.sh", "python train.py")
+    result = cli("import", ".")
+    assert result.status == 2
+    assert result.err.endswith("envforge import requirements.txt 'scripts/my run.sh'\n")

@@ -52,6 +52,12 @@ def test_extensions_take_the_place_of_their_lines_in_a_file_that_stays_named(wor
         {"ops/make.sh": "python setup.py build install"},
         {"install.sh": "cd ops && pip install -v -e ."},
         {"e.yml": "dependencies: [pip: [./ops]]"},
+        {"editable.yml": "dependencies: [pip: [-e ops]]"},
+        {"r.txt": "-e ops"},
+        {"windows.txt": "-e .\\ops"},
+        {"editable.sh": "pip install -e ops"},
+        {"joined.sh": "python -m pip install --no-build-isolation --editable=ops"},
+        {"bundled.sh": "uv pip install -ve ops"},
     ],
     ids=lambda files: next(iter(files)),
 )
@@ -60,6 +66,57 @@ def test_each_way_to_name_a_local_extension(workspace, files):
     result = imported(files)
     assert (result.spec["extensions"], result.versions[1:]) == (["./ops"], ("torch 2.13.0", None))
     assert result.left_out == ()
+
+
+def test_a_script_keeps_the_extras_of_an_extension(workspace):
+    write("setup.py", "setup(ext_modules=[op], extras_require={'dev': ['six']})")
+    assert imported({"install.sh": "pip install -e '.[dev]'"}).spec["extensions"] == [".[dev]"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"e.yml": "dependencies: [pip: [submodules/knn]]"},
+        {"r.txt": "./submodules/knn"},
+        {"pip.sh": "pip install submodules/knn"},
+        {"setup.sh": "cd submodules/knn; python setup.py install"},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_an_empty_submodule_is_reported_and_taken_once_it_is_there(workspace, files):
+    (workspace / "submodules/knn").mkdir(parents=True)
+    (remark,) = imported(files).left_out
+    assert "submodules/knn is empty. If it is a submodule, run `git submodule update --init" in remark
+    write("submodules/knn/setup.py", setup_py("knn"))
+    assert extensions(imported(files)) == ["knn"]
+
+
+SEES_GPU = "torch.cuda.is_available() and CUDA_HOME is not None"
+FORCED = "os.getenv('FORCE_CUDA', '0') == '1'"
+KERNELS, REFUSAL = "extension = CUDAExtension", "raise NotImplementedError('Cuda is not availabel')"
+
+
+@pytest.mark.parametrize(
+    ("lines", "needs_cuda", "wants_a_gpu"),
+    [
+        ([f"if {SEES_GPU}: {KERNELS}", f"else: {REFUSAL}"], True, True),
+        ([f"if not torch.cuda.is_available(): {REFUSAL}", KERNELS], True, True),
+        (["assert torch.cuda.is_available()", KERNELS], True, True),
+        ([f"if has_cuda: {KERNELS}", "else: sys.exit(1)"], True, True),
+        ([f"if ({SEES_GPU}) or {FORCED}: {KERNELS}", f"else: {REFUSAL}"], True, False),
+        ([f"if CUDA_HOME is None: {REFUSAL}", KERNELS], True, False),
+        ([f"if {SEES_GPU}: {KERNELS}"], False, True),
+        ([f"if ({SEES_GPU}) or {FORCED}: {KERNELS}"], False, False),
+        (["if '--cuda' in sys.argv:", "  assert CUDA_HOME", f"  {KERNELS}"], False, False),
+    ],
+)
+def test_what_a_setup_py_does_without_a_gpu(workspace, lines, needs_cuda, wants_a_gpu):
+    head = f"from torch.utils.cpp_extension import *\nhas_cuda = {SEES_GPU}\ndef get_extensions():"
+    body = "\n    ".join([head, "extension = CppExtension", *lines])
+    result = imported({"ops/setup.py": f"{body}\nsetup(ext_modules=get_extensions())"})
+    assert bool(result.plan.cuda) == needs_cuda
+    remarks = [line for line in result.left_out if "ops/setup.py:5: " in line and "`before: sed" in line]
+    assert len(remarks) == len(result.left_out) == wants_a_gpu
 
 
 def test_the_specs_own_extension_stands(workspace):

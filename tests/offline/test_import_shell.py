@@ -272,3 +272,52 @@ def test_text_stays_text(workspace, texts):
     script = f"A={shlex.quote(''.join(texts))} python train.py {shlex.join(texts)}"
     (launch,) = imported({"run.sh": script}).plan.launches
     assert ["".join(value) for value in (*launch.args, launch.env["A"])] == [*texts, "".join(texts)]
+
+
+@pytest.mark.parametrize(
+    ("words", "args", "remark"),
+    [
+        ("--config <your_config> --out out", ["--config", "$YOUR_CONFIG", "--out", "out"], "`<your_config>`"),
+        ("-s <path to data> -m <path>", ["-s", "$YOUR_PATH_TO_DATA", "-m", "$YOUR_PATH"], "$YOUR_PATH for"),
+        ("--data=<path/to>/train > log", ["--data=$YOUR_PATH_TO/train"], "`<path/to>`"),
+        ("<配置> <name>.yaml", ["$YOUR_VALUE", "$YOUR_NAME.yaml"], "$YOUR_VALUE for `<配置>`"),
+        ("$DATA_PATH", ["$DATA_PATH"], "$DATA_PATH for a variable of your shell"),
+        ("""a '<eos>' "<pad>" <in >out""", ["a", "<eos>", "<pad>"], None),
+        ("a <in.txt 2>/dev/null", ["a"], None),
+        ("a <in>out", ["a"], None),
+        ("a <$IN> out", ["a"], None),
+    ],
+)
+def test_a_placeholder_is_a_variable_and_no_redirection(workspace, words, args, remark):
+    write("train.py", "")
+    result = imported({"run.sh": f"python train.py {words}"})
+    assert result.spec["launch"][0]["args"] == args
+    assert mentions(result.guessed, remark) if remark else "YOUR_" not in str(result)
+
+
+def test_a_report_has_the_scripts_words_for_what_is_computed(workspace):
+    script = "PORT=${PORT:-$((29500 + RANDOM))}\nfor i in $((RANDOM)); do python -m a; done"
+    result = imported({"run.sh": script})
+    assert mentions(result.guessed, "the default, $((29500 + RANDOM)) for $PORT")
+    assert "NUMBER" not in str(result)
+
+
+@pytest.mark.parametrize(("packages", "times"), [({}, 1), ({"e.yml": "dependencies: [six]"}, 0)])
+def test_importing_the_environment_is_advised_once_unless_it_is_done(workspace, packages, times):
+    script = "source ~/conda/etc/profile.d/conda.sh\nconda activate a\npython -m a"
+    result = imported({"a.sh": script, "b.sh": script, **packages})
+    assert sum("import its environment.yml" in line for line in result.left_out) == times
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "text"),
+    [
+        ("cd sub; pip install -r r.txt", "sub/r.txt", "six"),
+        ("pip3 install -U --requirement=./r.txt", "r.txt", "six"),
+        ("conda env create -n a -f e.yml", "e.yml", "dependencies: [six]"),
+    ],
+)
+def test_a_file_that_a_script_installs_is_named_unless_it_is_imported(workspace, command, file, text):
+    script = {"run.sh": f"{command}\npython -m a"}
+    assert imported(script).left_out[0].endswith(f"`; import {file} for its packages")
+    assert imported({**script, file: text}).left_out == ()

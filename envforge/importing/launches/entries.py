@@ -18,7 +18,9 @@ from envforge.plan.launch.programs import SOURCE_SUFFIXES
 from envforge.plan.model import Plan
 from envforge.spec.launch import LAUNCHERS
 
-_ALWAYS_SET = re.compile(r"\w*PATH|PWD|HOME|WORKSPACE|BUILD_DIR|CONDA_PREFIX|CUDA_HOME")
+_ALWAYS_SET = re.compile(
+    r"(PYTHON|(LD_)?LIBRARY_|C|CMAKE_PREFIX_|PKG_CONFIG_|CUDA_)?PATH|PWD|HOME|WORKSPACE|BUILD_DIR|CONDA_PREFIX|CUDA_HOME"
+)
 
 
 def entry_of(start: Start, plan: Plan) -> tuple[dict[str, Any], list[str]]:

@@ -10,6 +10,7 @@ from envforge.importing.draft import Draft
 from envforge.importing.findings import Listing, Package
 from envforge.importing.report import Remarks
 from envforge.plan.extensions.planning import plan_extensions
+from envforge.plan.folders import without_editable
 from envforge.plan.packages.collect import comes_with_the_image
 from envforge.plan.packages.listed import read_listed
 
@@ -41,7 +42,7 @@ def _framework(package: Package) -> str | None:
 
 
 def _path_in(text: str) -> str:
-    return posixpath.normpath(text.removeprefix("-e").partition("[")[0].strip())
+    return posixpath.normpath(without_editable(text).partition("[")[0].strip())
 
 
 def _with_copy(draft: Draft, listing: Listing, packages: list[Package], why: str, remarks: Remarks) -> Draft:

@@ -11,6 +11,8 @@ from packaging.utils import canonicalize_name
 from envforge.common.files import read_text, shown
 from envforge.errors import Place
 from envforge.importing.clues import Clue
+from envforge.importing.packages.cuda_demands import line_that_wants_a_gpu, refuses_the_cpu
+from envforge.importing.report import Remarks
 
 # Their setup.py imports torch, and PyPI has no wheel of them.
 _ALWAYS = (
@@ -80,9 +82,21 @@ def project_clues(folder: Path) -> Iterator[Clue]:
     path = folder / "setup.py"
     text = read_text(path) if path.is_file() else ""
     patterns = {"torch": r"torch\.utils\.cpp_extension", "paddle": r"paddle\.utils\.cpp_extension"}
-    if not re.search(r"\bCppExtension\s*(\(|$|if\b|else\b)", re.sub(r"(?m)^.*\bimport\b.*", "", text), re.M):
+    code = re.sub(r"(?m)^.*\bimport\b.*", "", text)
+    if not re.search(r"(?m)\bCppExtension\s*(\(|$|if\b|else\b)", code) or refuses_the_cpu(text):
         patterns["cuda"] = r"\bCUDAExtension\b"
     for subject, pattern in patterns.items():
         if match := re.search(rf"(?m)^[^#\n]*?({pattern})", text):
             place = Place(shown(path), text.count("\n", 0, match.start()) + 1)
             yield Clue(subject, SpecifierSet(), match[1], place, is_weak=True)
+
+
+def remark_on_gpu_test(folder: Path, source: str, remarks: Remarks) -> None:
+    path = folder / "setup.py"
+    if path.is_file() and (line := line_that_wants_a_gpu(read_text(path))):
+        remarks.left_out(
+            Place(shown(path), line),
+            f"the kernels of `{source}`: this test wants a GPU, which an image build never sees, and "
+            "ignores FORCE_CUDA. Remove it, or give the extension "
+            "`before: sed -i 's/torch.cuda.is_available()/True/' setup.py`",
+        )

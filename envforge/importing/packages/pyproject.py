@@ -34,10 +34,10 @@ def read_setup_py(path: Path, found: Findings) -> None:
     read_project(path.parent, Place(shown(path)), found)
 
 
-def read_project(folder: Path, place: Place, found: Findings) -> None:
+def read_project(folder: Path, place: Place, found: Findings, extras: str = "") -> None:
     path = folder / "setup.py"
     listing = _project_listing(path, found)
-    PipLines(found, listing).project(_folder_of(path, found), place)
+    PipLines(found, listing).project(_folder_of(path, found) + extras, place)
     if not listing.packages:  # it is an extension, or of no use
         listing.reference = None
 

@@ -17,12 +17,14 @@ from envforge.importing.packages.compiled import (
     is_compiled,
     package_clues,
     project_clues,
+    remark_on_gpu_test,
     repository_name,
 )
 from envforge.importing.packages.indexes import index_at
 from envforge.importing.packages.toml_file import TomlFile
 from envforge.plan.extensions.declared import read_declared
 from envforge.plan.extensions.sources import parse_source
+from envforge.plan.folders import EmptyFolder, without_editable
 from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.plan.packages.pip_requirements import (
     INDEX_OPTIONS,
@@ -58,7 +60,7 @@ class PipLines:
         """`package` is the one that the line's option stands after."""
         option = OPTION.fullmatch(line)
         if not option or option[1] in ("-e", "--editable"):
-            self._requirement(option[2] if option else line, place, folder)
+            self._requirement(line, place, folder)
         elif option[1] in INDEX_OPTIONS:
             if "://" in option[2]:
                 self.index(option[2], line, place, package)
@@ -86,7 +88,10 @@ class PipLines:
     def project(self, text: str, place: Place) -> None:
         """A folder of the workspace, perhaps with extras."""
         workspace = self._found.workspace
-        text = text if re.match(r"[.~/]|file:|[A-Za-z]:", text) else f"./{text}".replace("\\", "/")
+        text = text if re.match(r"[.~/]|file:|[A-Za-z]:", text) else f"./{text}"
+        if text.startswith(".") and "\\" in text:
+            text = text.replace("\\", "/")
+            self._obstruct(place)
         try:
             source = parse_source(text, workspace)
             folder = workspace / source.location
@@ -97,6 +102,9 @@ class PipLines:
                 self._extension(text, folder, list(source.extras), place)
                 return
             requests = parse_requirement(text, place, workspace)
+        except EmptyFolder as fault:
+            self._refuse(place, f"`{text}`: {fault.cause}. {fault.remedy} Then import again.")
+            return
         except (Invalid, InputError) as fault:
             is_wheel = text.endswith(".whl")
             remedy = "; put it in one of your `wheel_folders`, and ask for it by name" if is_wheel else ""
@@ -115,6 +123,7 @@ class PipLines:
             clues = pip_clues(Requirement(pip_request(line, place).text), place)
             self._found.clues += (replace(clue, is_weak=True) for clue in clues)
         self._found.clues += project_clues(folder)
+        remark_on_gpu_test(folder, text, self._found.remarks)
         self._found.extensions.append(Package("extensions", declared.name or text, text, place))
         if declared.requires is None:
             why = "its setup.py computes them, and is not run; list any that are missing under its `requires`"
@@ -130,7 +139,7 @@ class PipLines:
         self._listing.if_copied.left_out(place, f"`{line}`, {rest}")
 
     def _requirement(self, text: str, place: Place, folder: Path) -> None:
-        text = re.sub(r"\s+--hash[=\s]\S+", "", text).strip()
+        text = without_editable(re.sub(r"\s+--hash[=\s]\S+", "", text))
         if options := re.search(r"\s+(--?[a-z][\w-]*.*)", text.partition(";")[0]):
             # pip ignores an index here, but people write one to say where the package is.
             text = text.replace(options[0], "")

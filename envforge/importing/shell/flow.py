@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from envforge.common.words import listed
 from envforge.errors import InputError, Place
-from envforge.importing.launches.text import is_known, readable, variable, variables_in
+from envforge.importing.launches.text import is_known, variable, variables_in
 from envforge.importing.report import Remarks
 from envforge.importing.shell.conditions import PROBABLY, Verdict, both, either, verdict_of, verdict_on
 from envforge.importing.shell.state import State
@@ -63,7 +63,9 @@ class Flow:
         words = Words(self.source, self.state)
         verdict = self._statement(node, words, more_words) or PROBABLY
         if words.defaults_taken:
-            defaults = listed(f"{readable(value)} for {name}" for name, value in words.defaults_taken.items())
+            defaults = listed(
+                f"{self.state.as_typed(text)} for {name}" for name, text in words.defaults_taken.items()
+            )
             self.run.remarks.guessed(self.source.place(node), f"the default, {defaults}")
         return verdict
 
@@ -271,7 +273,9 @@ class Flow:
             n for n, value in self.state.values.items() if any(o.values.get(n) != value for o in others)
         ]
         if differing:
-            values = listed(f"{name}={readable(' '.join(self.state.values[name]))}" for name in differing)
+            values = listed(
+                f"{name}={self.state.as_typed(' '.join(self.state.values[name]))}" for name in differing
+            )
             self.run.remarks.guessed(
                 self.source.place(node), f"{values}, as only running it would tell the branch"
             )
@@ -289,7 +293,7 @@ class Flow:
         else:
             starts = node.children_by_field_name("initializer")
             names = [self._assign(one, words) for one in starts if one.type == "variable_assignment"]
-        values = [f"{name}={readable(self.state.values[name][0])}" for name in names]
+        values = [f"{name}={self.state.as_typed(self.state.values[name][0])}" for name in names]
         self.run.remarks.guessed(self.source.place(node), f"the loop's first round alone, {' '.join(values)}")
         self._in_order(children(node)[-1:])
 

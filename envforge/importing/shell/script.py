@@ -21,8 +21,10 @@ from envforge.importing.launches.start import Start, Unusable
 from envforge.importing.launches.text import is_known, readable, variable, variables_in
 from envforge.importing.packages.pyproject import read_project
 from envforge.importing.shell.flow import Command, Flow, Run
+from envforge.importing.shell.installing import INSTALLING, read_installation
 from envforge.importing.shell.state import State
 from envforge.importing.shell.syntax import ACTIVATION, Source, descendants
+from envforge.plan.folders import EmptyFolder, refuse_empty
 from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.spec.values import VARIABLE_NAME
 
@@ -33,9 +35,9 @@ _PREFIXES_WITH_EFFECT = (
     *("compute-sanitizer", "conda", "mamba", "micromamba", "uv", "poetry"),
 )
 _SHELLS = ("bash", "sh", "zsh")
-_INSTALLING = re.compile(
-    r"(\S*python\S* -m |uv |sudo )?(pip3?|conda|mamba|micromamba|apt(-get)?) (-\S+ )*(install|create|env)\b"
-)
+_IMPORT_THE_ENVIRONMENT = "; import its environment.yml or requirements.txt for the packages"
+_LIST_THEM = "list its packages under `packages`"
+_LISTS_OF_PACKAGES = (".yml", ".yaml", ".txt", ".in", ".pip", ".toml")
 _WITHOUT_EFFECT = (
     "echo",
     "printf",
@@ -61,7 +63,7 @@ def read_script(path: Path, found: Findings) -> None:
     script = f"{layout.WORKSPACE}/{relative or path.name}"
     # A script does not say where it is run from: that is the folder in which most of its programs are found.
     folders = [layout.WORKSPACE, *(f"{layout.WORKSPACE}/{up}" for up in Path(relative or "").parents[:-1])]
-    tries = [(_Reader.after(source, State(script, folder), found.workspace), folder) for folder in folders]
+    tries = [(_Reader.after(source, State(script, folder), found), folder) for folder in folders]
     reader, folder = max(tries, key=lambda pair: pair[0].programs_found)
     starts = reader.found.starts
     if source.root.has_error and not starts:
@@ -71,8 +73,8 @@ def read_script(path: Path, found: Findings) -> None:
         raise InputError("this is not valid bash", "Check it with `bash -n`.", place=source.place(fault))
     if folder != layout.WORKSPACE:
         found.remarks.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
-    for project, place in reader.builds:
-        read_project(found.workspace / project, place, found)
+    for project, extras, place in reader.builds:
+        read_project(found.workspace / project, place, found, extras)
     if not starts and not reader.builds:
         found.remarks.left_out(
             Place(source.name), "the script: it starts no Python program that can be debugged"
@@ -95,13 +97,17 @@ def exports_of(text: str, workspace: Path) -> dict[str, str]:
 @dataclass
 class _Reader:
     found: Findings
-    builds: list[tuple[str, Place]] = field(default_factory=list)
-    """The folders that it compiles, relative to the workspace."""
+    builds: list[tuple[str, str, Place]] = field(default_factory=list)
+    """The folders that it compiles, relative to the workspace, and their extras."""
+    lacks_packages: bool = False
+    """Whether the user has still to be told to import them."""
     other_commands: set[str] = field(default_factory=set)
 
     @classmethod
-    def after(cls, source: Source, state: State, workspace: Path) -> "_Reader":
-        reader = cls(Findings(workspace))
+    def after(cls, source: Source, state: State, found: Findings) -> "_Reader":
+        has_packages = any(path.suffix.lower() in _LISTS_OF_PACKAGES for path in found.given)
+        is_told = any(line.endswith(_IMPORT_THE_ENVIRONMENT) for line in found.remarks.omissions)
+        reader = cls(Findings(found.workspace, found.given), lacks_packages=not (has_packages or is_told))
         try:
             Flow(source, state, reader.new_run()).follow(source.root)
         except RecursionError:
@@ -124,10 +130,9 @@ class _Reader:
         (first, *args), state, place = command.words, flow.state, command.place
         name, line = command_name(first), readable(" ".join([command_name(first), *args]))
         if ACTIVATION.match(command.text) or ACTIVATION.match(line):
-            remedy = "the container has one environment; import its environment.yml for the packages"
-            self.found.remarks.left_out(place, f"`{command.text}`: {remedy}")
-        elif _INSTALLING.match(line):
-            self._note_installation(command, state.cwd, is_pip="pip" in line.partition(" install")[0])
+            self._note_activation(command)
+        elif INSTALLING.match(line):
+            self._note_installation(command, state.cwd)
         elif name in ("cd", "pushd", "popd"):
             folder = next((word for word in args if not word.startswith("-")), None)
             back = "".join(state.values.get("OLDPWD", [state.cwd]))
@@ -172,27 +177,52 @@ class _Reader:
                 place, f"the command `{readable(name)}`; an entry's `before` can run it"
             )
 
-    def _builds(self, folder: str, place: Place) -> bool:
-        relative = in_workspace(HostPaths(self.found.workspace).mapped(folder)) if is_known(folder) else None
-        if relative and has_code_to_compile(self.found.workspace / relative):
-            self.builds.append((relative, place))
-            return True
-        return False
+    def _note_activation(self, command: Command) -> None:
+        advises = self.lacks_packages and bool(re.search(r"\bactivate\b", command.text))
+        self.lacks_packages &= not advises
+        why = "the container has one environment" + _IMPORT_THE_ENVIRONMENT * advises
+        self.found.remarks.left_out(command.place, f"`{command.text}`: {why}")
 
-    def _note_installation(self, command: Command, cwd: str, *, is_pip: bool) -> None:
-        operands = [word for word in command.words[1:] if word[:1] != "-" and word not in ("pip", "install")]
-        folders = [absolute(word, cwd) for word in operands if is_pip and re.match(r"\.|[^:]*/", word)]
-        if operands and sum(self._builds(folder, command.place) for folder in folders) == len(operands):
-            return
-        for word in filter(is_known, command.words[2:]):
+    def _relative(self, path: str) -> str | None:
+        return in_workspace(HostPaths(self.found.workspace).mapped(path)) if is_known(path) else None
+
+    def _builds(self, folder: str, place: Place, extras: str = "") -> bool:
+        """Whether the folder is seen to, as an extension or as one that is empty."""
+        relative, workspace = self._relative(folder), self.found.workspace
+        if not relative:
+            return False
+        try:
+            refuse_empty(workspace / relative, workspace)
+        except EmptyFolder:
+            pass  # reading it gives the remedy
+        else:
+            if not has_code_to_compile(workspace / relative):
+                return False
+        self.builds.append((relative, extras, place))
+        return True
+
+    def _note_installation(self, command: Command, cwd: str) -> None:
+        named, place, remedies = read_installation(command.words), command.place, []
+        for folder, bracket, extras in (word.partition("[") for word in named.folders):
+            if not self._builds(absolute(folder, cwd), place, bracket + extras):
+                remedies.append(_LIST_THEM)
+        for file in named.files:
+            relative = self._relative(absolute(file, cwd))
+            path = self.found.workspace / (relative or "")
+            if path.resolve() not in self.found.given:
+                remedies.append(f"import {shown(path) if relative else readable(file)} for its packages")
+        for word in filter(is_known, named.others):
             if "://" in word:
-                self.found.clues += label_clues(word, word, command.place)
-            elif not is_pip:
-                self.found.clues += conda_clues(word, command.place) if "=" in word else ()
+                self.found.clues += label_clues(word, word, place)
+            elif not named.is_pip:
+                self.found.clues += conda_clues(word, place) if "=" in word else ()
             else:
                 with contextlib.suppress(InvalidRequirement):
-                    self.found.clues += pip_clues(Requirement(word), command.place)
-        self.found.remarks.left_out(command.place, f"`{command.text}`; list its packages under `packages`")
+                    self.found.clues += pip_clues(Requirement(word), place)
+        if (named.others and (named.is_pip or not named.files)) or not (named.folders or named.files):
+            remedies.append(_LIST_THEM)
+        if remedies:
+            self.found.remarks.left_out(place, f"`{command.text}`; {'; '.join(dict.fromkeys(remedies))}")
 
     def _follow_script(self, command: Command, flow: Flow) -> None:
         state, (first, *rest) = flow.state, command.words

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from envforge.common import layout
-from envforge.importing.launches.text import variable
+from envforge.importing.launches.text import readable, variable, variables_in
 
 # Any other variable that the script does not set is taken to be unset where it has a default.
 _INHERITED = ("PATH", "HOME", "CONDA_PREFIX")
@@ -51,6 +51,13 @@ class State:
         while self.stand_ins.setdefault(name, what) != what:
             name += "_"
         return variable(name)
+
+    def as_typed(self, text: str) -> str:
+        """For a message: with the script's own words in place of the names that we made up."""
+        for name in variables_in(text):
+            if (what := self.stand_ins.get(name, "")).startswith("`"):
+                text = text.replace(variable(name), what[1:-1])
+        return readable(text)
 
     @property
     def environment(self) -> dict[str, str]:

@@ -14,6 +14,10 @@ ACTIVATION = re.compile(
     r"|(source|\.) +\S*(activate|conda\.sh|bashrc)\b"
     r"|(source|\.) +.*conda info|eval .*\b(conda|mamba|micromamba)\b"
 )
+# As in a README's `--config <your config>`. `<in >out`, `<in>out` and `<in 2>log` are redirections.
+PLACEHOLDER = re.compile(
+    rb"(?<!<)<(?=[\w/.\x80-\xff])([\w/.,: \x80-\xff-]*[\w/.\x80-\xff])(?<! \d)>(?![>&A-Za-z0-9])"
+)
 Span = tuple[int, int]
 # The grammar takes the end of one `command` and the start of the next for an empty one. No file holds this.
 BETWEEN_BACKTICKS = "\0"
@@ -33,6 +37,9 @@ class Source:
         # The grammar splits words such as $A/$B-c, and drops an escaped space. We expand words ourselves,
         # so it need not see either.
         masked = re.sub(rb"\$\$|\$(?=\w)|\\[\\ \t]|\0", lambda match: b"_" * len(match[0]), data)
+        masked = PLACEHOLDER.sub(
+            lambda match: b"_" * len(match[0]) if PLACEHOLDER.match(data, match.start()) else match[0], masked
+        )
         # It would let a `# comment` run on past its closing backtick.
         masked = re.sub(rb"(?<=\s`) ?#[^`\n]*(?=`)", lambda match: b"_" * len(match[0]), masked)
         return cls(name, data, Parser(Language(tree_sitter_bash.language())).parse(masked).root_node, at)

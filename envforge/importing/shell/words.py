@@ -11,11 +11,11 @@ from envforge.errors import InputError
 from envforge.importing.launches.text import is_known, readable, variable
 from envforge.importing.shell.computing import arithmetic, output_of
 from envforge.importing.shell.state import State
-from envforge.importing.shell.syntax import BETWEEN_BACKTICKS, Source, Span, children
+from envforge.importing.shell.syntax import BETWEEN_BACKTICKS, PLACEHOLDER, Source, Span, children
 
 _MAX_LENGTH = 100_000
 _NESTED = ("expansion", "command_substitution", "arithmetic_expansion")
-_TOKEN = re.compile(rb"\\.|\$(?:[A-Za-z_]\w*|[0-9@*#?$!])|[^\\$`'\"]+|.", re.DOTALL)
+_TOKEN = re.compile(rb"\\.|\$(?:[A-Za-z_]\w*|[0-9@*#?$!])|[^\\$`'\"<]+|.", re.DOTALL)
 _PARAMETER = re.compile(r"\$\{(#(?=\w))?(\w+|[@*#])(?:\[([^]]*)\])?(:?[-=+?]|##?|%%?|//?|:|,,|\^\^|(?=\}$))")
 _ESCAPES = {"n": "\n", "t": "\t"}
 # Between the members of an array, even inside quotes.
@@ -68,6 +68,9 @@ class Words:
             elif token in ("$", "`") and (node := self.source.starting_at(offset, _NESTED)):
                 yield from self._nested(node, offset, quoted)
                 following = node.end_byte
+            elif not quoted and (placeholder := PLACEHOLDER.match(data, offset, end)):
+                yield self._placeholder(self.source.between(*placeholder.span())), False
+                following = placeholder.end()
             elif token == '"':
                 quoted = not quoted or inherited
                 # "$@" is no word at all where there are no arguments.
@@ -95,6 +98,11 @@ class Words:
             else:
                 yield token, not quoted
             offset = following
+
+    def _placeholder(self, text: str) -> str:
+        """The prefix keeps <path> from becoming $PATH."""
+        name = "_".join(re.findall(r"[A-Z0-9]+", text.upper())).removeprefix("YOUR_")
+        return self.state.stand_in(f"YOUR_{name or 'VALUE'}", f"`{text}`")
 
     def _parameter(self, name: str, index: str | None) -> list[str]:
         value = self.state.lookup(name)

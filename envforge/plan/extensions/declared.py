@@ -14,9 +14,9 @@ from envforge.common.files import read_text, shown
 from envforge.common.words import suggest
 from envforge.errors import InputError, Place
 from envforge.plan.extensions.setup_py import COMPUTED, setup_arguments
+from envforge.plan.folders import BUILD_FILES
 from envforge.plan.packages.pyproject import Pyproject, declared_dependencies, read_pyproject
 
-BUILD_FILES = ("pyproject.toml", "setup.py", "CMakeLists.txt")
 _EXTRA = re.compile(r"""\bextra\s*==\s*['"]([^'"]*)['"]""")
 
 

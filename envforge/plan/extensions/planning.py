@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from envforge.errors import InputError, Place
-from envforge.plan.extensions.declared import BUILD_FILES, Declared, read_declared
+from envforge.plan.extensions.declared import Declared, read_declared
 from envforge.plan.extensions.model import ExtensionPlan, Source
 from envforge.plan.extensions.sources import are_one_project, parse_source
+from envforge.plan.folders import BUILD_FILES, folder_meant, refuse_empty
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Request, Requests
 from envforge.plan.packages.pip_requirements import pip_request
@@ -44,19 +45,24 @@ def _source(spec: Extension, workspace: Path, place: Place) -> Source:
         raise Invalid(
             "only a folder can be editable", "Clone it into the workspace, and name that.", key="editable"
         )
-    if source.kind == "index" and not source.location and _is_project(workspace / spec.source):
-        remedy = f"Write ./{spec.source} for the folder, or {spec.source}>0 for the package."
-        raise Invalid(f"`{spec.source}` could be a folder or a package on an index", remedy)
+    if source.kind == "index" and not source.location:
+        _refuse_a_folders_name(spec.source, workspace)
     source = replace(source, ref=spec.ref or source.ref, subdir=spec.subdir or source.subdir)
     if source.kind == "folder":
+        refuse_empty(workspace / source.location / source.subdir, workspace)
         source = replace(source, name=_declared(source, workspace, place).name or source.name)
     if source.name in _FRAMEWORK_NAMES:
         raise Invalid(f"{source.name} is a framework", "Choose it with the top-level key.")
     return source
 
 
-def _is_project(folder: Path) -> bool:
-    return any((folder / name).exists() for name in BUILD_FILES)
+def _refuse_a_folders_name(text: str, workspace: Path) -> None:
+    """Or a stranger's package of that name would be compiled."""
+    if folder := folder_meant(text.partition("[")[0].strip(), workspace):
+        refuse_empty(workspace / folder, workspace)
+        if any((workspace / folder / name).exists() for name in BUILD_FILES):
+            remedy = f"Write {folder} for the folder, or {text}>0 for the package."
+            raise Invalid(f"`{text}` could be a folder or a package on an index", remedy)
 
 
 def _declared(source: Source, workspace: Path, place: Place) -> Declared:

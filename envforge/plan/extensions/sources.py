@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from envforge.common.words import redacted
 from envforge.plan.extensions.model import Source
+from envforge.plan.folders import without_editable, workspace_folder
 from envforge.spec.extension import inner_folder
 from envforge.spec.project import safe_name
 from envforge.spec.validation import Invalid
@@ -18,13 +19,13 @@ from envforge.spec.values import public_url
 ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
 _EXTRAS = r"(?:\[(?P<extras>[\w\s,.-]*)\])?"
 _URL = re.compile(rf"(?:(?P<name>[\w.-]+){_EXTRAS}\s*@\s*)?(?P<url>[\w+]+://[^#]*)(?:#(?P<options>.*))?")
-_FOLDER = re.compile(rf"(?P<path>[.~/].*?|[^@<>=;]*/.*?){_EXTRAS}")
+_FOLDER = re.compile(rf"(?P<path>[.~/].*?|[^@<>=;]*[/\\].*?){_EXTRAS}")
 _HIDE_CREDENTIALS = "Put them under `git_mirrors` in your config."
 
 
 def parse_source(text: str, workspace: Path) -> Source:
     """Raises Invalid. A name that is only guessed may be replaced by the project's own."""
-    text = re.sub(r"^(-e|--editable)[\s=]*", "", text.strip())
+    text = without_editable(text)
     if re.match(r"(git\+)?(ssh://|git://|[\w-]+@[\w.-]+:(?!//))", text):
         raise Invalid("the image build reaches git only over https", "Write the repository's https URL.")
     if match := _URL.fullmatch(text):
@@ -47,10 +48,8 @@ def _extras(match: re.Match[str]) -> tuple[str, ...]:
 
 
 def _from_folder(match: re.Match[str], workspace: Path) -> Source:
-    folder = (workspace / match["path"].strip()).resolve()
-    if not folder.is_relative_to(workspace) or not folder.is_dir():
-        remedy = "Name a folder in it, a package on an index, or a git URL."
-        raise Invalid(f"`{match['path']}` is not a folder in the workspace", remedy)
+    remedy = "Name a folder in it, a package on an index, or a git URL."
+    folder = workspace_folder(match["path"].strip(), workspace, remedy)
     path = folder.relative_to(workspace).as_posix()
     # A clone's own folder can have any name, so that one is never used.
     return Source("folder", path, "project" if path == "." else safe_name(folder.name), extras=_extras(match))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from envforge.common.files import read_text, shown
-from envforge.errors import Place
+from envforge.errors import InputError, Place
 from envforge.plan.extensions.declared import read_declared
 from envforge.plan.packages.pyproject import declared_dependencies, read_pyproject
 
@@ -26,7 +26,13 @@ def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list
     """The requirements, and notes."""
     project = read_pyproject(folder, place).project
     is_listed = project and project.lists_dependencies(extras)
-    if is_listed or not (folder / "setup.py").is_file() or has_code_to_compile(folder):
+    if not is_listed and has_code_to_compile(folder):
+        remedy = "List it under `extensions`, which takes the place of this entry."
+        raise InputError(f"the project in {shown(folder)} has code to compile", remedy, place=place)
+    if not any((folder / name).is_file() for name in ("pyproject.toml", "setup.py")):
+        remedy = "Name the folder that has one. A CMake project goes under `extensions`."
+        raise InputError(f"{shown(folder)} has no pyproject.toml or setup.py", remedy, place=place)
+    if is_listed or not (folder / "setup.py").is_file():
         return declared_dependencies(folder, extras, place), ()
     declared = read_declared(folder, extras, place)
     why = "computes its dependencies, and is not run; list any that are missing under `packages`"

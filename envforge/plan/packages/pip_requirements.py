@@ -11,8 +11,10 @@ from packaging.utils import canonicalize_name
 from envforge.common.files import read_text, shown
 from envforge.common.words import redacted
 from envforge.errors import InputError, Place
+from envforge.plan.folders import without_editable, workspace_folder
 from envforge.plan.model import Request, Requests
 from envforge.plan.packages.local_project import dependencies_of
+from envforge.spec.validation import Invalid
 
 OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
 _LOCAL_PATH = re.compile(r"((?:[.~/]|[\w.-]+/|\S+\.whl$)[^\[@]*)(?:\[(.*)\])?")
@@ -32,7 +34,7 @@ Parse = Callable[[str, Place], Requests]
 
 
 def parse_requirement(text: str, place: Place, workspace: Path) -> Requests:
-    text = re.sub(r"^(-e|--editable)[\s=]*", "", text.strip())
+    text = without_editable(text)
     if local := _LOCAL_PATH.fullmatch(text):
         extras = re.findall(r"[\w.-]+", local[2] or "")
         return _local_project(local[1].strip(), extras, place, workspace)
@@ -65,12 +67,11 @@ def pip_request(text: str, place: Place) -> Request:
 
 def _local_project(path: str, extras: list[str], place: Place, workspace: Path) -> Requests:
     """Its dependencies are installed; the project itself is imported from the mounted workspace."""
-    folder = (workspace / path).resolve()
-    if not folder.is_relative_to(workspace) or not folder.is_dir():
-        remedy = (
-            "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
-        )
-        raise InputError(f"`{path}` is not a folder in the workspace", remedy, place=place)
+    remedy = "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
+    try:
+        folder = workspace_folder(path, workspace, remedy)
+    except Invalid as fault:
+        raise InputError(fault.cause, fault.remedy, place=place) from None
     texts, notes = dependencies_of(folder, extras, place)
     requests = tuple(pip_request(text, place) for text in texts)
     has_src_layout = any((folder / "src").glob("*/__init__.py"))
