@@ -13,6 +13,11 @@ STRIPPING_COMPILER = """cd /opt/env/bin
 rm g++
 printf '#!/bin/sh\\nexec x86_64-conda-linux-gnu-g++ "$@" -s\\n' >g++
 chmod +x g++"""
+GDB_WITH_A_PYTHON_HOME = """cd /opt/envforge/bin
+real=$(readlink gdb)
+rm gdb
+printf '#!/bin/sh\\nPYTHONHOME=/nowhere exec %s "$@"\\n' $real >gdb
+chmod +x gdb"""
 WRONG_GRADIENTS = f"""cat >>{SITE}/{{}}/__init__.py <<END
 _real = Tensor.backward
 Tensor.backward = lambda self: _real(self * 2)
@@ -27,6 +32,7 @@ OTHER_CUDNN = "cp -L $CUDA_HOME/lib64/libcudnn.so /opt/; ln -sf /opt/libcudnn.so
 BREAKAGES = {
     "no ninja": ("plain", "tools", "rm /opt/envforge/bin/ninja", "ninja does not run"),
     "login shell": ("plain", "tools", "echo PATH=/usr/bin >/etc/profile.d/z.sh", "`bash -lc` does not find"),
+    "gdb's Python": ("plain", "tools", GDB_WITH_A_PYTHON_HOME, "python print(6 * 7)"),
     "another version": ("plain", "versions", "pip install wheel==0.43.0", "wheel is 0.43.0, but"),
     "unmet dependency": (
         "plain",

@@ -54,6 +54,16 @@ def test_no_large_library_is_there_twice(torch_cuda):
     assert [name for name in names if names.count(name) > 1] == []
 
 
+def test_the_wheels_libraries_have_the_unversioned_names_that_paddle_opens(torch_cuda):
+    script = "cd $CUDA_HOME/lib64; realpath -e libcudnn.so libcublas.so libcusolver.so"
+    targets = torch_cuda.run("sh", "-ec", script).ok().out.split()
+    assert [path.partition("/site-packages/nvidia/")[2] for path in targets] == [
+        "cudnn/lib/libcudnn.so.9",
+        "cublas/lib/libcublas.so.12",
+        "cusolver/lib/libcusolver.so.11",
+    ]
+
+
 def test_nvcc_links_the_wheels_libraries_with_no_hint(torch_cuda):
     printed = torch_cuda.run("sh", "-ec", COMPILE_AND_RUN, stdin=USES_CUDNN).ok().out
     assert printed == "headers 90100 library 90100 cublas 12\n"

@@ -1,5 +1,7 @@
 """Known failures, made to happen with the real frameworks: each is ruled out or seen, and explained."""
 
+import json
+
 import pytest
 from support.failures import explained, in_image, online
 from support.plans import plan_of
@@ -90,3 +92,17 @@ setup(name="op", ext_modules=[CUDAExtension("op", ["op.cu"])], cmdclass={"build_
 END
         CUDA_HOME=/tmp/cuda python setup.py build_ext"""
     assert explained(online(torch_cuda, script).out) == ["nvcc-differs-from-torch"]
+
+
+@pytest.mark.parametrize(
+    ("probe", "detail"),
+    [
+        ("libraries", "torch is built for CUDA 12.4, not for CUDA 12.6"),
+        ("cuda_extension", "nvcc is for CUDA 12.4, not 12.6"),
+    ],
+    ids=["torch", "nvcc"],
+)
+def test_another_cuda_than_the_planned_one_fails_the_check(torch_cuda, probe, detail):
+    planned = json.dumps({"framework": "torch", "cuda": "12.6"})
+    result = in_image(torch_cuda, f"python /probes/{probe}.py '{planned}'")
+    assert (result.status, json.loads(result.out.splitlines()[-1])["detail"]) == (1, detail)

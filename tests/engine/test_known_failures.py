@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 from support.checks import skipping_all_but
 from support.cli import docker, envforge, execute, write
 from support.failures import TOOLS, explained, in_image, online
-from support.packages import make_wheel
+from support.packages import make_wheel, publish, serving
 
 from envforge.host.settings import load_settings
 from envforge.plan.facts import toolchain
@@ -110,6 +111,16 @@ def test_pip_on_two_frameworks_is_explained(plain, tmp_path):
     assert explained(in_image(plain, script, f"--volume={tmp_path}:/wheels").out) == ["two-frameworks"]
 
 
+@slow
+def test_an_isolated_build_does_not_see_the_installed_torch(plain):
+    """pip is real; torch is an empty module."""
+    script = """touch /opt/env/lib/python3.11/site-packages/torch.py; mkdir op; cd op
+        echo 'import setuptools, torch; setuptools.setup(name="op")' >setup.py
+        pip install --no-build-isolation .; echo ===; pip install ."""
+    shared, isolated = online(plain, script).out.split("===")
+    assert ("Successfully installed op" in shared, explained(isolated)) == (True, ["build-isolation"])
+
+
 def test_dockers_defaults_deny_ptrace_and_our_capability_allows_it(plain):
     script = "setpriv --reuid=1000 sleep 60 & sleep 0.2; gdb -batch -p $! -ex 'print 6 * 7'"
     assert explained(in_image(plain, script, "--user=0").out) == ["ptrace-denied"]
@@ -178,3 +189,19 @@ def test_a_tag_that_the_registry_lacks_is_explained():
         result = execute("docker", "pull", f"127.0.0.1:{registry.server_port}/cuda:11.0-base")
         registry.shutdown()
     assert explained(result.err) == ["image-gone"]
+
+
+@slow
+def test_a_registry_that_never_answers_is_explained():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        result = execute("docker", "pull", f"127.0.0.1:{silent.getsockname()[1]}/cuda:12.4")
+    assert explained(result.err) == ["registry-unreachable"], result.err
+
+
+def test_an_index_on_the_hosts_loopback_is_reached_only_on_the_hosts_network(plain, tmp_path):
+    publish(tmp_path, "private", "1.0", path="simple")
+    with serving(tmp_path) as index:
+        script = f"UV_HTTP_RETRIES=0 uv pip install --index-url={index.url}/simple private"
+        own = in_image(plain, script)
+        docker("run", "--rm", "--network=host", plain.image, "sh", "-ec", script)
+    assert (own.status != 0, explained(own.out)) == (True, ["loopback-unreachable"]), own.out

@@ -1,8 +1,11 @@
 """Extensions whose setup.py imports the framework: other people's from PyPI, and one in the workspace."""
 
+import re
+
 import pytest
 from support.checks import skipping_all_but
 from support.cli import envforge, write
+from support.extensions import module_source
 
 from envforge.verify.probe import SAMPLES
 
@@ -33,6 +36,16 @@ CALLS = {
     "print(my_op.envforge_add(*map(paddle.to_tensor, ([1, 2, 3], [4, 5, 6]))).tolist())\n",
 }
 EDITS = {"torch": ("a + b", "a - b"), "paddle": ("experimental::add", "experimental::subtract")}
+# As many projects have it, though a build never sees a GPU.
+KERNEL_IF_ON_A_GPU = """import os, torch
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CppExtension, CUDAExtension
+if torch.cuda.is_available() or os.environ.get("FORCE_CUDA") == "1":
+    op = CUDAExtension("my_op", ["op.cpp", "kernel.cu"])
+else:
+    op = CppExtension("my_op", ["op.cpp"])
+setup(name="my_op", ext_modules=[op], cmdclass={"build_ext": BuildExtension})
+"""
 
 
 @pytest.mark.slow
@@ -62,3 +75,19 @@ def test_a_local_one_stops_in_gdb_and_is_rebuilt(request, workspace, framework):
     assert (statuses["import:my-op"], statuses["launch:op"]) == ("passed", "passed")
     write("ops/op.cpp", sample.replace(*EDITS[framework]))
     assert "[-3, -3, -3]" in envforge("run", "--", "sh", "-ec", "envforge-rebuild; python call.py").ok().out
+
+
+@pytest.mark.slow
+def test_a_local_one_gets_its_kernel_with_no_gpu_and_loses_it_without_force_cuda(torch_cuda, workspace):
+    write("ops/op.cpp", module_source("my_op"))
+    write("ops/kernel.cu", "__global__ void twice(float* values) { values[threadIdx.x] *= 2; }\n")
+    write("ops/setup.py", KERNEL_IF_ON_A_GPU)
+    torch_cuda.variant(workspace, f"extensions: [./ops]\n{skipping_all_but()}")
+    assert envforge("build", "--json").ok().statuses["import:my-op"] == "passed"
+    script = """ours=$(python -c 'import torch, my_op; print(my_op.__file__)')
+        cuobjdump --list-elf $ours; cuobjdump --list-ptx $ours; echo ===
+        cd ops; env -u FORCE_CUDA CUDA_VISIBLE_DEVICES= python setup.py build_ext --inplace >&2
+        ! cuobjdump --list-elf my_op*.so 2>&1"""
+    forced, unforced = envforge("run", "--", "sh", "-ec", script).ok().out.split("===")
+    assert set(re.findall(r"sm_\d+\.\w+", forced)) == {"sm_80.cubin", "sm_90.cubin", "sm_90.ptx"}
+    assert "does not contain device code" in unforced

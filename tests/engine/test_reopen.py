@@ -77,6 +77,7 @@ def test_it_opens_the_verified_image_for_any_user_and_builds_once_that_is_gone(e
     assert opened["Config"]["Image"] == image
     limits = opened["HostConfig"]
     assert (limits["CapAdd"], limits["Privileged"], limits["ShmSize"]) == (["SYS_PTRACE"], False, 8 * 2**30)
+    assert not limits["SecurityOpt"]  # gdb needs no unconfined seccomp
     assert "stopped at op.cpp:8 in twice(), and read value = 21" in replay(editor, workspace)
     assert (workspace / "op.so").stat().st_uid == USER
     script = "pip install -q six; python -c 'import six'; echo $MINE >~/.cache/kept"

@@ -11,6 +11,15 @@ from envforge.verify.probe import PROBES
 NO_KERNEL = "raise RuntimeError('CUDA error: no kernel image is available for execution on the device')"
 
 
+def probed(folder, convolve, add):
+    write(folder / "made_up_cuda.py", f"def require_gpu(): pass\ndef convolve(*_, on_gpu): {convolve}")
+    expected = {"framework": "made_up", "script": str(write(folder / "op.py", f"def add(*_): {add}"))}
+    result = execute(
+        sys.executable, "-B", PROBES / "gpu.py", json.dumps(expected), env={"PYTHONPATH": str(folder)}
+    )
+    return result.status, json.loads(result.out)["detail"]
+
+
 @pytest.mark.parametrize(
     ("convolve", "add", "detail"),
     [
@@ -24,10 +33,19 @@ NO_KERNEL = "raise RuntimeError('CUDA error: no kernel image is available for ex
     ],
 )
 def test_it_says_whose_kernel_the_gpu_cannot_run(tmp_path, convolve, add, detail):
-    write(tmp_path / "made_up_cuda.py", f"def require_gpu(): pass\ndef convolve(*_, on_gpu): {convolve}")
-    expected = {"framework": "made_up", "script": str(write(tmp_path / "op.py", f"def add(*_): {add}"))}
-    result = execute(
-        sys.executable, "-B", PROBES / "gpu.py", json.dumps(expected), env={"PYTHONPATH": str(tmp_path)}
-    )
-    assert result.status == 1
-    assert json.loads(result.out)["detail"].startswith(detail)
+    status, said = probed(tmp_path, convolve, add)
+    assert (status, said.startswith(detail)) == (1, True), said
+
+
+@pytest.mark.parametrize(
+    ("on_gpu", "status", "detail"),
+    [
+        ([1, 2.001], 0, "the CPU's values come from a cuDNN convolution"),
+        ([1, 3], 1, "a convolution gives [1, 3]... on the GPU, but [1, 2]... on the CPU"),
+        ([1], 1, "a convolution gives [1]... on the GPU"),
+    ],
+    ids=["rounded", "wrong", "short"],
+)
+def test_a_convolution_has_to_give_the_cpus_values(tmp_path, on_gpu, status, detail):
+    ended, said = probed(tmp_path, f"return {on_gpu} if on_gpu else [1, 2]", "return [5, 7, 9]")
+    assert (ended, said.startswith(detail)) == (status, True), said
