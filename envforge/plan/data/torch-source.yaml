@@ -1,8 +1,18 @@
 # How PyTorch is built from its source, as of 2026-12-26.
 sources:
-  commands: the README and setup.py of each release; pytorch/pytorch PRs 180247 and 180248
+  commands: >-
+    the README of each release; pytorch/pytorch PRs 180247 and 180248; tools/build_libtorch.py before and after
+    them. The build files were read at scattered revisions, some in forks, and not at each release's tag
+  requires: >-
+    Requires-Dist of each release's wheel; pyproject.toml on both sides of PR 180247. What Caffe2 needs is
+    unconfirmed
+  conda: conda-forge/pytorch-cpu-feedstock recipe/meta.yaml for 2.13. The first release to need cuFile is unconfirmed
   switches: cmake/EnvVarForwarding.cmake, earlier tools/setup_helpers/cmake.py; PRs 8555 and 34831 for the old names
-  limits: the README of each release; spack/spack-packages py_torch; issue 150167 for CMake 4
+  limits: >-
+    share/cmake/Caffe2/public/cuda.cmake in the wheels for the oldest CUDA; the README for the oldest cuDNN;
+    spack/spack-packages py_torch for the newest of each; issue 150167 for CMake 4. That CUDA 13 needs 2.9 is
+    inferred from the builds that were published
+  unneeded: check_submodules in setup.py, later cmake/PreBuildSteps.cmake
 
 repo: https://github.com/pytorch/pytorch
 companions:
@@ -15,29 +25,45 @@ sample_file: c10/core/TensorImpl.cpp
 
 # Every row that fits counts.
 requires:
-  - packages: [pyyaml, typing-extensions, requests, six]
-  - {when: '>=2.0', packages: [filelock, sympy, networkx, jinja2, fsspec]}
+  - packages: [pyyaml, packaging, requests, six, typing-extensions]
+  - {when: '>=2.0', packages: [filelock, sympy, networkx, jinja2]}
+  - {when: '>=2.1', packages: [fsspec]}
+  - {when: '>=2.2', packages: ['typing-extensions>=4.8']}
+  - {when: '>=2.6', packages: ['typing-extensions>=4.10']}
+  - {when: '>=2.15', packages: ['typing-extensions>=4.13']}
+  - {when: '>=2.16', packages: ['typing-extensions>=4.15']}
+  - {when: '>=2.5,<2.7', packages: ['sympy==1.13.1']}
+  - {when: '>=2.7', packages: ['sympy>=1.13.3']}
+  - {when: '>=2.9', packages: [build, 'networkx>=2.5.1', 'fsspec>=0.8.5']}
   - {when: '<2.8', packages: ['cmake>=3.18,<4']}
   - {when: '<2.10', packages: ['setuptools<80']}
   - {when: '>=2.10,<2.13', packages: ['setuptools>=70.1,<82']}
-  - {when: '>=2.9', packages: [build]}
+  - {when: '>=2.13', packages: ['setuptools>=77.0.3,<82', 'packaging>=24.2']}
   - {when: '>=2.14', packages: ['scikit-build-core>=1.0']}
-  - {when: '<2.4', if: BUILD_CAFFE2=1, packages: [protobuf]}
+  # Later ones refuse the modules that the bundled protoc writes.
+  - {when: '<2.4', if: BUILD_CAFFE2=1, packages: ['protobuf<3.21']}
 conda:
   - {if: BLAS=OpenBLAS, packages: [openblas]}
   - {if: USE_CUDA=1, packages: [cuda-nvtx-dev, cuda-cupti-dev, cuda-nvml-dev, cuda-profiler-api]}
+  - {when: '>=2.5', if: USE_CUDA=1, packages: [libcufile-dev]}
 variables:
-  - set: {BUILD_TEST: '0', BLAS: OpenBLAS, USE_ROCM: '0', CMAKE_POLICY_VERSION_MINIMUM: '3.5'}
+  - set: {BUILD_TEST: '0', BLAS: OpenBLAS, USE_ROCM: '0', USE_XPU: '0', CMAKE_POLICY_VERSION_MINIMUM: '3.5'}
+  - if: BLAS=OpenBLAS
+    set: {OpenBLAS_HOME: $CONDA_PREFIX}
   - if: USE_CUDA=1
-    set: {USE_SYSTEM_NCCL: '1', NCCL_ROOT: $CONDA_PREFIX}
+    set: {USE_SYSTEM_NCCL: '1', NCCL_ROOT: $CONDA_PREFIX, NCCL_INCLUDE_DIR: $CONDA_PREFIX/include}
   - if: USE_CUDNN=1
     set: {CUDNN_INCLUDE_DIR: $CONDA_PREFIX/include, CUDNN_LIBRARY: $CONDA_PREFIX/lib}
 limits:
-  - {when: '<2.4', cuda: '<=12.3'}
-  - {when: '>=2.9', cuda: '>=12.0'}
-  - {when: '>=2.12', cuda: '>=12.6', cudnn: '>=9.0'}
-  - {when: '<2.3', cudnn: '>=7,<9'}
+  - {when: '<2.0', cuda: '>=10.2', cudnn: '>=7'}
+  - {when: '>=2.0', cuda: '>=11.0', cudnn: '>=8'}
+  - {when: '<2.3', cudnn: '<9'}
   - {when: '>=2.3', cudnn: '>=8.5'}
+  - {when: '<2.4', cuda: '<=12.3'}
+  - {when: '<2.9', cuda: '<13'}
+  - {when: '>=2.9', cuda: '>=12.0'}
+  - {when: '>=2.12', cuda: '>=12.1', cudnn: '>=9.0'}
+  - {when: '>=2.14', cuda: '>=12.6'}
 
 # The first row that fits counts.
 commands:
@@ -59,8 +85,6 @@ decided_by: {USE_CUDNN: CAFFE2_USE_CUDNN}
 skips:
   USE_DISTRIBUTED=0: [distributed, 'debug:launcher']
 # The submodules that a setting does without. Wildcards are allowed.
+# PyTorch refuses any empty one, even where nothing would compile it, unless USE_SYSTEM_LIBS is set.
 unneeded:
   USE_SYSTEM_LIBS=1: ['*']
-  USE_SYSTEM_SLEEF=1: [third_party/sleef]
-  USE_FBGEMM=0: [third_party/fbgemm]
-  USE_CUDA=0: [third_party/cutlass, third_party/cudnn_frontend, third_party/nccl/nccl]
