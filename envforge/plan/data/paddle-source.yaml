@@ -7,7 +7,8 @@ sources:
   conda: cmake/external, and the headers in paddle/phi/backends/dynload of the wheel of 3.3.1
   limits: cmake/cuda.cmake sets none. These are inferred from the builds that were published
   unneeded: >-
-    cmake/third_party.cmake and .gitmodules from about 2.5 and 3.0. Submodules added since may be missing
+    cmake/third_party.cmake and .gitmodules from about 2.5 and 3.0. Later ones may be missing, and FlagCX's path is
+    unconfirmed
 
 repo: https://github.com/PaddlePaddle/Paddle
 # Its CMake files run git, both in the tree and in the submodules.
@@ -30,7 +31,7 @@ conda:
   - {if: WITH_GPU=1, packages: [cuda-nvtx-dev, cuda-cupti-dev, cuda-profiler-api, libnvjpeg-dev]}
 variables:
   # ON and OFF, because its setup.py compares with those words.
-  - set: {WITH_TESTING: 'OFF', WITH_DISTRIBUTE: 'OFF', WITH_CINN: 'OFF', WITH_TENSORRT: 'OFF'}
+  - set: {WITH_TESTING: 'OFF', WITH_DISTRIBUTE: 'OFF', WITH_CINN: 'OFF', WITH_TENSORRT: 'OFF', WITH_MKL: 'ON'}
   - {when: '>=3.0', set: {WITH_OPENVINO: 'OFF', WITH_FLAGCX: 'OFF'}}
   - if: WITH_GPU=1
     set: {CUDNN_ROOT: $CONDA_PREFIX, NCCL_ROOT: $CONDA_PREFIX, CUPTI_ROOT: $CONDA_PREFIX}
