@@ -1,0 +1,9 @@
+#include "paddle/fluid/inference/api/paddle_inference_api.h"
+
+#include "paddle/phi/core/dense_tensor.h"
+
+std::string paddle_infer::GetVersion() {
+  // So that a program needs libphi too, as it does with the real library.
+  const phi::DenseTensor unused(1, 0);
+  return "version: " VERSION "\ncommit: " COMMIT "\n";
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <string>
+
+namespace paddle_infer {
+std::string GetVersion();
+}

@@ -1,0 +1,3 @@
+"""Needs protobuf, which PyTorch does not declare."""
+
+import google.protobuf  # noqa: F401

@@ -1,0 +1,5 @@
+from ._C import library
+
+
+def show():
+    return library.show_config().decode()

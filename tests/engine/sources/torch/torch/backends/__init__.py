@@ -1,0 +1,3 @@
+from . import cudnn
+
+__all__ = ["cudnn"]

@@ -1,0 +1,1 @@
+// libtorch.so only names the other libraries.

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <ATen/ops/arange.h>
+
+namespace torch {
+using namespace at;
+}
