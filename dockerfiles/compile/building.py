@@ -11,6 +11,7 @@ from pathlib import Path
 
 from jobs import fitting_jobs
 from recipe import Recipe, run
+from variables import expanded
 
 _COMPILER = Path(__file__).with_name("compiler")
 _STAND_INS = (
@@ -119,9 +120,7 @@ def _variables(recipe: Recipe, work: Path) -> dict[str, str]:
             ("CMAKE_BUILD_TYPE", "SKBUILD_CMAKE_BUILD_TYPE"), _CMAKE_BUILD_TYPES[recipe.build_type]
         ),
         "NVCC_THREADS": "1",
-        "NVCC_APPEND_FLAGS": _expanded(
-            f"$NVCC_APPEND_FLAGS {_NVCC_FLAGS[recipe.build_type]}", {**os.environ}
-        ),
+        "NVCC_APPEND_FLAGS": expanded(f"$NVCC_APPEND_FLAGS {_NVCC_FLAGS[recipe.build_type]}", {**os.environ}),
         "DIST_EXTRA_CONFIG": f"{work}/setup.cfg",
         "SKBUILD_BUILD_DIR": f"{work}/build",
         "PYTHONDONTWRITEBYTECODE": "1",
@@ -129,14 +128,8 @@ def _variables(recipe: Recipe, work: Path) -> dict[str, str]:
     if recipe.folder is not None:  # the image has no git history to take a version from
         variables.setdefault("SETUPTOOLS_SCM_PRETEND_VERSION", "0.0.0")
     for name, value in recipe.env.items():
-        variables[name] = _expanded(value, {**variables, "PWD": str(recipe.project)})
+        variables[name] = expanded(value, {**variables, "PWD": str(recipe.project)})
     return variables if recipe.build_type == "release" else _with_stand_ins(recipe, work / "bin", variables)
-
-
-def _expanded(value: str, variables: dict[str, str]) -> str:
-    return re.sub(
-        r"\$\$|\$([A-Za-z_][A-Za-z0-9_]*)", lambda m: variables.get(m[1], "") if m[1] else "$", value
-    )
 
 
 def _with_stand_ins(recipe: Recipe, folder: Path, variables: dict[str, str]) -> dict[str, str]:

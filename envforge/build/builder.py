@@ -8,7 +8,7 @@ from pathlib import Path
 
 from envforge.build.base import Base
 from envforge.build.failure import failure
-from envforge.build.local_sources import LocalSources
+from envforge.build.local_sources import local_contexts
 from envforge.build.steps import StepFollower
 from envforge.build.wheels import stage_wheels
 from envforge.common import layout
@@ -50,8 +50,10 @@ def build_image(
 ) -> Image:
     """The tag names all that the image is made of, so one that exists is not built again."""
     project = plan.project
-    sources = LocalSources.of(plan)
-    name = f"envforge/{project.name}:{digest(inputs, base.id, *([sources.digest] if sources else []))}"
+    contexts = local_contexts(plan)
+    name = (
+        f"envforge/{project.name}:{digest(inputs, base.id, *(local.digest for local in contexts.values()))}"
+    )
     if engine.image(name):
         progress.start(f"build {name}")
         progress.finish(f"build {name}", "cached")
@@ -65,8 +67,8 @@ def build_image(
             *(f"--label={key}={value}" for key, value in labels.items()),
             *_machine_arguments(machine),
         ]
-        if sources:
-            arguments.append(f"--build-context=workspace={sources.stage(machine.state.folder / 'sources')}")
+        for context, local in contexts.items():
+            arguments.append(f"--build-context={context}={local.stage(machine.state.folder / context)}")
         follower = StepFollower(progress, project.spec.post_install)
         log_path = machine.state.folder / "build.log"
         with progress.step(f"build {name}"):

@@ -11,6 +11,7 @@ from envforge.common.progress import Progress
 _LINE = re.compile(r"#(\d+) (.*)")
 _INSTRUCTION = re.compile(r"\[(?:([\w-]+) +)?\d+/\d+\] (\w+) (.*)")
 _TIMESTAMP = re.compile(r"\d+\.\d+( |$)")
+_TARGETS = re.compile(r"(\d+) of ([1-9]\d*) targets: ")
 _KEPT_LINES = 15
 # What a RUN step is for, by a telling part of its command. The first that fits counts.
 _PURPOSES = {
@@ -20,6 +21,10 @@ _PURPOSES = {
     "/conda.txt": "install conda packages",
     "/cuda.txt": "install NVIDIA's libraries",
     "/framework.txt": "install the framework",
+    "clone commit": "fetch the source",
+    "clone submodules": "fetch its submodules",
+    "/source.txt": "install the build's requirements",
+    "first_build.py": "build the framework",
     "link_cuda.py": "link the CUDA libraries",
     "debug/install": "teach gdb the tensors",
     "/pip.txt": "install pip packages",
@@ -64,6 +69,8 @@ class StepFollower:
         if timestamp := _TIMESTAMP.match(text):
             step.lines.append(text[timestamp.end() :])
             self._progress.output(step.title, step.lines[-1])
+            if count := _TARGETS.match(step.lines[-1]):
+                self._progress.count(step.title, int(count[1]), int(count[2]))
         elif text.startswith("ERROR"):
             step.lines.append(re.sub(r'process ".*" did not complete successfully', "the step failed", text))
             self._finish(step, "failed")

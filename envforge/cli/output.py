@@ -46,6 +46,7 @@ class PlainProgress(Progress):
 
     def __init__(self) -> None:
         self._started: dict[str, float] = {}
+        self._twentieths: dict[str, int] = {}
 
     def note(self, text: str) -> None:
         self._print(f"note: {text}", "yellow")
@@ -53,6 +54,11 @@ class PlainProgress(Progress):
     def start(self, step: str) -> None:
         self._started[step] = time.monotonic()
         self._print(f"{step} ...", "")
+
+    def count(self, step: str, done: int, total: int) -> None:
+        if self._twentieths.get(step) != done * 20 // total:
+            self._twentieths[step] = done * 20 // total
+            self._print(f"{step}: {done} of {total} targets", "dim")
 
     def finish(self, step: str, outcome: str) -> None:
         seconds = time.monotonic() - self._started.pop(step, time.monotonic())

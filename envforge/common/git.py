@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from envforge.errors import HostError
+
 # A git hook that calls envforge has these set for its own repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -20,6 +22,14 @@ def git(
         env={**inherited, **(variables or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
+    )
+
+
+def commit_of(checkout: Path, ref: str) -> str | None:
+    if not shutil.which("git"):
+        raise HostError(f"git is needed to read {checkout}", "Install git.")
+    return (
+        git(checkout, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").stdout.decode().strip() or None
     )
 
 

@@ -21,6 +21,11 @@ DEBUG = "/opt/envforge/debug"
 COMPILE = "/opt/envforge/compile"
 EXTENSIONS = "/opt/envforge/extensions"
 REBUILD = f"{TOOLS_BIN}/envforge-rebuild"
+# A source build: its scripts and records, the tree that is compiled, and a folder from outside the workspace.
+SOURCE_BUILD = "/opt/envforge/source"
+SOURCE_TREE = "/opt/source"
+CHECKOUT = "/checkout"
+SOURCE_COMMAND = f"{TOOLS_BIN}/envforge-source"
 # Links to what has a version in its path, for the files that every image shares.
 LINKS = "/opt/envforge/links"
 

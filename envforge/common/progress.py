@@ -16,6 +16,9 @@ class Progress:
     def output(self, step: str, line: str) -> None:
         """A running step printed a line."""
 
+    def count(self, step: str, done: int, total: int) -> None:
+        """A running step has built so many of its targets."""
+
     def finish(self, step: str, outcome: str) -> None:
         """A step ended; `outcome` is one word, such as done, cached or failed."""
 

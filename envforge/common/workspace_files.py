@@ -19,6 +19,13 @@ def workspace_files(workspace: Path) -> list[PurePosixPath]:
     return sorted({*files, *(parent for file in files for parent in file.parents[:-1])})
 
 
+def every_file(folder: Path, *, but: tuple[str, ...]) -> list[PurePosixPath]:
+    """Folders too, and whatever git says. `but` are names at the top."""
+    tops = (top for top in folder.iterdir() if top.name not in but)
+    paths = (path for top in tops for path in [top, *([] if top.is_symlink() else top.rglob("*"))])
+    return sorted(PurePosixPath(path.relative_to(folder).as_posix()) for path in paths)
+
+
 def workspace_digest(workspace: Path, files: list[PurePosixPath]) -> str:
     def content(path: Path) -> object:
         if path.is_symlink():

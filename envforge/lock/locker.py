@@ -22,6 +22,7 @@ from envforge.lock.model import (
     CondaPins,
     LockedEnvironment,
     LockedFramework,
+    LockedSource,
     Pins,
     PipPackage,
     PipPins,
@@ -29,6 +30,7 @@ from envforge.lock.model import (
 from envforge.lock.pip import PipQuestion, solve_pip
 from envforge.lock.questions import environment_question, pip_question, tools_question
 from envforge.lock.rivals import refuse_rivals
+from envforge.lock.source_build import is_source_stale, packages_for_build, pin_commit, source_asked
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Held, Plan
 from envforge.plan.planner import make_plan
@@ -68,6 +70,7 @@ def stale_parts(plan: Plan, lock: LockedEnvironment) -> list[str]:
     extensions = lock.pins.extensions
     differs = {
         "the extensions": {pin.asked for pin in extensions} != remote_extensions(plan).keys(),
+        "the source": is_source_stale(plan, lock.pins.source, lock.pins.pip),
         "the base": lock.base.image != plan.base,
         "the tools": lock.pins.tools.inputs != tools_question(plan).inputs,
         "the conda packages": lock.pins.conda.inputs != environment_question(plan, extensions).inputs,
@@ -120,6 +123,12 @@ def update_lock(
 
     kept = [pin for pin in before.extensions if not upgrade.moves(pin)] if before else []
     extensions = pin_extensions(plan, kept, settings, progress)
+    commit = None
+    if plan.source_build and plan.framework:
+        is_moved = upgrade.covers(plan.framework.name, *FRAMEWORKS[plan.framework.name].aliases)
+        commit = pin_commit(
+            plan, plan.source_build, before.source if before and not is_moved else None, settings
+        )
     tools = section("the tools", solve_conda, tools_question(plan), before.tools if before else None)
     conda = section(
         "conda packages",
@@ -127,10 +136,17 @@ def update_lock(
         environment_question(plan, extensions),
         before.conda if before else None,
     )
-    pip = section(
-        "pip packages", solve_pip, pip_question(plan, conda, extensions), before.pip if before else None
-    )
-    pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions)
+    for_pip = pip_question(plan, conda, extensions)
+    pip = section("pip packages", solve_pip, for_pip, before.pip if before else None)
+    source = None
+    if asked := source_asked(plan):
+        earlier = before.source if before and before.pip == pip else None
+        is_kept = earlier and not is_source_stale(plan, earlier, pip)
+        built_with = (
+            earlier.built_with if earlier and is_kept else packages_for_build(plan, for_pip, pip, settings)
+        )
+        source = LockedSource(asked=asked, commit=commit, built_with=built_with)
+    pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions, source=source)
     refuse_rivals(plan, pins)
     _refuse_unknown_upgrades(upgrade, plan, pins)
     for request in plan.requests.overrides:

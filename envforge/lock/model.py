@@ -71,6 +71,17 @@ class LockedExtension(PipPackage):
     """What it is built and run with."""
 
 
+class LockedSource(Section):
+    """What a framework is built from."""
+
+    asked: Name
+    """A digest of what the spec asked for."""
+    commit: Annotated[str, _like(r"[0-9a-f]{40}|[0-9a-f]{64}", "a commit")] | None = None
+    """None for an archive, and for a checkout that holds the lock itself."""
+    built_with: tuple[Name, ...]
+    """The pip packages that are installed before it."""
+
+
 class CondaPins(Section):
     inputs: Name
     """A digest of what was asked for; the pins are stale when it changes."""
@@ -91,6 +102,7 @@ class Pins(Section):
     conda: CondaPins
     pip: PipPins
     extensions: tuple[LockedExtension, ...] = ()
+    source: LockedSource | None = None
 
     @property
     def names(self) -> set[str]:

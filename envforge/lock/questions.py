@@ -46,6 +46,8 @@ def _limits_version(request: Request) -> bool:
 def pip_question(plan: Plan, conda: CondaPins, extensions: Sequence[LockedExtension]) -> PipQuestion:
     python = next((package.version for package in conda.packages if package.name == "python"), plan.python)
     requests, compiled = _with_extensions(plan, extensions), compiled_versions(plan, extensions)
+    if plan.source_build and (framework := plan.python_framework):
+        compiled[framework.distribution] = framework.version
     wanted = {request.name for request in requests.pip if _applies(request, python)}
     return PipQuestion(
         *(requests.pip, requests.pip_constraints, requests.index_wheels, python, plan.glibc, conda.provided),

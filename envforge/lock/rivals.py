@@ -20,7 +20,9 @@ def _refuse_other_frameworks(plan: Plan, pins: Pins) -> None:
     from_pip = {package.name for package in pins.pip.packages}
     for name, framework in FRAMEWORKS.items():
         found = (from_pip | pins.conda.provided.keys()) & set(framework.aliases)
-        if planned and planned.name == name:
+        if planned and planned.name == name and not plan.python_framework:
+            remedy = "libtorch mode builds no Python package. Choose another, or remove what depends on it."
+        elif planned and planned.name == name:
             found -= {planned.distribution}
             remedy = f"It would overwrite the spec's {name}. Remove the package that depends on it."
         elif planned:

@@ -8,7 +8,9 @@ from envforge.plan.extensions.model import ExtensionPlan
 from envforge.spec.project import Project
 
 CUDA_CHECKS = ("cuda-extension", "gpu", "debug:cuda-gdb")
+SOURCE_CHECKS = ("source", "debug:source")
 BUILT_IN_CHECKS = (
+    *SOURCE_CHECKS,
     *("tools", "versions", "framework", "libraries", "extension", "cuda-extension", "gpu"),
     *("distributed", "cpp-program"),
     *(

@@ -46,9 +46,8 @@ def choose_cuda(project: Project, framework: FrameworkPlan | None) -> CudaChoice
             "and cannot compile a .cu file",
         )
     requests += _packages(project, version, framework, in_base, requests) + Requests(notes=notes)
-    plan = CudaPlan(
-        version, in_base, has_nvcc, archs, framework_archs(framework), cudnn, driver and driver[0]
-    )
+    in_framework = archs if project.spec.build_from_source else framework_archs(framework)
+    plan = CudaPlan(version, in_base, has_nvcc, archs, in_framework, cudnn, driver and driver[0])
     decisions = (
         Decision("cuda", version, why),
         source,
@@ -72,6 +71,9 @@ def pinning_package(version: str) -> str:
 
 def _version(project: Project, wanted: CudaSpec, framework: FrameworkPlan | None) -> tuple[str, str]:
     if framework and framework.cuda:
+        if framework.source == "source" and framework.cuda not in framework.release.wheels:
+            _require_known(project, framework.cuda)
+            return framework.cuda, f"no wheel of {framework} has it, but its source takes it"
         if framework.source == "conda-forge" and framework.cuda not in framework.release.conda_forge:
             _require_known(project, framework.cuda)
             return framework.cuda, f"`envforge lock` will show whether conda-forge has {framework} for it"

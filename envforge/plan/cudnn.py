@@ -6,6 +6,7 @@ from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import cuda_facts, known_releases
 from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests, major, minor, starts_with
+from envforge.plan.source.release import source_cudnn
 from envforge.spec.cuda import AUTO, NONE
 from envforge.spec.project import Project
 
@@ -24,6 +25,12 @@ def choose_cudnn(
     wanted = project.spec.cudnn
     if framework is None and wanted in (AUTO, NONE):
         return None, Decision("cudnn", "none", "there is no framework that needs it"), Requests()
+    if (
+        framework
+        and (spec := project.spec.build_from_source)
+        and (choice := source_cudnn(project, spec, cuda, framework))
+    ):
+        return choice
     if wanted == NONE:
         remedy = "Remove `cudnn`, or remove `cuda` too for a CPU image."
         raise InputError(f"{framework} needs cuDNN for CUDA", remedy, place=project.place("cudnn"))

@@ -105,29 +105,29 @@ class Toolchain(Section):
     pip: tuple[str, ...]
 
 
-def _load(name: str) -> Any:
+def load_data(name: str) -> Any:
     path = DATA / f"{name}.yaml"
     return yaml.load(path.read_bytes(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 @cache
 def framework_facts(name: str) -> FrameworkFacts:
-    return FrameworkFacts.model_validate(_load(name))
+    return FrameworkFacts.model_validate(load_data(name))
 
 
 @cache
 def toolchain() -> Toolchain:
-    return Toolchain.model_validate(_load("toolchain"))
+    return Toolchain.model_validate(load_data("toolchain"))
 
 
 @cache
 def cuda_facts() -> CudaFacts:
-    return CudaFacts.model_validate(_load("cuda"))
+    return CudaFacts.model_validate(load_data("cuda"))
 
 
 @cache
 def own_releases(name: str) -> dict[str, Release]:
-    return TypeAdapter(dict[str, Release]).validate_python(_load(f"{name}-releases"))
+    return TypeAdapter(dict[str, Release]).validate_python(load_data(f"{name}-releases"))
 
 
 def known_releases(name: str, added: Compatibility) -> dict[str, Release]:

@@ -60,6 +60,7 @@ def no_such_build(project: Project, name: str, version: str, releases: Mapping[s
     return InputError(
         f"{name} {version} has no build for {'the CPU' if wanted == CPU else described(wanted)}",
         "; ".join(facts) + ".",
-        "Choose one of those. A build that envforge does not know can be added under `compatibility`.",
+        "Choose one of those, or set `build_from_source: true`.",
+        "A build that envforge does not know can be added under `compatibility`.",
         place=project.place(name, "version") if wanted == CPU else project.place("cuda", "version"),
     )

@@ -9,6 +9,7 @@ from pydantic import model_validator
 from envforge.errors import Place
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.launch.model import Launch
+from envforge.plan.source.model import SourcePlan
 from envforge.spec.framework import SourceKind
 from envforge.spec.project import Project
 from envforge.spec.rows import CPU, Build, Flavour, Package, Release
@@ -136,6 +137,8 @@ class Requests:
     """Each replaces every other requirement on its package."""
     left_out: tuple[str, ...] = ()
     """pip packages that are not installed, whatever requires them."""
+    for_source_build: tuple[str, ...] = ()
+    """The names of the pip packages that are installed before the framework is built."""
     import_paths: tuple[str, ...] = ()
     """Folders of the workspace to put on sys.path."""
     notes: tuple[str, ...] = ()
@@ -172,7 +175,8 @@ class FrameworkPlan:
 
     @property
     def build(self) -> Build:
-        return Build(lacks=("all",)) if self.source == "conda-forge" else self.release.wheels[self.flavour]
+        is_no_wheel = self.source in ("conda-forge", "source")
+        return Build(lacks=("all",)) if is_no_wheel else self.release.wheels[self.flavour]
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -221,6 +225,12 @@ class Plan:
     launches: tuple[Launch, ...]
     """The spec's own."""
     extensions: tuple[ExtensionPlan, ...]
+    source_build: SourcePlan | None
+
+    @property
+    def python_framework(self) -> FrameworkPlan | None:
+        """None too where only its C++ libraries are built."""
+        return None if self.source_build and self.source_build.spec.mode == "libtorch" else self.framework
 
     @property
     def python_minor(self) -> str:

@@ -29,6 +29,8 @@ from envforge.plan.releases import (
     framework_decision,
     with_companions,
 )
+from envforge.plan.source.planning import choose_source
+from envforge.plan.source.release import refuse_unbuildable
 from envforge.plan.wheel_facts import Catalog
 from envforge.spec.project import Project
 
@@ -37,8 +39,8 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     """The catalog is asked only about a build that neither the data nor the lock has."""
     facts = toolchain()
     extensions = plan_extensions(project)
-    validate_check_ids(project, extensions)
     refuse_cudnn_without_cuda(project)
+    refuse_unbuildable(project)
     listed = read_listed(project, extensions)
     framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
     user = collect_packages(listed, framework, has_cuda=project.spec.cuda is not None)
@@ -48,7 +50,13 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     cuda = choice.plan if choice else None
     base, glibc = _choose_base(project, choice.base if choice else None, framework)
     compiler, compiler_decision = choose_compiler(project, framework, cuda, base.choice)
-    launches, launch_notes = plan_launches(project, framework, cuda)
+    source = None
+    if framework and (wanted := project.spec.build_from_source):
+        source = choose_source(project, wanted, framework, python.choice, cuda, extensions)
+        extensions = (*source.companions, *extensions)
+    validate_check_ids(project, extensions)
+    is_cpp_only = source is not None and source.plan.spec.mode == "libtorch"
+    launches, launch_notes = plan_launches(project, None if is_cpp_only else framework, cuda)
 
     places = {
         f"python {python.choice}.*": listed.python.place if listed.python else None,
@@ -74,9 +82,10 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
             for request, cap in zip(capped, caps, strict=True)
             if request.name not in {*map(canonicalize_name, project.spec.packages.override)}
         ]
-    if choice:
-        requests += choice.requests
-        decisions += choice.decisions
+    for chosen in (source, choice):
+        if chosen:
+            requests += chosen.requests
+            decisions += chosen.decisions
     requests = overridden(requests + user.requests, project, framework)
     return Plan(
         *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
@@ -84,6 +93,7 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
         notes=requests.notes + spec_notes(project, framework) + launch_notes,
         launches=launches,
         extensions=extensions,
+        source_build=source.plan if source else None,
     )
 
 
@@ -99,7 +109,7 @@ def _choose_base(
         )
         raise InputError(f"{base} is not supported as a base", remedy, place=project.place("base"))
     glibc = next((v for pattern, v in facts.glibc.items() if re.search(pattern, base)), facts.oldest_glibc)
-    for rule in framework_facts(framework.name).broken if framework else ():
+    for rule in framework_facts(framework.name).broken if framework and framework.wheels else ():
         if framework and rule.covers(framework.version) and Version(glibc) > Version(rule.glibc):
             raise InputError(
                 f"{framework} does not import on {base}: {rule.why}",
@@ -119,6 +129,8 @@ def _framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
         )
     # No version is below 0, so conda cannot bring a second copy as someone's dependency.
     requests = Requests(conda_constraints=tuple(Request(name, f"{name} <0") for name in framework.aliases))
+    if plan.source == "source":
+        return requests
     needed = [name for name in plan.wheels if name in plan.companions or name not in companion_names(plan)]
     if plan.index:
         wheels = tuple(IndexWheel(name, version, plan.index) for name, version in plan.wheels.items())

@@ -7,15 +7,18 @@ from packaging.version import Version
 from envforge.common.words import listed, suggest
 from envforge.errors import InputError, Place
 from envforge.plan.discovery import discover
-from envforge.plan.facts import Cap, framework_facts, known_releases
+from envforge.plan.facts import Cap, framework_facts, known_releases, toolchain
 from envforge.plan.flavours import best_flavour, described, no_such_build, wanted_flavour
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Decision, FrameworkPlan, Held, Request, minor, starts_with
 from envforge.plan.python import no_build_for
+from envforge.plan.source.release import source_flavour
 from envforge.plan.wheel_facts import Catalog
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project
 from envforge.spec.rows import CPU, Release
+
+_NEWEST = "the newest known"
 
 
 def caps_of(framework: FrameworkPlan) -> list[Cap]:
@@ -44,6 +47,8 @@ def choose_framework(
         place = project.place(name, "from")
         raise InputError(f"conda-forge has no {name} package", "Write `from: wheel`.", place=place)
     _refuse_unusable_rows(project, name, releases)
+    if project.spec.build_from_source:
+        return _for_source_build(project, name, wanted, releases, python, held)
     if wanted.kind in ("wheel", "conda-forge"):
         if ".dev" in wanted.version:
             place = project.place(name, "version")
@@ -62,6 +67,55 @@ def _refuse_unusable_rows(project: Project, name: str, releases: dict[str, Relea
                 raise InputError(f"{name} {version} has no `{key}`", f"Add `{key}: {example}`.", place=place)
 
 
+def _for_source_build(
+    project: Project,
+    name: str,
+    wanted: FrameworkSpec,
+    releases: dict[str, Release],
+    python: Request | None,
+    held: Held,
+) -> tuple[FrameworkPlan, str]:
+    newest, number = list(releases)[-1], wanted.version
+    number = number if number == "latest" else Version(number).base_version
+    if number != "latest" and Version(number) > Version(newest):
+        version, release = (
+            ".".join(f"{number}.0.0".split(".")[:3]),
+            Release(python=toolchain().python.supported),
+        )
+        why = f"from the spec; it is built as {newest} is"
+        release = release.model_copy(update={"wheels": releases[newest].wheels})
+    else:
+        matching = _matching_releases(name, list(releases), number, project.place(name, "version"))
+        version, why = _among(name, number, matching, releases, python, held)
+        release = releases[version]
+    flavour = source_flavour(project, name, version, release)
+    return FrameworkPlan(
+        name, version, "source", flavour, release, FRAMEWORKS[name].distribution(flavour), {}
+    ), why
+
+
+def _among(
+    name: str,
+    wanted: str,
+    versions: list[str],
+    releases: dict[str, Release],
+    python: Request | None,
+    held: Held,
+) -> tuple[str, str]:
+    """The release, and why."""
+    candidates = [v for v in versions if not python or minor(python.text) in releases[v].python]
+    if python and not candidates:
+        raise no_build_for(name, versions[-1], releases, python)
+    if candidates[-1] == wanted:
+        return wanted, "from the spec"
+    if held.framework and held.framework[0] == name and held.framework[1] in candidates:
+        return held.framework[1], "held by the lock"
+    why = _NEWEST + ("" if wanted == "latest" else f" {wanted}.x")
+    return candidates[-1], why + (
+        f" for Python {python.text}" if python and candidates[-1] != versions[-1] else ""
+    )
+
+
 def _from_data(
     project: Project,
     name: str,
@@ -74,20 +128,9 @@ def _from_data(
     flavours = _flavours(name, wanted, {version: releases[version] for version in matching}, project)
     if not flavours:
         raise no_such_build(project, name, matching[-1], releases)
-    candidates = [v for v in flavours if not python or minor(python.text) in releases[v].python]
-    if python and not candidates:
-        raise no_build_for(name, list(flavours)[-1], releases, python)
-
-    version = candidates[-1]
-    if version == wanted.version:
-        why = "from the spec"
-    elif held.framework and held.framework[0] == name and held.framework[1] in candidates:
-        version, why = held.framework[1], "held by the lock"
-    else:
-        why = "the newest known" + ("" if wanted.version == "latest" else f" {wanted.version}.x")
-        why += f" for Python {python.text}" if python and version != list(flavours)[-1] else ""
-        is_limited = project.spec.cuda and matching[-1] not in flavours
-        why += f" with {described(wanted_flavour(project))}" if is_limited else ""
+    version, why = _among(name, wanted.version, list(flavours), releases, python, held)
+    if why.startswith(_NEWEST) and project.spec.cuda and matching[-1] not in flavours:
+        why += f" with {described(wanted_flavour(project))}"
 
     framework, release, flavour = FRAMEWORKS[name], releases[version], flavours[version]
     plan = FrameworkPlan(name, version, wanted.kind, flavour, release, framework.distribution(flavour), {})
@@ -141,7 +184,7 @@ def with_companions(
             )
     companions = tuple(sorted({*named, *listed_as_packages}))
     for companion in companions:
-        if plan.source != "conda-forge" and companion not in plan.wheels:
+        if plan.source not in ("conda-forge", "source") and companion not in plan.wheels:
             remedy = "Remove it, or choose another release."
             if not plan.found:
                 remedy = "Add its version to the release's `companions`, under `compatibility`."

@@ -8,6 +8,7 @@ import yaml
 
 from envforge.common import layout
 from envforge.plan.extensions.sources import parse_source
+from envforge.plan.source.origin import local_folder
 from envforge.render import templates
 from envforge.render.merging import merged
 from envforge.spec.container import Container, Mount, is_volume_name
@@ -27,13 +28,19 @@ def compose_file(project: Project) -> str:
     has_local = any(
         parse_source(e.source, project.workspace).kind == "folder" for e in project.spec.extensions
     )
-    contexts = {"wheels": _wheel_folder(project), "workspace": ".." if has_local else None}
+    folder, source = local_folder(project), project.spec.build_from_source
+    tree = folder and literal(_from_devcontainer(folder.typed))
+    contexts = {"wheels": _wheel_folder(project), "workspace": ".." if has_local else None, "source": tree}
+    settings = service_settings(container)
+    if folder and folder.mount == layout.CHECKOUT and source and source.mode == "develop":
+        checkout = {"type": "bind", "source": tree, "target": layout.CHECKOUT}
+        settings["volumes"] = [checkout, *settings.get("volumes", ())]
     text = templates.fill(
         "compose.yaml",
         name=project.fixed_name,
         contexts={name: folder for name, folder in contexts.items() if folder},
         cache_volume=CACHE_VOLUME,
-        service={"shm_size": _DEFAULT_SHM_SIZE, **service_settings(container)},
+        service={"shm_size": _DEFAULT_SHM_SIZE, **settings},
         volumes=named_volumes(container),
     )
     if not container.compose:
@@ -71,9 +78,12 @@ def named_volumes(container: Container) -> dict[str, Any]:
     return {source: {"name": source} for source in filter(is_volume_name, sources)}
 
 
+def _from_devcontainer(path: str) -> str:
+    return path if path.startswith(("/", "~")) else posixpath.normpath(f"../{path}")
+
+
 def _volume(mount: Mount) -> dict[str, Any]:
-    as_written = mount.is_volume or mount.source.startswith(("/", "~"))
-    source = mount.source if as_written else posixpath.normpath(f"../{mount.source}")
+    source = mount.source if mount.is_volume else _from_devcontainer(mount.source)
     return {
         "type": "volume" if mount.is_volume else "bind",
         "source": literal(source),

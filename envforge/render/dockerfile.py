@@ -1,7 +1,7 @@
 """The build context: the Dockerfile and everything that it reads."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from envforge.common import layout
 from envforge.common.hashing import digest
@@ -13,6 +13,7 @@ from envforge.plan.model import CudaPlan, Index, Plan
 from envforge.render import templates
 from envforge.render.extensions import recipes
 from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
+from envforge.render.source_build import clone_arguments, source_files
 from envforge.render.system_libraries import system_libraries
 from envforge.spec.values import VARIABLE_NAME
 
@@ -26,7 +27,9 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         base_apt=toolchain().apt,
         has_framework_wheels=bool(wheels),
         index=_index_arguments(plan.framework.index if plan.framework else None),
-        framework=plan.framework and plan.framework.name,
+        framework=plan.python_framework and plan.python_framework.name,
+        source_build=plan.source_build,
+        clone=clone_arguments(plan, lock.pins),
         cuda=plan.cuda,
         toolkit=plan.cuda and _toolkit_folder(plan.cuda),
         has_cuda_wheels=bool(cuda_wheels(plan, lock.pins)),
@@ -35,7 +38,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         compiler=plan.compiler,
         has_import_paths=bool(plan.requests.import_paths),
         site_packages=site_packages,
-        variables=_variables(plan, site_packages),
+        variables=_variables(plan, lock, site_packages),
         env={name: env_value(name, value) for name, value in spec.env.items()},
         post_install=spec.post_install,
         indexes={
@@ -49,6 +52,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         **templates.scripts("debug"),
         **(templates.scripts("cuda") if plan.cuda else {}),
         **(templates.scripts("compile") if plan.extensions else {}),
+        **source_files(plan),
         **recipes(plan, lock.pins),
         **package_lists(plan, lock.pins),
     }
@@ -102,13 +106,22 @@ def _cuda_variables(plan: Plan, cuda: CudaPlan) -> dict[str, str]:
     }
 
 
-def _variables(plan: Plan, site_packages: str) -> dict[str, str]:
+def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[str, str]:
     # An extension built for one Python, framework, CUDA or compiler must never be loaded by another.
     framework = plan.framework and (plan.framework.name, plan.framework.version, plan.framework.source)
     cuda = [(plan.cuda.version, plan.cuda.in_base, plan.cuda.archs)] if plan.cuda else []
     found = [plan.framework.found.model_dump()] if plan.framework and plan.framework.found else []
-    key = digest(plan.python_minor, framework, plan.compiler.label, *cuda, *found)
+    source = [(clone_arguments(plan, lock.pins), plan.source_build.variables)] if plan.source_build else []
+    key = digest(plan.python_minor, framework, plan.compiler.label, *cuda, *found, *source)
     build_dir = f"{layout.CACHE}/build/{key[:8]}"
+    of_framework: Mapping[str, str] = {}
+    if plan.framework:
+        known = FRAMEWORKS[plan.framework.name]
+        of_framework = (
+            known.variables(build_dir, site_packages)
+            if plan.python_framework
+            else known.cpp_install.variables
+        )
     return {
         "USER": "dev",
         "HOME": layout.HOME,
@@ -120,7 +133,7 @@ def _variables(plan: Plan, site_packages: str) -> dict[str, str]:
         # Or debugpy, to attach, would have gdb read the symbols of every library in the process.
         "PYDEVD_GDB_SCAN_SHARED_LIBRARIES": "libdl.so,libc.so",
         "PKG_CONFIG_PATH": f"{layout.ENV_PREFIX}/lib/pkgconfig:{layout.ENV_PREFIX}/share/pkgconfig",
-        **(FRAMEWORKS[plan.framework.name].variables(build_dir, site_packages) if plan.framework else {}),
+        **of_framework,
     }
 
 

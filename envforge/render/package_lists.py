@@ -45,6 +45,9 @@ def cuda_wheels(plan: Plan, pins: Pins) -> list[PipPackage]:
 def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
     """Keyed by their paths in the build context."""
     wheels, libraries = framework_wheels(plan, pins), cuda_wheels(plan, pins)
+    for_build = [
+        p for p in pins.pip.packages if pins.source and p.name in pins.source.built_with and not p.index
+    ]
     caps = [cap.requires for cap in caps_of(plan.framework)] if plan.framework else []
     caps = [cap for cap in caps if canonicalize_name(Requirement(cap).name) not in plan.requests.overruled]
     lists = {
@@ -55,13 +58,17 @@ def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
         },
         "tools.txt": _conda_lines(pins.tools),
         "conda.txt": _conda_lines(pins.conda),
-        "pip.txt": _pip_lines(p for p in pins.pip.packages if not p.index and p not in wheels + libraries),
+        "pip.txt": _pip_lines(
+            p for p in pins.pip.packages if not p.index and p not in wheels + libraries + for_build
+        ),
         "constraints.txt": [*_framework_pins(plan, pins), *caps, *_cudnn_pins(plan, pins)],
         "build-constraints.txt": _framework_pins(plan, pins),
         "conda-pinned.txt": _conda_constraints(plan),
     }
     if wheels:
         lists["framework.txt"] = _pip_lines(wheels, "===" if plan.cuda else "==")
+    if plan.source_build:
+        lists["source.txt"] = _pip_lines(for_build)
     if libraries:
         lists["cuda.txt"] = _pip_lines(libraries)
     if paths := plan.requests.import_paths:
@@ -87,6 +94,8 @@ def _framework_pins(plan: Plan, pins: Pins) -> list[str]:
         return []
     framework = FRAMEWORKS[plan.framework.name]
     installed = {**pins.conda.provided, **{package.name: package.version for package in pins.pip.packages}}
+    if plan.source_build:
+        installed[plan.framework.distribution] = plan.framework.version
     held = [name for name in (plan.framework.distribution, *plan.framework.companions) if name in installed]
     # No version is below 0, which rules out the framework's other names.
     rivals = [f"{name}<0" for name in framework.aliases if name != plan.framework.distribution]

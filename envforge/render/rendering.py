@@ -13,6 +13,7 @@ from envforge.render.devcontainer import devcontainer
 from envforge.render.dockerfile import build_context, folders_of
 from envforge.render.extensions import rebuild_tasks
 from envforge.render.overrides import HEADER, IMAGE_FILE, INPUTS_LABEL, LOCAL_FILE, gpu_request
+from envforge.render.source_build import source_tasks
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
 from envforge.render.vscode.shared_file import TASKS, Members
@@ -54,7 +55,7 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         + "".join(f"!/{folder}/\n!/{folder}/*\n" for folder in folders_of(context)),
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }
-    launches = plan.launches or default_launches(plan.framework, plan.cuda)
+    launches = plan.launches or default_launches(plan.python_framework, plan.cuda)
     members = launch_members(launches) | settings_members(plan)
-    members[TASKS] |= rebuild_tasks(plan)
+    members[TASKS] |= rebuild_tasks(plan) | source_tasks(plan)
     return Rendering(files, members, inputs)

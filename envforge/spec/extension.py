@@ -26,6 +26,10 @@ def inner_folder(text: str) -> str:
 
 
 GitRef = Annotated[Text, matching(r"\w[\w./+-]*", "a git reference", "Write a branch, a tag or a commit.")]
+BuildType = Annotated[
+    str, one_of("release|relwithdebinfo|debug", "a build type", "Write release, relwithdebinfo or debug.")
+]
+Jobs = Annotated[int | None, BeforeValidator(_jobs, json_schema_input_type=int | str)]
 
 
 class Extension(Section):
@@ -39,11 +43,9 @@ class Extension(Section):
     """For git: a branch, tag or commit."""
     subdir: Annotated[Words, AfterValidator(inner_folder)] | None = None
     """Where in the source its setup.py, pyproject.toml or CMakeLists.txt is."""
-    build_type: Annotated[
-        str, one_of("release|relwithdebinfo|debug", "a build type", "Write release, relwithdebinfo or debug.")
-    ] = "relwithdebinfo"
+    build_type: BuildType = "relwithdebinfo"
     """release (the project's own flags), relwithdebinfo (symbols too) or debug (and no optimisation)."""
-    jobs: Annotated[int | None, BeforeValidator(_jobs, json_schema_input_type=int | str)] = None
+    jobs: Jobs = None
     """How many files to compile at once. Default: what fits the cores and the memory."""
     env: Variables = {}
     """Variables for its build. $NAME expands and $$ is a dollar."""

@@ -9,7 +9,7 @@ from envforge.common.words import suggest
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import Line, Many, Text, Words
 
-SourceKind = Literal["wheel", "conda-forge", "nightly", "index", "file"]
+SourceKind = Literal["wheel", "conda-forge", "nightly", "index", "file", "source"]
 _NAMED_SOURCES: dict[str, SourceKind] = {"wheel": "wheel", "conda-forge": "conda-forge", "nightly": "nightly"}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from envforge.spec.container import Container
 from envforge.spec.cuda import AUTO, Cuda, Cudnn
@@ -13,6 +13,7 @@ from envforge.spec.framework import Framework, FrameworkSpec
 from envforge.spec.launch import LaunchEntry
 from envforge.spec.packages import Packages
 from envforge.spec.rows import Compatibility
+from envforge.spec.source_build import BuildFromSource
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import (
     Command,
@@ -23,20 +24,11 @@ from envforge.spec.values import (
     Text,
     Variables,
     Words,
-    is_off,
     one_of,
 )
 
 FORMAT_VERSION = 1
 FRAMEWORK_KEYS = ("torch", "paddle")
-
-
-def _only_off(value: Any) -> bool:
-    if not is_off(value):
-        raise Invalid(
-            "building from source is not supported yet", "Remove the key: images use prebuilt packages."
-        )
-    return False
 
 
 def _python_version(text: str) -> str:
@@ -83,8 +75,8 @@ class Spec(Section):
     """12.4, or auto for the framework's default CUDA build. Absent or none: CPU."""
     cudnn: Cudnn = AUTO
     """9 or 8.9. Default: what the framework's build wants."""
-    build_from_source: Annotated[bool, BeforeValidator(_only_off, json_schema_input_type=str | bool)] = False
-    """Only false is supported."""
+    build_from_source: BuildFromSource = None
+    """true to compile the framework, or how to."""
     base: ImageName | None = None
     """Any Debian or Ubuntu image. Default: debian:12-slim."""
     compiler: Annotated[

@@ -1,5 +1,6 @@
 """Our own checks. Each is a probe that runs in the image, with what it should find there."""
 
+from dataclasses import replace
 from typing import Any
 
 from envforge.common import layout
@@ -13,10 +14,11 @@ from envforge.plan.model import CudaPlan, Plan
 from envforge.plan.releases import companion_names
 from envforge.verify.debug_checks import debug_probes
 from envforge.verify.probe import SAMPLES_IN_IMAGE, Probe
+from envforge.verify.source_checks import source_probes
 
 
 def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Probe]:
-    framework = plan.framework
+    framework = plan.python_framework
     samples = f"{SAMPLES_IN_IMAGE}/{framework.name if framework else 'plain'}"
     tools = {
         "python": layout.PYTHON,
@@ -26,6 +28,7 @@ def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Pro
     versions = {
         "python": plan.python,
         "prefix": layout.ENV_PREFIX,
+        "homes": [layout.ENV_PREFIX, *([layout.SOURCE_TREE] if plan.source_build else [])],
         "modules": [framework.name, *framework.companions] if framework else [],
         "framework_version": framework and framework.version,
         "pip": {package.name: package.version for package in lock.pins.pip.packages if package.version},
@@ -36,22 +39,28 @@ def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Pro
         if framework
         else [],
     }
-    return [
+    source = plan.source_build
+    of_source = source_probes(plan, source, plan.framework, lock) if source and plan.framework else []
+    checks = [
         Probe("tools", "tools.py", tools, 180),
         Probe("versions", "versions.py", versions, 300),
+        *of_source[:1],
         *([Probe("framework", f"{framework.name}_works.py", {}, 300)] if framework else []),
         Probe("libraries", "libraries.py", _libraries(plan, lock), 300),
         *(_import_probe(plan, extension) for extension in plan.extensions),
         Probe("extension", "extension.py", {"script": f"{samples}/run.py"}, 900),
         *(_cuda_probes(plan, plan.cuda, f"{samples}/run_cuda.py", gpus) if plan.cuda else []),
         *debug_probes(plan, gpus),
+        *of_source[1:],
     ]
+    left_out = source.skips if source else {}
+    return [replace(check, why_skipped=left_out.get(check.id, check.why_skipped)) for check in checks]
 
 
 def _import_probe(plan: Plan, extension: ExtensionPlan) -> Probe:
     expected = {
         "installed": f"{layout.EXTENSIONS}/{extension.name}/installed.json",
-        "framework": plan.framework and plan.framework.name,
+        "framework": plan.python_framework and plan.python_framework.name,
         "modules": extension.spec.modules,
         "has_symbols": extension.spec.build_type != "release",
     }
@@ -62,7 +71,7 @@ def _libraries(plan: Plan, lock: LockedEnvironment) -> dict[str, Any]:
     cuda = plan.cuda
     toolkit = [layout.ENV_PREFIX, *([layout.BASE_CUDA] if cuda and cuda.in_base else [])]
     return {
-        "framework": plan.framework and plan.framework.name,
+        "framework": plan.python_framework and plan.python_framework.name,
         "cuda": cuda and cuda.version,
         "cudnn": cudnn_version(plan, lock),
         "folders": {"cuDNN": [layout.ENV_PREFIX], "cuBLAS": toolkit, "CUDA runtime": toolkit},
@@ -75,9 +84,12 @@ def _cuda_probes(plan: Plan, cuda: CudaPlan, script: str, gpus: ContainerGpus) -
     )
     compiles = not no_nvcc and "cuda-extension" not in plan.project.spec.skip_checks
     extension = {"script": script, "cuda": cuda.version, "archs": cuda.archs}
-    on_gpu = {"framework": plan.framework and plan.framework.name, "script": script if compiles else None}
+    on_gpu = {
+        "framework": plan.python_framework and plan.python_framework.name,
+        "script": script if compiles else None,
+    }
     nothing_to_run = (
-        None if plan.framework or compiles else "there is no framework, and no .cu op, to run on it"
+        None if plan.python_framework or compiles else "there is no framework, and no .cu op, to run on it"
     )
     return [
         Probe("cuda-extension", "cuda_extension.py", extension, 1800, why_skipped=no_nvcc),

@@ -21,7 +21,7 @@ _TENSOR = "shape=[3], dtype=int64, device=cpu, [1, 2, 3]"
 
 
 def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
-    framework, samples = plan.framework, _Samples(plan)
+    framework, samples = plan.python_framework, _Samples(plan)
     exported = _exported(plan, of_defaults=True)
 
     def check(kind: str, *replays: dict[str, Any], why_skipped: str | None = None) -> Probe:
@@ -32,16 +32,14 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
 
     script, in_python, in_cpp = samples.path("run.py"), samples.in_python, samples.in_cpp
     steps_into = {"steps_into": framework.name} if framework else {}
-    in_main = samples.stop(
-        "envforge_main.cpp", {"rows": "3"}, "torch" if samples.name == "torch" else "plain"
-    )
+    in_main = samples.stop("envforge_main.cpp", {"rows": "3"}, _linked_to(plan) or "plain")
     probes = []
     if framework:
         launcher = [*map(editor_text, launcher_words(framework, 2))]
         expected: dict[str, Any] = {"launcher": launcher, "script": samples.path("all_reduce.py")}
         probes.append(Probe("distributed", "distributed.py", expected, 300))
-    if samples.name == "torch":
-        expected = {"exported": exported, "name": defaults.GDB_ON_CPP, "file": in_main["file"]}
+    if _linked_to(plan):
+        expected = {**cpp_sample(plan), "framework": _linked_to(plan), "has_package": bool(framework)}
         probes.append(Probe("cpp-program", "cpp_program.py", expected, _SECONDS))
     probes += [
         check("python", on(script, defaults.PYTHON, in_python | steps_into)),
@@ -64,6 +62,17 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
             check("cuda-gdb", on(samples.path("run_cuda.py"), defaults.CUDA_GDB, in_kernel), why_skipped=why)
         )
     return probes
+
+
+def _linked_to(plan: Plan) -> str | None:
+    """The framework that a C++ program can link to. Paddle's wheel has no library for that."""
+    name = plan.framework.name if plan.framework else None
+    return name if name == "torch" or not plan.python_framework else None
+
+
+def cpp_sample(plan: Plan) -> dict[str, Any]:
+    file = f"{SAMPLES_IN_IMAGE}/{_linked_to(plan)}/envforge_main.cpp"
+    return {"exported": _exported(plan, of_defaults=True), "name": defaults.GDB_ON_CPP, "file": file}
 
 
 def launch_probe(plan: Plan, launch: Launch, gpus: ContainerGpus) -> Probe:
@@ -95,7 +104,7 @@ def _replay(id: str, exported: object, replays: list[Any], seconds: int, why_ski
 
 def _exported(plan: Plan, *, of_defaults: bool) -> dict[str, dict[str, Any]]:
     """From the files that the editor reads. Beside a spec's own entries, the defaults are not in them."""
-    launches = defaults.default_launches(plan.framework, plan.cuda) if of_defaults else plan.launches
+    launches = defaults.default_launches(plan.python_framework, plan.cuda) if of_defaults else plan.launches
     members = launch_members(launches)
     if not (of_defaults and plan.launches):
         for slot in (CONFIGURATIONS, COMPOUNDS, TASKS):
@@ -108,9 +117,9 @@ def _exported(plan: Plan, *, of_defaults: bool) -> dict[str, dict[str, Any]]:
 
 class _Samples:
     def __init__(self, plan: Plan) -> None:
-        self.name = plan.framework.name if plan.framework else "plain"
+        self.name = plan.python_framework.name if plan.python_framework else "plain"
         self.in_python = self.stop("run.py", {"a": "[1, 2, 3]"})
-        values = {"a": _TENSOR, "rows": "3"} if plan.framework else {"rows": "3"}
+        values = {"a": _TENSOR, "rows": "3"} if plan.python_framework else {"rows": "3"}
         self.in_cpp = self.stop("envforge_op.cpp", values) | {"python_frame": 'run.py", line'}
 
     def path(self, file: str, folder: str | None = None) -> str:

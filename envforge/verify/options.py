@@ -44,7 +44,7 @@ def container_options(service: Service, user: str, *, offline: bool) -> dict[str
         "mounts": [
             Mount(volume["target"], volume.get("source"), volume["type"], volume.get("read_only", False))
             for volume in settings["volumes"]
-            if volume["target"] not in (layout.WORKSPACE, layout.CACHE)
+            if volume["target"] not in (layout.WORKSPACE, layout.CACHE, layout.CHECKOUT)
         ],
     }
 

@@ -123,7 +123,6 @@ FAULTS = {
     "size": ("# " + "x" * 300_000, "1:1", "limit of 256 KiB"),
 }
 NOT_SUPPORTED_YET = [
-    "build_from_source: true",
     "image: a/b",
     "platforms: [linux/arm64]",
     "matrix: {python: [3.11]}",

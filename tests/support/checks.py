@@ -3,7 +3,7 @@
 import json
 
 from envforge.host.gpus import has_container_toolkit, host_gpus
-from envforge.plan.checks import BUILT_IN_CHECKS, CUDA_CHECKS
+from envforge.plan.checks import BUILT_IN_CHECKS, CUDA_CHECKS, SOURCE_CHECKS
 
 ON_A_GPU = "passed" if has_container_toolkit() and host_gpus() else "skipped"
 _NOT_FOR = {
@@ -14,7 +14,11 @@ _NOT_FOR = {
 
 
 def statuses(framework):
-    return {id: "passed" for id in BUILT_IN_CHECKS if id not in (*CUDA_CHECKS, *_NOT_FOR[framework])}
+    return {
+        id: "passed"
+        for id in BUILT_IN_CHECKS
+        if id not in (*CUDA_CHECKS, *SOURCE_CHECKS, *_NOT_FOR[framework])
+    }
 
 
 def statuses_with_cuda(framework):

@@ -13,12 +13,12 @@ sources:
 repo: https://github.com/PaddlePaddle/Paddle
 # Its CMake files run git, both in the tree and in the submodules.
 keeps_git: true
-# Every tensor passes through this file.
-sample_file: paddle/phi/core/dense_tensor.cc
+# Every tensor passes through here.
+sample: {file: paddle/phi/core/dense_tensor.cc, function: 'phi::DenseTensor::DenseTensor'}
 
 # Every row that fits counts.
 requires:
-  - packages: ['cmake>=3.18,<4', pyyaml, jinja2, pillow, opt-einsum==3.3.0]
+  - packages: ['cmake>=3.21,<4', pyyaml, jinja2, pillow, opt-einsum==3.3.0]
   - {when: '<2.5', packages: ['protobuf>=3.1.0,<=3.20.0', 'requests>=2.20.0', six]}
   - {when: '>=2.5', packages: ['protobuf>=3.20.2', httpx]}
   - {when: '<2.5.2', packages: [paddle-bfloat==0.1.7]}
@@ -55,6 +55,7 @@ commands:
         - cmake -S . -B build -GNinja '-DCMAKE_BUILD_RPATH=$ORIGIN' "$@"
         - ulimit -Sn 8192 || true; cmake --build build --target inference_lib_dist
       parts: {.: build/paddle_inference_install_dir}
+      sample: {file: paddle/fluid/inference/api/api.cc, function: 'paddle::get_version'}
 
 # Checks of what a switch leaves out.
 skips:

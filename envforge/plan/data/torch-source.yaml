@@ -12,7 +12,9 @@ sources:
     share/cmake/Caffe2/public/cuda.cmake in the wheels for the oldest CUDA; the README for the oldest cuDNN;
     spack/spack-packages py_torch for the newest of each; issue 150167 for CMake 4. That CUDA 13 needs 2.9 is
     inferred from the builds that were published
-  unneeded: check_submodules in setup.py, later cmake/PreBuildSteps.cmake
+  unneeded: >-
+    check_submodules in setup.py, later cmake/PreBuildSteps.cmake. Which switch does without which submodule is
+    inferred from their names
 
 repo: https://github.com/pytorch/pytorch
 companions:
@@ -20,8 +22,8 @@ companions:
   torchaudio: https://github.com/pytorch/audio
 version_file: version.txt
 keeps_git: false
-# Every tensor passes through this file.
-sample_file: c10/core/TensorImpl.cpp
+# Every tensor passes through here.
+sample: {file: c10/core/TensorImpl.cpp, function: 'c10::TensorImpl::TensorImpl'}
 
 # Every row that fits counts.
 requires:
@@ -35,7 +37,7 @@ requires:
   - {when: '>=2.5,<2.7', packages: ['sympy==1.13.1']}
   - {when: '>=2.7', packages: ['sympy>=1.13.3']}
   - {when: '>=2.9', packages: [build, 'networkx>=2.5.1', 'fsspec>=0.8.5']}
-  - {when: '<2.8', packages: ['cmake>=3.18,<4']}
+  - {when: '<2.8', packages: ['cmake>=3.21,<4']}
   - {when: '<2.10', packages: ['setuptools<80']}
   - {when: '>=2.10,<2.13', packages: ['setuptools>=70.1,<82']}
   - {when: '>=2.13', packages: ['setuptools>=77.0.3,<82', 'packaging>=24.2']}
@@ -81,10 +83,25 @@ commands:
 renamed: {NO_TEST: BUILD_TEST, NO_MIOPEN: USE_ROCM, NO_QNNPACK: USE_PYTORCH_QNNPACK}
 # CMake variables that have the last word on a switch.
 decided_by: {USE_CUDNN: CAFFE2_USE_CUDNN}
+# What the `source` check imports. Caffe2 is left out by default, and gone from 2.4.
+imports:
+  - {when: '<2.4', if: BUILD_CAFFE2=1, packages: [caffe2.python.core]}
 # Checks of what a switch leaves out.
 skips:
   USE_DISTRIBUTED=0: [distributed, 'debug:launcher']
 # The submodules that a setting does without. Wildcards are allowed.
-# PyTorch refuses any empty one, even where nothing would compile it, unless USE_SYSTEM_LIBS is set.
 unneeded:
   USE_SYSTEM_LIBS=1: ['*']
+  USE_SYSTEM_SLEEF=1: [third_party/sleef]
+  USE_CUDA=0: [third_party/cub, third_party/cudnn_frontend, third_party/cutlass, third_party/flash-attention, third_party/nccl/nccl]
+  USE_SYSTEM_NCCL=1: [third_party/nccl/nccl]
+  USE_ROCM=0: [third_party/aiter, third_party/composable_kernel]
+  BUILD_TEST=0: [third_party/benchmark]
+  USE_DISTRIBUTED=0: [third_party/gloo, third_party/tensorpipe]
+  USE_FBGEMM=0: [third_party/fbgemm]
+  USE_MKLDNN=0: [third_party/ideep]
+  USE_NNPACK=0: [third_party/NNPACK]
+  USE_XNNPACK=0: [third_party/XNNPACK]
+  USE_ITT=0: [third_party/ittapi]
+# Its setup.py refuses even those if they are empty, so the image's copy of each gets the files that it looks for.
+placeholders: [LICENSE, third_party/asmjit/CMakeLists.txt, external/asmjit/CMakeLists.txt]

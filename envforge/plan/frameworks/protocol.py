@@ -1,10 +1,20 @@
 """What the stages need to know of a framework."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 from envforge.plan.model import FrameworkPlan, Index, Request
+from envforge.plan.source.model import Owned, Wanted
 from envforge.spec.rows import CPU, Release
+
+
+@dataclass(frozen=True)
+class CppInstall:
+    folder: str
+    include_folders: tuple[str, ...]
+    variables: Mapping[str, str]
+    """What the image sets, for CMake to find it."""
 
 
 class Framework(Protocol):
@@ -26,6 +36,21 @@ class Framework(Protocol):
     @property
     def include_folders(self) -> tuple[str, ...]:
         """Where its C++ headers are, below site-packages."""
+
+    @property
+    def switch_prefix(self) -> str:
+        """What the switches of its source build start with."""
+
+    @property
+    def switch_values(self) -> tuple[str, str]:
+        """Off and on, as all of its build files read them."""
+
+    @property
+    def cpp_install(self) -> CppInstall:
+        """Its C++ libraries, where they are built alone."""
+
+    def source_variables(self, wanted: Wanted) -> Mapping[str, Owned]:
+        """What the spec's own keys set for its source build."""
 
     def distribution(self, flavour: str) -> str:
         """Its name to pip."""

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from envforge.plan.facts import framework_facts
-from envforge.plan.frameworks.protocol import build_tag
+from envforge.plan.frameworks.protocol import CppInstall, build_tag
 from envforge.plan.model import FrameworkPlan, Index, Request
+from envforge.plan.source.model import CMAKE_BUILD_TYPES, Owned, Wanted
 from envforge.spec.rows import Release
 
 
@@ -14,6 +15,29 @@ class Torch:
     cpu_is_on_pypi = False
     arch_variable = "TORCH_CUDA_ARCH_LIST"
     include_folders = ("torch/include", "torch/include/torch/csrc/api/include")
+    switch_prefix = "USE_"
+    switch_values = ("0", "1")
+    cpp_install = CppInstall(
+        "/opt/libtorch",
+        ("include", "include/torch/csrc/api/include"),
+        {"Torch_DIR": "/opt/libtorch/share/cmake/Torch"},
+    )
+
+    def source_variables(self, wanted: Wanted) -> Mapping[str, Owned]:
+        def switch(is_on: object, key: str) -> Owned:
+            return Owned(str(int(bool(is_on))), key)
+
+        build_type = "build_from_source.build_type"
+        return {
+            "PYTORCH_BUILD_VERSION": Owned(wanted.version, "torch"),
+            "PYTORCH_BUILD_NUMBER": Owned("0", "torch"),
+            "DEBUG": switch(wanted.build_type == "debug", build_type),
+            "REL_WITH_DEB_INFO": switch(wanted.build_type == "relwithdebinfo", build_type),
+            "CMAKE_BUILD_TYPE": Owned(CMAKE_BUILD_TYPES[wanted.build_type], build_type),
+            "USE_CUDA": switch(wanted.archs, "cuda"),
+            "USE_CUDNN": switch(wanted.has_cudnn, "cudnn" if wanted.archs else "cuda"),
+            **({self.arch_variable: Owned(";".join(wanted.archs), "cuda.archs")} if wanted.archs else {}),
+        }
 
     def distribution(self, flavour: str) -> str:
         return "torch"

@@ -1,5 +1,7 @@
 """What the editor needs to read the code: the interpreter, the languages of files, and include paths."""
 
+import posixpath
+
 from envforge.common import layout
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan
@@ -12,7 +14,6 @@ PYTHON_SETTINGS = {
 
 
 def settings_members(plan: Plan) -> Members:
-    in_package = FRAMEWORKS[plan.framework.name].include_folders if plan.framework else ()
     is_condas = plan.framework and plan.framework.source == "conda-forge"
     properties = {
         "name": "envforge",
@@ -20,7 +21,7 @@ def settings_members(plan: Plan) -> Members:
         "cppStandard": "c++20",
         "includePath": [
             "${workspaceFolder}/**",
-            *(f"{layout.LINKS}/site-packages/{folder}" for folder in in_package),
+            *_framework_headers(plan),
             f"{layout.LINKS}/python-include",
             *([f"{layout.ENV_PREFIX}/include"] if is_condas or plan.project.spec.packages.conda else []),
             *([f"{layout.CUDA_HOME}/include"] if plan.cuda and plan.cuda.has_nvcc else []),
@@ -32,3 +33,13 @@ def settings_members(plan: Plan) -> Members:
         ASSOCIATIONS: {"**/include/c++/**": "cpp", "*.cu": "cuda-cpp", "*.cuh": "cuda-cpp"},
         CPP_PROPERTIES: {"envforge": properties},
     }
+
+
+def _framework_headers(plan: Plan) -> list[str]:
+    if plan.framework is None:
+        return []
+    framework = FRAMEWORKS[plan.framework.name]
+    if plan.python_framework:
+        return [f"{layout.LINKS}/site-packages/{folder}" for folder in framework.include_folders]
+    install = framework.cpp_install
+    return [posixpath.normpath(f"{install.folder}/{folder}") for folder in install.include_folders]

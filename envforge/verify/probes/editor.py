@@ -34,6 +34,13 @@ def prepared(exported: Any, name: str, variables: dict[str, str]) -> list[Any]:
     return [one for half in halves for one in prepared(exported, half, variables)] or [entry]
 
 
+def compiled_sample(sample: Any) -> str:
+    """The program that the entry for the current C++ file makes of it."""
+    variables = {"workspaceFolder": os.environ["WORKSPACE"], "file": sample["file"]}
+    (entry,) = prepared(sample["exported"], sample["name"], variables)
+    return str(entry["program"])
+
+
 def _named(members: Any, name: str, file: str) -> Any:
     require(name in members, f"{file} lacks `{name}`; run `envforge render`")
     return members[name]

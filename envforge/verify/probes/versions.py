@@ -28,7 +28,7 @@ def check(expected: Any) -> str:
     for index, name in enumerate(expected["modules"]):
         module = importlib.import_module(name)
         require(
-            Path(expected["prefix"]) in Path(module.__file__ or "").parents,
+            any(Path(home) in Path(module.__file__ or "").parents for home in expected["homes"]),
             f"{name} comes from {module.__file__}",
         )
         if index == 0:

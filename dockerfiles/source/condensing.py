@@ -1,0 +1,78 @@
+"""Runs a build's command, and prints what BuildKit has room for: it cuts a step's log at 2 MiB."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+import time
+from collections import deque
+
+from source_recipe import TREE
+
+_TARGET = re.compile(r"\s*\[(\d+)/(\d+)\] (.*)")
+_ROUTINE = re.compile(
+    r"\s*(-- (Installing|Up-to-date|Set .*runtime path)|copying |creating |adding |Copying )"
+)
+_ERROR = re.compile(r"\s*(FAILED: |CMake Error|ninja: error|Traceback )")
+_ROOM = 2**20
+_SECONDS_BETWEEN_COUNTS = 3
+_LINES_OF_AN_ERROR = 12
+
+
+class Condenser:
+    def __init__(self) -> None:
+        self._room = _ROOM
+        self._total = 0
+        self._counted_at = 0.0
+        self._error: list[str] = []
+        self._withheld: deque[str] = deque(maxlen=_LINES_OF_AN_ERROR)
+
+    def read(self, line: str) -> None:
+        if target := _TARGET.match(line):
+            self._count(int(target[1]), int(target[2]), target[3])
+        elif not _ROUTINE.match(line):
+            line = line[:300]
+            if (self._error or _ERROR.match(line)) and len(self._error) < _LINES_OF_AN_ERROR:
+                self._error += [line] if line.strip() else []
+            self._room -= len(line)
+            if self._room > 0:
+                print(line, flush=True)
+            else:
+                self._withheld.append(line)
+
+    def _count(self, done: int, total: int, what: str) -> None:
+        # A third party's own, smaller build may report in between.
+        if total * 2 >= self._total:
+            self._total, now = total, time.monotonic()
+            if done == total or now - self._counted_at > _SECONDS_BETWEEN_COUNTS:
+                self._counted_at = now
+                print(f"{done} of {total} targets: {what[:80]}", flush=True)
+
+    @property
+    def account(self) -> list[str]:
+        """The first error comes last, where envforge looks."""
+        return [*self._withheld, *self._error]
+
+
+def run(
+    command: str, label: str, variables: dict[str, str], arguments: list[str], *, condensed: bool
+) -> None:
+    words = ["bash", "-e", "-o", "pipefail", "-c", command, label, *arguments]
+    condenser = Condenser()
+    with subprocess.Popen(
+        words,
+        cwd=TREE,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            if condensed:
+                condenser.read(line.rstrip())
+            else:
+                print(re.sub(r"^  ", "", line), end="", flush=True)  # or the editor would not find a file
+    if process.returncode:
+        sys.exit("\n".join([*condenser.account, f"{label} ended with exit status {process.returncode}"]))

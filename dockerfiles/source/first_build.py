@@ -1,0 +1,97 @@
+"""A step of the image build: copies the framework's source, builds it, and notes what it was."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from compiling import build_variables, compile_tree
+from condensing import run
+from mirroring import FILTERED, git, link_python, mirror
+from outputs import keep_only_sources
+from source_recipe import HERE, SITE, TREE, Recipe, remember
+
+_MOUNTED = Path("/mnt/source")
+_CCACHE = {
+    "CCACHE_DIR": "/var/cache/envforge/source-ccache",
+    # A debug build does not fit in the default 5 GB.
+    "CCACHE_MAXSIZE": "40G",
+    # The same compiler has another time stamp in a layer that was built again.
+    "CCACHE_COMPILERCHECK": "content",
+}
+
+
+def main(recipe: Recipe) -> None:
+    _copy_source(recipe)
+    version = TREE / (recipe.version_file or "")
+    remember(
+        "built", {"commit": _commit(), "version": version.read_text().strip() if version.is_file() else None}
+    )
+    variables = {**_CCACHE, **build_variables(recipe)}
+    for index, command in enumerate(recipe.before):
+        run(command, f"before[{index}]", variables, [], condensed=True)
+    if missing := [
+        file for file in recipe.symbols if not (TREE / file).exists() and not file.startswith("build/")
+    ]:
+        sys.exit(
+            f"The source has no {missing[0]}. Under `symbols`, name a file by its path from the tree's top."
+        )
+    _fill_unneeded_submodules(recipe)
+    compile_tree(recipe, variables, condensed=True)
+    if recipe.mode == "develop":
+        _prepare_rebuilding(recipe)
+    else:
+        keep_only_sources()
+    if recipe.mount and recipe.mode != "libtorch":
+        # In the source's own folder, Python would otherwise import the package that is not built.
+        shutil.copy(HERE / "envforge_editable.py", SITE)
+        hook = f"import envforge_editable; envforge_editable.prefer({str(SITE)!r}, [{recipe.name!r}])\n"
+        (SITE / "envforge-source.pth").write_text(hook)
+    shutil.copy(HERE / "envforge-source", "/opt/envforge/bin")
+    folders = (TREE, HERE, sys.prefix, recipe.cpp_install, recipe.mount or TREE)
+    subprocess.run(["/opt/envforge/scripts/share", *filter(os.path.exists, folders)], check=True)
+
+
+def _copy_source(recipe: Recipe) -> None:
+    if not any(_MOUNTED.iterdir()):
+        sys.exit("This build needs the source: add `--build-context source=FOLDER`.")
+    if recipe.mount is None:
+        shutil.copytree(_MOUNTED, TREE, symlinks=True)
+        return
+    TREE.mkdir()
+    mirror(_MOUNTED)
+    for marker in _MOUNTED.rglob(".git") if recipe.keeps_git else ():
+        copy = TREE / marker.relative_to(_MOUNTED)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["cp", "-R", marker, copy], check=True)
+
+
+def _fill_unneeded_submodules(recipe: Recipe) -> None:
+    for folder in (TREE / path for path in recipe.unneeded if "*" not in recipe.unneeded):
+        if not any(folder.glob("*")):
+            for name in recipe.placeholders:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).touch()
+
+
+def _commit() -> str | None:
+    if (_MOUNTED / FILTERED).exists():
+        return (_MOUNTED / FILTERED).read_text() or None
+    return git(_MOUNTED, "rev-parse", "HEAD").strip() if (_MOUNTED / ".git").exists() else None
+
+
+def _prepare_rebuilding(recipe: Recipe) -> None:
+    shim = [os.environ["CC"], "-shared", "-fPIC", f"{HERE}/not_ours.c", "-o", f"{HERE}/not_ours.so", "-ldl"]
+    subprocess.run(shim, check=True)
+    for folder in filter(None, (str(TREE), recipe.mount)):
+        for pattern in (folder, f"{folder}/*"):
+            git(TREE, "config", "--system", "--add", "safe.directory", pattern)
+    if recipe.mount and not recipe.wheel:
+        link_python(recipe.name, Path(recipe.mount), is_mounted=False)
+
+
+if __name__ == "__main__":
+    main(Recipe.load())

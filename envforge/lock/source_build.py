@@ -1,0 +1,66 @@
+"""Pins the commit that a framework is built from, and the packages that its build needs."""
+
+import shlex
+from dataclasses import replace
+
+from envforge.common.git import commit_of
+from envforge.common.hashing import digest
+from envforge.errors import InputError
+from envforge.host.settings import Settings
+from envforge.lock.git_source import remote_commit
+from envforge.lock.model import LockedSource, PipPins
+from envforge.lock.pip import PipQuestion, solve_pip
+from envforge.plan.model import Plan
+from envforge.plan.source.model import Folder, SourcePlan
+
+
+def source_asked(plan: Plan) -> str | None:
+    """How it is compiled is no part of this."""
+    if plan.source_build is None:
+        return None
+    origin = plan.source_build.origin
+    return digest(_local_commit(plan, origin) if isinstance(origin, Folder) else (origin.url, origin.ref))
+
+
+def is_source_stale(plan: Plan, pin: LockedSource | None, pip: PipPins) -> bool:
+    needed = set(plan.requests.for_source_build) & {package.name for package in pip.packages}
+    return source_asked(plan) != (pin and pin.asked) or not needed <= set(pin.built_with if pin else ())
+
+
+def pin_commit(plan: Plan, source: SourcePlan, kept: LockedSource | None, settings: Settings) -> str | None:
+    origin = source.origin
+    if isinstance(origin, Folder):
+        return _local_commit(plan, origin)
+    if kept and kept.asked == source_asked(plan):
+        return kept.commit
+    try:
+        return remote_commit(origin.url, origin.ref, settings)
+    except InputError as error:
+        error.place = origin.place
+        raise
+
+
+def packages_for_build(
+    plan: Plan, question: PipQuestion, pins: PipPins, settings: Settings
+) -> tuple[str, ...]:
+    """With their dependencies. The rest come after the build, so that adding one compiles nothing."""
+    requests = tuple(
+        request for request in question.requests if request.name in plan.requests.for_source_build
+    )
+    part = solve_pip(replace(question, requests=requests), pins.packages, settings)
+    return tuple(package.name for package in part.packages)
+
+
+def _local_commit(plan: Plan, folder: Folder) -> str | None:
+    if not folder.is_checkout:
+        return None
+    head = commit_of(folder.path, "HEAD")
+    if folder.ref and (head is None or commit_of(folder.path, folder.ref) != head):
+        git = f"git -C {shlex.quote(str(folder.path))}"
+        raise InputError(
+            f"{folder.typed} is not at {folder.ref}",
+            f"Run `{git} checkout --recurse-submodules {folder.ref}`; or remove `ref` to build it as it is.",
+            place=folder.place,
+        )
+    # Committing a lock that is in the checkout would make it stale.
+    return None if plan.project.workspace.is_relative_to(folder.path) else head

@@ -1,0 +1,1 @@
+"""Planning a framework's build from its source."""

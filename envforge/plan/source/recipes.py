@@ -1,0 +1,76 @@
+"""data/*-source.yaml, as typed values."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import TypeVar
+
+from pydantic import Field
+
+from envforge.plan.facts import Rule, load_data
+from envforge.plan.source.model import Commands, Sample, truth
+from envforge.spec.validation import Section
+
+
+class Row(Rule):
+    setting: str | None = Field(None, alias="if")
+
+
+class Packages(Row):
+    packages: tuple[str, ...]
+
+
+class Defaults(Row):
+    variables: dict[str, str] = Field(alias="set")
+
+
+class Limits(Rule):
+    cuda: str = ""
+    cudnn: str = ""
+
+
+class Modes(Rule):
+    install: Commands
+    develop: Commands
+    libtorch: Commands
+
+
+class Recipes(Section):
+    sources: dict[str, str]
+    repo: str
+    companions: dict[str, str] = {}
+    version_file: str | None = None
+    keeps_git: bool
+    sample: Sample
+    requires: tuple[Packages, ...]
+    conda: tuple[Packages, ...]
+    variables: tuple[Defaults, ...]
+    limits: tuple[Limits, ...]
+    commands: tuple[Modes, ...]
+    renamed: dict[str, str] = {}
+    decided_by: dict[str, str] = {}
+    imports: tuple[Packages, ...] = ()
+    skips: dict[str, tuple[str, ...]]
+    unneeded: dict[str, tuple[str, ...]]
+    placeholders: tuple[str, ...] = ()
+
+
+RowT = TypeVar("RowT", bound=Row)
+
+
+@cache
+def recipes_of(name: str) -> Recipes:
+    return Recipes.model_validate(load_data(f"{name}-source"))
+
+
+def agree(one: str, other: str) -> bool:
+    return one.lower() == other.lower() or (truth(one) is not None and truth(one) == truth(other))
+
+
+def holds(setting: str | None, variables: Mapping[str, str]) -> bool:
+    """`setting` is NAME=VALUE, or `always`."""
+    name, _, value = (setting or "always").partition("=")
+    return name == "always" or (name in variables and agree(variables[name], value))
+
+
+def fitting(rows: Iterable[RowT], version: str, variables: Mapping[str, str]) -> Iterator[RowT]:
+    return (row for row in rows if row.covers(version) and holds(row.setting, variables))

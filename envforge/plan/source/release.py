@@ -1,0 +1,76 @@
+"""The release that a source build is of, and the CUDA and cuDNN that its source takes."""
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from envforge.common.words import listed
+from envforge.errors import InputError
+from envforge.plan.facts import cuda_facts, known_toolkits
+from envforge.plan.flavours import best_flavour, cuda_versions, suits, wanted_flavour
+from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests, major, starts_with
+from envforge.plan.source.model import truth
+from envforge.plan.source.recipes import recipes_of
+from envforge.plan.source.switches import typed_variables
+from envforge.spec.cuda import AUTO, NONE
+from envforge.spec.project import Project
+from envforge.spec.rows import CPU, Release
+from envforge.spec.source_build import KEY, SourceBuild
+
+
+def refuse_unbuildable(project: Project) -> None:
+    if project.spec.build_from_source is None:
+        return
+    if project.spec.framework is None:
+        remedy = "Add `torch:` or `paddle:`, with the release that the source is of."
+        raise InputError("there is no framework to build", remedy, place=project.place(KEY))
+    name, wanted = project.spec.framework
+    if wanted.kind != "wheel":
+        cause = f"{name} cannot both come from {wanted.source} and be built from source"
+        raise InputError(cause, f"Remove `from` or `{KEY}`.", place=project.place(name, "from"))
+
+
+def _limits(name: str, version: str, of: str) -> SpecifierSet:
+    rows = (row for row in recipes_of(name).limits if row.covers(version))
+    return SpecifierSet(",".join(filter(None, (getattr(row, of) for row in rows))))
+
+
+def source_flavour(project: Project, name: str, version: str, release: Release) -> str:
+    """A CUDA that has a wheel, if the spec allows one, since that is what upstream tests."""
+    wanted, limits = wanted_flavour(project), _limits(name, version, "cuda")
+    if wanted == CPU:
+        return CPU
+    known = cuda_versions(known_toolkits(project.spec.compatibility))
+    usable = [toolkit for toolkit in ([wanted] if "." in wanted else known) if toolkit in limits]
+    if flavour := best_flavour(name, release, release.wheels, wanted) or next(
+        (toolkit for toolkit in reversed(usable) if suits(toolkit, wanted)), None
+    ):
+        return flavour
+    raise InputError(
+        f"the source of {name} {version} does not build with CUDA {wanted}",
+        f"Choose {listed((toolkit for toolkit in known if toolkit in limits), 'or')}, or another release.",
+        place=project.place("cuda", "version"),
+    )
+
+
+def source_cudnn(
+    project: Project, spec: SourceBuild, cuda: str, framework: FrameworkPlan
+) -> tuple[Cudnn | None, Decision, Requests] | None:
+    """None for a framework that has to have cuDNN, where the spec wants none."""
+    wanted, place = project.spec.cudnn, project.place("cudnn" if project.spec.cudnn != AUTO else "cuda")
+    switch = typed_variables(project, spec, framework.name).get("USE_CUDNN")
+    if wanted == NONE or (wanted == AUTO and switch and truth(switch.value) is False):
+        can_do_without = "USE_CUDNN" in recipes_of(framework.name).decided_by
+        return (None, Decision("cudnn", "none", "from the spec"), Requests()) if can_do_without else None
+    limits = _limits(framework.name, framework.version, "cudnn")
+    known = [version for version in cuda_facts().cudnn.get(major(cuda), ()) if version in limits]
+    texts, why = sorted(map(str, limits)), f"the newest known that the source of {framework} takes"
+    if wanted != AUTO:
+        known = [version for version in known if starts_with(version, wanted)]
+        if not known and not any(Version(version) in limits for version in (wanted, f"{wanted}.99")):
+            cause = f"the source of {framework} does not build with cuDNN {wanted}"
+            raise InputError(cause, f"Remove `cudnn`, or choose one that is {listed(texts)}.", place=place)
+        texts, why = [*texts, f"{wanted}.*"], "from the spec"
+    version = known[-1] if known else None if wanted == AUTO else wanted
+    request = Request("cudnn", f"cudnn {','.join(texts)}".strip(), place)
+    decision = Decision("cudnn", f"{version or 'as locked'} (conda-forge)", why)
+    return Cudnn(version), decision, Requests(conda=(request,))

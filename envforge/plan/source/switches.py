@@ -1,0 +1,100 @@
+"""The build's variables: the spec's own in today's spelling, those that its keys imply, and the defaults."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from envforge.errors import InputError, Place
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.source.model import CMAKE_BUILD_TYPES, Owned, Wanted, truth
+from envforge.plan.source.recipes import agree, fitting, recipes_of
+from envforge.spec.project import Project
+from envforge.spec.source_build import KEY, SourceBuild
+
+_SWITCH = re.compile(r"(USE|BUILD|WITH|ON)_(?!DIR$)\w+")
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A variable under `env`."""
+
+    value: str
+    text: str
+    """As it was written."""
+    place: Place
+
+
+def typed_variables(project: Project, spec: SourceBuild, framework: str) -> dict[str, Typed]:
+    variables: dict[str, Typed] = {}
+    for name, value in spec.env.items():
+        text, place = f"{name}={value}", project.tree.key_place([KEY, "env", name])
+        is_on = truth(value)
+        if name.startswith("NO_") and name != "NO_PROXY" and is_on is not None:
+            name, is_on = _todays_name(name, framework), not is_on
+        if is_on is not None and (_SWITCH.fullmatch(name) or value.lower() in ("true", "false")):
+            value = FRAMEWORKS[framework].switch_values[is_on]
+        if (other := variables.get(name)) and not agree(other.value, value):
+            raise InputError(f"{text} contradicts {other.text}", "Remove one.", place=place)
+        variables[name] = Typed(value, text, place)
+    return variables
+
+
+def _todays_name(name: str, framework: str) -> str:
+    return recipes_of(framework).renamed.get(name, FRAMEWORKS[framework].switch_prefix + name[len("NO_") :])
+
+
+def switch_notes(project: Project, typed: Mapping[str, Typed], framework: str) -> Iterator[str]:
+    for name, variable in typed.items():
+        if not variable.text.startswith(f"{name}="):
+            today = f"{name}={variable.value}"
+            yield f"{variable.place}: {framework} ignores {variable.text}, so it is taken for {today}"
+    for name, value in project.spec.env.items():
+        if truth(value) is not None and re.match(r"(USE|BUILD|WITH|NO)_|DEBUG$", name):
+            place = project.tree.key_place(["env", name])
+            yield f"{place}: the build of {framework} does not see {name}; its switches go under `{KEY}.env`"
+
+
+def with_build_type(wanted: Wanted, spec: SourceBuild, typed: Mapping[str, Typed], framework: str) -> Wanted:
+    """Where the spec has no `build_type`, a switch such as DEBUG may choose it."""
+    default = "release" if spec.symbols else "relwithdebinfo"
+    options = [
+        replace(wanted, build_type=build_type)
+        for build_type in ([spec.build_type] if spec.build_type else [default, *CMAKE_BUILD_TYPES])
+    ]
+    owned = FRAMEWORKS[framework].source_variables
+    return min(options, key=lambda option: len(_contradictions(typed, owned(option))))
+
+
+def all_variables(
+    typed: Mapping[str, Typed], owned: Mapping[str, Owned], framework: str, version: str
+) -> dict[str, str]:
+    for name in _contradictions(typed, owned):
+        variable, ours = typed[name], owned[name]
+        raise InputError(
+            f"{variable.text} contradicts the spec, which makes it {name}={ours.value}",
+            f"Remove it, and say what you want with `{ours.key}`.",
+            place=variable.place,
+        )
+    variables = {name: ours.value for name, ours in owned.items()}
+    variables |= {name: variable.value for name, variable in typed.items()}
+    defaults: dict[str, str] = {}
+    for row in fitting(recipes_of(framework).variables, version, variables):
+        defaults |= row.variables
+    return defaults | variables
+
+
+def switches_among(variables: Mapping[str, Typed | Owned]) -> dict[str, bool]:
+    values = {name: truth(variable.value) for name, variable in variables.items() if _SWITCH.fullmatch(name)}
+    return {name: is_on for name, is_on in values.items() if is_on is not None}
+
+
+def _contradictions(typed: Mapping[str, Typed], owned: Mapping[str, Owned]) -> list[str]:
+    def plain(value: str) -> str:
+        """A list with any separator, and a version without its local part."""
+        return " ".join(re.split(r"[;,\s]+", re.sub(r"\+(?!PTX).*", "", value).strip()))
+
+    return [
+        name
+        for name in typed
+        if name in owned and not agree(plain(typed[name].value), plain(owned[name].value))
+    ]

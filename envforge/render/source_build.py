@@ -1,0 +1,75 @@
+"""How the framework is fetched and built, as the scripts in the image read it."""
+
+import json
+from typing import Any
+
+from envforge.common import layout
+from envforge.lock.model import Pins
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import FrameworkPlan, Plan
+from envforge.plan.source.model import Repository, SourcePlan
+from envforge.plan.source.recipes import holds, recipes_of
+from envforge.render import templates
+
+_SHARED_WITH_EXTENSIONS = ("envforge_editable.py", "jobs.py", "variables.py")
+
+
+def source_files(plan: Plan) -> dict[str, str]:
+    """Keyed by their paths in the build context."""
+    if not (plan.source_build and plan.framework):
+        return {}
+    shared = templates.scripts("compile")
+    return {
+        **templates.scripts("source"),
+        **(templates.scripts("clone") if isinstance(plan.source_build.origin, Repository) else {}),
+        **{f"source/{name}": shared[f"compile/{name}"] for name in _SHARED_WITH_EXTENSIONS},
+        "source/recipe.json": json.dumps(_recipe(plan.source_build, plan.framework), indent=2) + "\n",
+    }
+
+
+def clone_arguments(plan: Plan, pins: Pins) -> list[str]:
+    """Empty for a local tree."""
+    origin = plan.source_build and plan.source_build.origin
+    return [origin.url, str(pins.source.commit)] if isinstance(origin, Repository) and pins.source else []
+
+
+def _recipe(source: SourcePlan, framework: FrameworkPlan) -> dict[str, Any]:
+    recipes = recipes_of(framework.name)
+    return {
+        "name": framework.name,
+        "distribution": framework.distribution,
+        "mode": source.spec.mode,
+        "mount": source.folder and source.folder.mount,
+        "keeps_git": recipes.keeps_git,
+        "version_file": recipes.version_file,
+        "variables": source.variables,
+        "symbols": source.symbols,
+        "read_back": {
+            name: recipes.decided_by.get(name, name) for name in ("CMAKE_BUILD_TYPE", *source.read_back)
+        },
+        "unneeded": [
+            path
+            for setting, paths in recipes.unneeded.items()
+            if holds(setting, source.variables)
+            for path in paths
+        ],
+        "placeholders": recipes.placeholders,
+        "before": source.spec.before,
+        "commands": source.commands.run,
+        "wheel": source.commands.wheel,
+        "parts": source.commands.parts,
+        "cpp_install": FRAMEWORKS[framework.name].cpp_install.folder,
+    }
+
+
+def source_tasks(plan: Plan) -> dict[str, Any]:
+    if not (plan.source_build and plan.framework):
+        return {}
+    name, command = plan.framework.name, {"type": "process", "command": layout.SOURCE_COMMAND}
+    tasks: dict[str, Any] = {
+        f"envforge: uninstall and clean {name}": {**command, "args": ["clean"], "problemMatcher": []}
+    }
+    if plan.source_build.spec.mode == "develop":
+        rebuild = {**command, "args": ["rebuild"], "group": "build", "problemMatcher": ["$gcc"]}
+        tasks[f"envforge: rebuild {name}"] = rebuild
+    return {label: {"label": label, **task} for label, task in tasks.items()}
