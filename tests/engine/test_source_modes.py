@@ -12,7 +12,17 @@ import yaml
 from support.cli import docker, envforge, execute, write
 from support.network import mirror
 from support.packages import serving
-from support.sources import ADDITION, CHECKS, TORCH, archive, edit, repository, source_spec
+from support.sources import (
+    ADDITION,
+    CHECKS,
+    TORCH,
+    archive,
+    as_upstream,
+    edit,
+    instead_of_github,
+    repository,
+    source_spec,
+)
 
 SUM = "python -c 'import {0}; print(({0}.ones([2]) + {0}.ones([2])).tolist())'"
 
@@ -40,15 +50,12 @@ def as_stranger(image, script, *options):
 
 
 def test_install_from_upstream_at_the_versions_tag(locked_workspace, tmp_path):
-    commit = repository(tmp_path / "www", "torch", TORCH)
-    (tmp_path / "www/torch").rename(tmp_path / "www/pytorch")
-    (tmp_path / "sleef").symlink_to(tmp_path / "www/sleef")
+    commit = as_upstream(tmp_path, TORCH)
     build = {"env": {"NO_FBGEMM": 1, "USE_DISTRIBUTED": 0, "USE_FBGEM": 1}, "symbols": ADDITION, "jobs": 1}
     build["before"] = "echo $MAX_JOBS >before.txt"
     write("envforge.yaml", source_spec("torch", TORCH, checks=(*CHECKS, "distributed"), **build))
     with mirror(tmp_path) as git:
-        prefixes = f"https://github.com/pytorch/={git.url}/www/ https://github.com/sleef={git.url}/sleef"
-        result = envforge("build", "--json", env={"ENVFORGE_GIT_MIRRORS": prefixes}).ok()
+        result = envforge("build", "--json", env=instead_of_github(git)).ok()
 
     lock = yaml.safe_load((locked_workspace / "envforge.lock").read_text())
     assert lock["environments"]["default"]["platforms"]["linux/amd64"]["source"]["commit"] == commit
@@ -103,8 +110,9 @@ def test_develop_resumes_after_a_failure_and_rebuilds_one_file(locked_workspace,
 
     edit(tree / ADDITION, "a + b", "a - b")
     write(tree / "torch/__init__.py", (tree / "torch/__init__.py").read_text() + "print('live')\n")
-    script = f"""{SUM.format("torch")}; {task("envforge: rebuild torch")}; cd /checkout; {SUM.format("torch")}
-        gdb -batch -ex 'break /checkout/{ADDITION}:11' -ex run -ex 'info source' --args {SUM.format("torch")}"""
+    add = SUM.format("torch")
+    script = f"""{add}; {task("envforge: rebuild torch")}; cd /checkout; {add}
+        gdb -batch -ex 'break /checkout/{ADDITION}:11' -ex run -ex 'info source' --args {add}"""
     for printed in (in_container(script), as_stranger(image, script, f"--volume={tree}:/checkout")):
         assert printed.startswith("live\n[2.0, 2.0]\n")
         assert re.findall(r"Building \w+ object \S+/(\w+)", printed) == ["BinaryOps"]

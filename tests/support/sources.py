@@ -54,6 +54,18 @@ def repository(www, framework, version):
     return commit(tree, tag=f"v{version}")
 
 
+def as_upstream(www, version):
+    """torch, where a mirror of all GitHub would have it."""
+    commit = repository(www, "torch", version)
+    (www / "pytorch").mkdir(exist_ok=True)
+    (www / "torch").rename(www / "pytorch/pytorch")
+    return commit
+
+
+def instead_of_github(server):
+    return {"ENVFORGE_GIT_MIRRORS": f"https://github.com/={server.url}/"}
+
+
 def archive(folder, framework="torch"):
     """The tree as a release's archive unpacks: with no git, and with its submodule filled."""
     shutil.copytree(TREES / framework, folder, ignore=shutil.ignore_patterns("__pycache__"))
