@@ -27,7 +27,7 @@ fi
 verified=$(sed -e '/^services: {}$/d' -e 's/^#| //' compose.image.yaml 2>/dev/null || true)
 image=$(printf '%s\n' "$verified" | sed -n 's/^    image: //p')
 inputs=$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$image" 2>/dev/null || true)
-if [ "$inputs" = 5f504f5b1756 ]; then
+if [ "$inputs" = 00033e28a25f ]; then
     printf '%s\n' "$verified" >"$draft"
 else
     echo 'services: {}' >"$draft"

@@ -1,4 +1,4 @@
-# Builds the one file that SOURCE names, against libtorch where the image has it.
+# Builds the one file that SOURCE names, against the framework's C++ libraries where the image has them.
 cmake_minimum_required(VERSION 3.24)
 project(program C CXX)
 set(CMAKE_CXX_STANDARD 17)
@@ -15,4 +15,11 @@ if(DEFINED ENV{Torch_DIR} AND NOT SOURCE MATCHES "\\.c$")
   if(standard GREATER CMAKE_CXX_STANDARD)
     set_target_properties(program PROPERTIES CXX_STANDARD ${standard} CUDA_STANDARD ${standard})
   endif()
+elseif(DEFINED ENV{PADDLE_LIB} AND NOT SOURCE MATCHES "\\.c$")
+  file(GLOB third_parties "$ENV{PADDLE_LIB}/third_party/install/*/lib")
+  target_include_directories(program PRIVATE "$ENV{PADDLE_LIB}" "$ENV{PADDLE_LIB}/paddle/include")
+  target_link_directories(program PRIVATE "$ENV{PADDLE_LIB}/paddle/lib" ${third_parties})
+  # So that the run path serves the libraries that Paddle's own depend on.
+  target_link_options(program PRIVATE LINKER:--disable-new-dtags)
+  target_link_libraries(program PRIVATE paddle_inference)
 endif()

@@ -338,7 +338,7 @@ failures:
     says: ['Killed signal terminated program', 'internal compiler error: Killed', 'unable to execute command: Killed']
     cause: The compiler was killed, almost always because too many jobs ran at once for the memory.
     remedy: &fewer-jobs >-
-      For a build, lower an extension's `jobs`, or by hand MAX_JOBS; one CUDA job can take
+      For a build, lower the `jobs` of the extension or of `build_from_source`, or by hand MAX_JOBS; one CUDA job can take
       8 to 12 GB. Or give the machine or Docker more memory.
     sources: &memory [https://github.com/pytorch/pytorch/issues/108174, https://github.com/Dao-AILab/flash-attention/issues/1549]
     examples: 'c++: fatal error: Killed signal terminated program cc1plus'
