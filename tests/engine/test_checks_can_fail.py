@@ -6,7 +6,7 @@ import pytest
 from support.checks import skipping_all_but
 from support.cli import envforge, write
 
-from envforge.plan.checks import BUILT_IN_CHECKS
+from envforge.plan.checks import BUILT_IN_CHECKS, SOURCE_CHECKS
 
 SITE = "/opt/env/lib/python3.11/site-packages"
 STRIPPING_COMPILER = """cd /opt/env/bin
@@ -90,8 +90,11 @@ BREAKAGES = {
 
 
 def test_every_check_has_a_breakage():
+    """Those of a source build are broken in test_source_failures.py."""
     needing_a_gpu = {"gpu", "debug:cuda-gdb"}
-    assert {check for _, check, *_ in BREAKAGES.values()} | needing_a_gpu == set(BUILT_IN_CHECKS)
+    assert {check for _, check, *_ in BREAKAGES.values()} | needing_a_gpu == {*BUILT_IN_CHECKS} - {
+        *SOURCE_CHECKS
+    }
 
 
 @pytest.mark.parametrize(

@@ -51,13 +51,14 @@ def test_submodules_are_retried_and_a_killed_compiler_is_explained(tmp_path):
     before = [killer, "echo 'target_compile_options(c10 PRIVATE -B/tmp)' >>CMakeLists.txt"]
     refusals = [503] * 5  # git itself tries twice
     with running(partial(_Flaky, directory=tmp_path), refusals=refusals) as git:
-        result = build(repo=f"{git.url}/torch/.git", before=before)
+        result = build(repo=f"{git.bare_url}/torch/.git", before=before)
         assert (refusals, "fetch its submodules: done" in result.err) == ([], True)
         assert (result.status, "the build failed at: build the framework" in result.err) == (1, True)
         assert "too many jobs ran at once" in result.err
 
         again = build(
-            repo=f"{git.url}/torch/.git", before="mkdir build; touch build/CMakeCache.txt; ninja -C build"
+            repo=f"{git.bare_url}/torch/.git",
+            before="mkdir build; touch build/CMakeCache.txt; ninja -C build",
         )
     assert ("fetch its submodules: cached" in again.err, "ninja has no build file" in again.err) == (
         True,

@@ -18,9 +18,9 @@ class Tensor(ctypes.Structure):
         return self._data[: self._numel]
 
 
-def ones(size):
+def ones(shape):
     result = Tensor()
-    _C.library.ones(ctypes.byref(result), ctypes.c_long(size))
+    _C.library.ones(ctypes.byref(result), ctypes.c_long(*shape))
     return result
 
 
