@@ -16,6 +16,7 @@ from envforge.plan.extensions.planning import plan_extensions
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.launch.entries import plan_launches
+from envforge.plan.listing import extension_decisions, package_decisions
 from envforge.plan.model import Decision, FrameworkPlan, Held, IndexWheel, Plan, Request, Requests
 from envforge.plan.notes import spec_notes
 from envforge.plan.packages.collect import collect_packages
@@ -87,9 +88,11 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
             requests += chosen.requests
             decisions += chosen.decisions
     requests = overridden(requests + user.requests, project, framework)
+    decisions += [compiler_decision, base, *extension_decisions(extensions)]
+    decisions += package_decisions(project.spec.packages, requests)
     return Plan(
         *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
-        decisions=(*decisions, compiler_decision, base),
+        decisions=tuple(decisions),
         notes=requests.notes + spec_notes(project, framework) + launch_notes,
         launches=launches,
         extensions=extensions,

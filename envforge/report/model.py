@@ -1,11 +1,13 @@
 """The report, and its JSON form."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from envforge.explain import wording
 from envforge.lock.locker import cudnn_version
 from envforge.lock.model import LockedEnvironment
+from envforge.plan.listing import origin_of, overrides_of
 from envforge.plan.model import Decision, Plan
 from envforge.verify.results import CheckResult
 
@@ -27,6 +29,10 @@ class Environment:
     checks: tuple[CheckResult, ...] = ()
     cuda: str | None = None
     cudnn: str | None = None
+    extensions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """By name, the source of each."""
+    overrides: Mapping[str, str] = field(default_factory=dict, hash=False)
+    indexes: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @classmethod
     def of(
@@ -38,7 +44,13 @@ class Environment:
     ) -> "Environment":
         framework = Framework(plan.framework.name, plan.framework.version) if plan.framework else None
         cuda, cudnn = plan.cuda.version if plan.cuda else None, cudnn_version(plan, lock)
-        return cls(plan.project.name, plan.python, framework, plan.decisions, image, checks, cuda, cudnn)
+        packages = plan.project.spec.packages
+        return cls(
+            *(plan.project.name, plan.python, framework, plan.decisions, image, checks, cuda, cudnn),
+            extensions={extension.name: origin_of(extension) for extension in plan.extensions},
+            overrides=overrides_of(packages),
+            indexes={name: index.url for name, index in packages.indexes.items()},
+        )
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Report:
 
 
 def _environment(environment: Environment) -> dict[str, Any]:
+    added = {key: dict(getattr(environment, key)) for key in ("extensions", "overrides", "indexes")}
     content = {
         "name": environment.name,
         "image": environment.image,
@@ -67,6 +80,7 @@ def _environment(environment: Environment) -> dict[str, Any]:
         "framework": environment.framework and vars(environment.framework),
         "cuda": environment.cuda,
         "cudnn": environment.cudnn,
+        **{key: value for key, value in added.items() if value},
         "checks": list(map(_check, environment.checks)),
     }
     return {

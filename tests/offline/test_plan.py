@@ -37,6 +37,36 @@ def test_versions_stay_as_typed(cli, form):
     }
 
 
+def test_plan_shows_extensions_overrides_and_indexes(cli):
+    write("ops/setup.py", "from setuptools import setup\nsetup(name='my-ops')")
+    write(
+        "envforge.yaml",
+        """
+        torch: 2.6
+        extensions:
+          - ./ops
+          - flash-attn==2.7.4
+          - {source: "git+https://example.com/k", ref: v1, subdir: py, build_type: debug}
+        packages:
+          override: {numpy: "<2", opencv-python: none, six: any}
+          indexes: {ort: {url: "https://example.com/simple", packages: [onnxruntime-gpu>=1.20]}}
+        """,
+    )
+    table = " ".join(cli("plan").ok().out.split())
+    for row in (
+        "extension my-ops ./ops compiled as relwithdebinfo; editable",
+        "override numpy <2 overrules",
+        "override opencv-python none left out",
+        "index ort https://example.com/simple gives only onnxruntime-gpu",
+    ):
+        assert row in table
+    (environment,) = json.loads(cli("plan", "--json").ok().out)["environments"]
+    sources = ["./ops", "flash-attn==2.7.4", "https://example.com/k at v1, in py"]
+    assert list(environment["extensions"].values()) == sources
+    assert environment["overrides"] == {"numpy": "<2", "opencv-python": "none", "six": "any"}
+    assert environment["indexes"] == {"ort": "https://example.com/simple"}
+
+
 def test_plan_says_why(cli):
     write("any name.txt", "torch: 2.1")
     rows = [re.split(r"\s{2,}", line) for line in cli("plan", "any name.txt").ok().out.splitlines()]
