@@ -1,7 +1,7 @@
 """Notes on what a spec may ask for, but what is known to go wrong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from envforge.common import layout
 from envforge.errors import Place
@@ -36,6 +36,7 @@ _HARMFUL = (
 def spec_notes(project: Project, framework: FrameworkPlan | None) -> tuple[str, ...]:
     return (
         *_env_notes(project),
+        *_path_notes(project),
         *_apt_notes(project),
         *_channel_notes(project),
         *_base_notes(project, framework),
@@ -56,6 +57,37 @@ def _harm(name: str, value: str, place: Place) -> Iterator[str]:
     for variable, part, harm in _HARMFUL:
         if name == variable and any(re.fullmatch(part, text) for text in value.split(":")):
             yield f"{place}: {harm}"
+
+
+def _path_notes(project: Project) -> Iterator[str]:
+    spec, harm = project.spec, "this replaces the image's PATH, so python or ninja will not be found"
+    expanding = [
+        (spec.env, ("env",)),
+        *((entry.env, ("launch", index, "env")) for index, entry in enumerate(spec.launch)),
+        *((entry.env, ("extensions", index, "env")) for index, entry in enumerate(spec.extensions)),
+    ]
+    for env, keys in expanding:
+        if "PATH" in env and not _keeps_the_path({**spec.env, **env}):
+            yield f"{project.place(*keys, 'PATH')}: {harm}; end it with :$PATH"
+    for index, assignment in enumerate(spec.container.env):
+        name, _, value = assignment.partition("=")
+        if name == "PATH" and not _has_our_folders(value):
+            yield (
+                f"{project.place('container', 'env', index)}: {harm}; nothing expands in `container.env`, "
+                "so set it under `env`, and end it with :$PATH"
+            )
+
+
+def _keeps_the_path(env: Mapping[str, str]) -> bool:
+    """Through $PATH, another variable that holds it, or by spelling it out."""
+    uses = {name: set(re.findall(r"\$(\$|\w+)", value)) for name, value in env.items()}
+    holders = {"PATH", *(name for name, used in uses.items() if "PATH" in used)}
+    spelled = env["PATH"].replace("$CONDA_PREFIX", layout.ENV_PREFIX)
+    return bool(uses["PATH"] & holders) or _has_our_folders(spelled)
+
+
+def _has_our_folders(path: str) -> bool:
+    return {f"{layout.ENV_PREFIX}/bin", layout.TOOLS_BIN} <= {part.rstrip("/") for part in path.split(":")}
 
 
 def _apt_notes(project: Project) -> Iterator[str]:

@@ -7,6 +7,7 @@ import pytest
 from support.cli import write
 from support.plans import plan_of, texts
 
+from envforge.common import layout
 from envforge.lock import locker
 from envforge.lock.model import PipPackage
 
@@ -18,6 +19,16 @@ NOTED = {
     "env: {LD_LIBRARY_PATH: /usr/local/cuda-12.1/lib64}": "1:24: a toolkit's folder",
     "container: {env: [A=1, PYTHONHOME=/opt/env]}": "1:24: PYTHONHOME breaks gdb",
     "container: {env: {LD_LIBRARY_PATH: /opt/env/lib}}": "conda's lib on LD_LIBRARY_PATH",
+    "env: {PATH: /opt/tools}": "1:13: this replaces the image's PATH",
+    "env: {PATH: '/opt/env/bin:$$PATH:$PATHS'}": "end it with :$PATH",
+    "container: {env: ['PATH=/a:$PATH']}": "nothing expands in `container.env`, so set it under `env`",
+    "container: {env: [PATH]}": "1:19: this replaces the image's PATH",
+    "launch: [{name: a, program: a.py, env: {PATH: $PWD/bin}}]": "1:47: this replaces the image's PATH",
+    "extensions: [{source: a==1, env: {PATH: /a}}]": "1:41: this replaces the image's PATH",
+    "launch: [{name: a, program: a.py, args: [--data=$DATA/a]}]": "1:10: nothing sets DATA, so $DATA is",
+    "launch: [{name: a, program: a.py, args: [$A], env: {A: $B}}]": "nothing sets B",
+    "launch: [{name: a, program: a.py, launcher: {module: m, args: [$N]}}]": "nothing sets N",
+    "launch: [{name: a, program: $ROOT/a.py}]": "nothing sets ROOT",
     "packages: {channels: [bioconda, defaults]}": "1:33: the channel defaults is Anaconda's",
     "packages: {conda: ['anaconda::mkl']}": "1:20: the channel anaconda is Anaconda's",
     "base: debian:latest": "1:7: debian:latest moves from one release to the next",
@@ -30,6 +41,12 @@ NOTED = {
 NOT_NOTED = [
     "env: {LD_LIBRARY_PATH: '/opt/env/lib/mine:$LD_LIBRARY_PATH', LIBRARY_PATH: /opt/env/lib}",
     "container: {env: [PYTHONHOME=]}",
+    "env: {PATH: '/a:$PATH'}\nlaunch: [{name: a, program: a.py, env: {PATH: '$PATH:/b'}}]",
+    "env: {OLD: $PATH, PATH: '/a:$OLD'}",
+    f"container: {{env: ['PATH=/opt/env/bin:{layout.TOOLS_BIN}:/usr/bin']}}",
+    "env: {A: a}\ncontainer: {env: [B]}\n"
+    "launch: [{name: a, program: a.py, env: {C: ''}, args: [$A, $B, $C, $$D, $PWD]}]",
+    "base: team/my-debian\nlaunch: [{name: a, program: a.py, args: [$FROM_THE_BASE]}]",
     "launch: [{name: a, program: a.py, env: {PYTHONHOME: /opt/env, LD_LIBRARY_PATH: /opt/env/lib}}]",
     "packages: {channels: [bioconda], conda: [r]}",
     "base: debian:13",
@@ -59,6 +76,16 @@ def test_what_is_known_to_go_wrong_gets_a_note_at_its_place(cli, spec):
 @pytest.mark.parametrize("spec", NOT_NOTED)
 def test_its_harmless_neighbours_get_none(workspace, spec):
     assert plan_of(spec).notes == ()
+
+
+@pytest.mark.parametrize("spec", ["torch: 2.6.0\ncuda: 12.4", "paddle: 3.3\ncuda: auto", "cuda: 12.4"])
+def test_no_variable_of_the_image_or_of_ones_own_settings_is_called_unset(dockerfile, spec):
+    lines = re.findall(r"(?m)^ENV .*", dockerfile(spec).replace("\\\n", ""))
+    write("envforge.local.yaml", "container: {env: [MINE]}")
+    args = ", ".join(f"${name}" for name in ["MINE", *re.findall(r" (\w+)=", " ".join(lines))])
+    notes = plan_of(f"{spec}\nlaunch: [{{name: a, program: a.py, args: [{args}]}}]").notes
+    assert "$CXX" in args
+    assert [note for note in notes if "nothing sets" in note] == []
 
 
 @pytest.mark.parametrize(

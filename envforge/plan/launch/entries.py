@@ -8,7 +8,7 @@ from envforge.errors import InputError
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.launch import programs
 from envforge.plan.launch.launchers import LAUNCHER_OF, launcher_words
-from envforge.plan.launch.model import MIXED_HALVES, Launch, Location, Value
+from envforge.plan.launch.model import MIXED_HALVES, Launch, Location, Value, Variable
 from envforge.plan.launch.values import Scope
 from envforge.plan.model import CudaPlan, FrameworkPlan
 from envforge.spec.launch import LAUNCHERS, LaunchEntry
@@ -24,6 +24,11 @@ _IN_EVERY_IMAGE = {
     "PKG_CONFIG_PATH",
 }
 _WITH_CUDA = {"CUDA_HOME", "LD_LIBRARY_PATH"}
+# The image's other variables, which are no path lists.
+_IMAGES_OWN = re.compile(
+    r"USER|HOSTNAME|LANG|CC|CXX|FORCE_CUDA|CUDA(CXX|HOSTCXX|ARCHS)|\w*CUDA_ARCH_LIST|(PIP|UV)_\w*CONSTRAINT"
+    r"|CONDA_(DEFAULT_ENV|SHLVL)|CMAKE_\w+_LAUNCHER|(CCACHE|PYDEVD)_\w+"
+)
 
 
 def plan_launches(
@@ -100,6 +105,11 @@ class _Reader:
             f"{place}: the spec does not set {name}, so ${name} is left out of the path list"
             for name in dict.fromkeys(self.scope.left_out)
         ]
+        notes += (
+            f"{place}: nothing sets {name}, so ${name} is empty; set it under the entry's `env`, "
+            f"or pass the host's with `container.env`; $${name} is the text itself"
+            for name in self._unset_in(launch)
+        )
         for text in (entry.program or "", entry.cwd, *entry.args, *entry.env.values()):
             if match := re.search(r"\$\{(\w+)\}", text.replace("$$", "")):
                 notes.append(f"{place}: `{match[0]}` stays text; write ${match[1]} to expand it")
@@ -108,6 +118,15 @@ class _Reader:
                 f"{place}: CMake made {folder} outside the container, and will refuse it; use $BUILD_DIR"
             )
         return notes
+
+    def _unset_in(self, launch: Launch) -> list[str]:
+        if self.scope.base_may_set_any:
+            return []
+        personal = {text.partition("=")[0] for text in self.project.personal.env}
+        known = self.scope.certain | self.scope.possible | personal
+        words = (launch.cwd, *launch.launcher, launch.target, *launch.args)
+        names = dict.fromkeys(part.name for word in words for part in word if isinstance(part, Variable))
+        return [name for name in names if name not in known and not _IMAGES_OWN.fullmatch(name)]
 
     def _refuse_what_would_change(self, launch: Launch) -> None:
         """What a debugger would alter, with no way to quote it."""
