@@ -1,6 +1,7 @@
 """Tying packages to the spec's own indexes."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from packaging.requirements import Requirement
@@ -12,13 +13,15 @@ from envforge.lock.catalog import WheelCatalog, is_page_of_links
 from envforge.lock.model import PipPackage
 from envforge.plan.model import Index, IndexWheel, Request, Route, minor
 
+_PROJECT = "envforge-routes"
+
 
 def explicit_indexes(routes: Sequence[Route], settings: Settings) -> list[str]:
     """The lines of a pyproject.toml: only in a project does uv keep every other package off an index."""
     indexes = {route.index: settings.indexes.get(route.index, route.url) for route in routes}
     packages = {route.package: route.index for route in routes}
     return [
-        f'[project]\nname = "envforge-routes"\nversion = "0"\ndependencies = {json.dumps(list(packages))}',
+        f'[project]\nname = "{_PROJECT}"\nversion = "0"\ndependencies = {json.dumps(list(packages))}',
         "[tool.uv.sources]",
         *(f'"{package}" = {{index = "{index}"}}' for package, index in packages.items()),
         *(
@@ -27,6 +30,11 @@ def explicit_indexes(routes: Sequence[Route], settings: Settings) -> list[str]:
             for name, url in indexes.items()
         ),
     ]
+
+
+def without_our_project(explanation: str) -> str:
+    """uv credits that project with the spec's own requirements."""
+    return re.sub(rf"{_PROJECT}(==0)?", "your spec", explanation)
 
 
 def wheel_for_override(

@@ -23,7 +23,7 @@ from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution, shortened
 from envforge.lock.framework_index import locate
 from envforge.lock.model import PipPackage, PipPins
-from envforge.lock.named_indexes import explicit_indexes, wheel_for_override
+from envforge.lock.named_indexes import explicit_indexes, wheel_for_override, without_our_project
 from envforge.lock.wheels import wheel_rank, write_stub
 from envforge.plan.model import IndexWheel, Request, Route, distinct_texts
 from envforge.plan.wheel_facts import WheelFile
@@ -166,7 +166,7 @@ def _compile(
             errors="replace",
         )
         if result.returncode:
-            raise _failure(result, question)
+            raise _failure(without_our_project(result.stderr), question)
         return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
 
 
@@ -205,17 +205,17 @@ def _preferences(keep: Sequence[PipPackage]) -> str:
     return f'lock-version = "1.0"\ncreated-by = "envforge"\npackages = [{", ".join(entries)}]\n'
 
 
-def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) -> Exception:
-    explanation = shortened(result.stderr)
-    if any(fault in result.stderr for fault in _GIT_FAULTS):
+def _failure(stderr: str, question: PipQuestion) -> Exception:
+    explanation = shortened(stderr)
+    if any(fault in stderr for fault in _GIT_FAULTS):
         return HostError("cannot read a git repository", explanation, NETWORK_REMEDY.format("git_mirrors"))
-    if any(fault in result.stderr for fault in _NETWORK_FAULTS):
+    if any(fault in stderr for fault in _NETWORK_FAULTS):
         return HostError(
             "cannot read a pip index",
             explanation,
             NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(question.routes)),
         )
-    if unbuilt := re.search(r"Failed to (?:download and )?build `([\w.-]+)", result.stderr):
+    if unbuilt := re.search(r"Failed to (?:download and )?build `([\w.-]+)", stderr):
         return InputError(
             f"{unbuilt[1]} has no wheel that fits, and its setup.py does not run on this machine",
             explanation,
@@ -228,7 +228,7 @@ def _failure(result: subprocess.CompletedProcess[str], question: PipQuestion) ->
         if f"{name}=={version}" in explanation
     )
     requests = question.overrides + question.requests + question.constraints
-    return no_solution("pip", requests, result.stderr, *advice, "`packages.override` overrules any pin.")
+    return no_solution("pip", requests, stderr, *advice, "`packages.override` overrules any pin.")
 
 
 def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> PipPackage:

@@ -1,10 +1,10 @@
 """The `packages:` section."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import ChannelName, IndexName, Line, Many, Words, is_off, matching, public_url
@@ -27,9 +27,10 @@ def _override(text: str) -> str:
     except InvalidSpecifier:
         limits = ""
     if not limits:
-        raise Invalid(
-            f"`{text}` is not a version", 'Write one like 1.26, "<2", any, none, or the URL of a wheel.'
-        )
+        remedy = 'Write one like 1.26, "<2", any, none, or the URL of a wheel.'
+        if not text:  # to YAML, a bare >1 starts an empty block of text
+            raise Invalid("this override has no version", f'{remedy} Put one like ">1" in quotes.')
+        raise Invalid(f"`{text}` is not a version", remedy)
     return limits
 
 
@@ -76,3 +77,19 @@ class Packages(Section):
     """A version that overrules every pin of that package, a dependency's too; none leaves it out."""
     indexes: dict[IndexName, NamedIndex] = {}
     """By a name of your choice, which is all that the lock holds."""
+
+    @field_validator("override", mode="before")
+    @classmethod
+    def _by_package(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            remedy = 'Write `override: {numpy: "<2"}`.'
+            raise Invalid("`override` maps each package's name to a version", remedy)
+        return value
+
+    @field_validator("indexes", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or isinstance(value.get("url"), str) or "://" in "".join(value):
+            remedy = 'Write `indexes: {my-index: {url: "https://...", packages: [NAME]}}`.'
+            raise Invalid("each index needs a name of your choice, as its key", remedy)
+        return value

@@ -18,6 +18,10 @@ _EXPECTED = {
     "int_parsing": "a whole number",
     "bool_parsing": "true or false",
     "bool_type": "true or false",
+    "path_type": "a path",
+    "literal_error": "{expected}",
+    "greater_than_equal": "{ge} or more",
+    "less_than_equal": "{le} or less",
 }
 
 
@@ -29,6 +33,10 @@ class Invalid(ValueError):
         self.cause = cause
         self.remedy = remedy
         self.key = key
+
+
+class _UnknownKey(Invalid):
+    """Only `validate` knows whether it belongs at the top."""
 
 
 class Section(BaseModel):
@@ -56,7 +64,7 @@ class Section(BaseModel):
                     if key in getattr(field.annotation, "model_fields", ()):
                         raise Invalid(f"unknown key `{key}`", f"Put it under `{name}:`.", key=key)
                 comma = "\nInside {...}, quote a value that holds a comma." if data[key] is None else ""
-                raise Invalid(f"unknown key `{key}`", suggest(key, known) + comma, key=key)
+                raise _UnknownKey(f"unknown key `{key}`", suggest(key, known) + comma, key=key)
         return {key: value for key, value in data.items() if value is not None}
 
 
@@ -67,7 +75,9 @@ def validate(model: type[ModelT], root: Node) -> ModelT:
     try:
         return model.model_validate({} if root.value is None else root.data())
     except ValidationError as error:
-        faults = [_explain(details, root) for details in error.errors()]
+        # A list whose items are all wrong is also called too short.
+        errors = (e for e in error.errors() if not (e["type"] == "too_short" and e["input"]))
+        faults = [_explain(details, root, model.model_fields.keys() - {"version"}) for details in errors]
         first = min(faults, key=lambda fault: fault.place.line if fault.place else 0)
         raise InputError(
             first.cause, *(pasted_text_advice(first.cause) or first.advice), place=first.place
@@ -85,22 +95,28 @@ def require_format_version(root: Node, kind: str, supported: int) -> None:
         )
 
 
-def _explain(details: ErrorDetails, root: Node) -> InputError:
+def _explain(details: ErrorDetails, root: Node, top_level: set[str]) -> InputError:
     path = details["loc"]
     place = root.find(path).place
     raised = details.get("ctx", {}).get("error")
     if isinstance(raised, Invalid):
         if raised.key is not None or path[-1:] == ("[key]",):
             place = root.key_place([*path, raised.key] if raised.key is not None else path[:-1])
+        if isinstance(raised, _UnknownKey) and len(path) == 1 and raised.key in top_level:
+            remedy = f"Move it out of `{path[0]}:`, to the start of a line."
+            return InputError(f"`{raised.key}` is a top-level key", remedy, place=place)
         return InputError(raised.cause, raised.remedy, place=place)
     if details["type"] == "missing":
         return InputError(f"{_named(path[:-1])} has no `{path[-1]}`", f"Add `{path[-1]}:`.", place=place)
-    if expected := _EXPECTED.get(details["type"]):
+    if details["type"] == "too_short":
+        return InputError(f"{_named(path)} is empty", "List at least one.", place=place)
+    if expected := _EXPECTED.get(details["type"], "").format_map(details.get("ctx", {})):
         found = details["input"]
         quote = expected == "text" and isinstance(found, dict | list)
         remedy = "Write one value; quote it if it holds `: ` or brackets." if quote else f"Write {expected}."
         return InputError(f"{_named(path)} must be {expected}, not {_kind(found)}", remedy, place=place)
-    return InputError(f"{_named(path)} has a wrong value", f"{details['msg']}.", place=place)
+    cause = f"{_named(path)} cannot be {_kind(details['input'])}"
+    return InputError(cause, "Correct it, or remove it.", place=place)
 
 
 def _named(path: KeyPath) -> str:

@@ -1,5 +1,6 @@
 """YAML as a tree that keeps each scalar as typed and knows where it stood."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,9 @@ KeyPath = Sequence[str | int]
 
 MAX_DEPTH = 32
 _NULLS = ("", "~", "null", "Null", "NULL")
+# A line, up to where YAML gave up on a value such as >=1.20 or *.py.
+_NEEDS_QUOTES = re.compile(r"(?:[:-] +|[\[,] *)([>|*@%`])[\w+-]* *.?$")
+_STARTING_A_VALUE = ("a block scalar", "an alias", "the next token")
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,12 @@ def parse_yaml(text: str, name: str, limits: Limits = USUAL_LIMITS) -> Node:
 def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputError:
     mark = error.problem_mark or error.context_mark
     assert mark is not None
+    place = Place(name, mark.line + 1, mark.column + 1)
     advice = []
+    unquoted = _NEEDS_QUOTES.search(text[mark.index - mark.column : mark.index + 1])
+    if unquoted and (error.context or "").endswith(_STARTING_A_VALUE):
+        cause = f"broken YAML: a value without quotes cannot start with `{unquoted[1]}`"
+        return InputError(cause, 'Put it in quotes, as in ">=1.20".', place=place)
     if error.context and error.context_mark and error.context_mark.line != mark.line:
         advice.append(f"This was {error.context} that starts on line {error.context_mark.line + 1}.")
     if text[mark.index : mark.index + 1] == "\t":
@@ -93,7 +102,6 @@ def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputErr
         advice += pasted
     else:
         advice.append("Check the indentation and brackets; quote a value that holds `: `, `[` or `#`.")
-    place = Place(name, mark.line + 1, mark.column + 1)
     return InputError(f"broken YAML: {error.problem}", *advice, place=place)
 
 

@@ -5,8 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import snapshot, write
+from support.packages import publish
 
 from envforge import api
+from envforge.errors import InputError
+from envforge.host.settings import Settings
+from envforge.lock.pip import PipQuestion, solve_pip
+from envforge.plan.model import Request, Route
 from envforge.spec.model import Spec
 
 ALIAS_BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
@@ -112,6 +117,22 @@ FAULTS = {
     "pyproject as a file": ("packages: {files: [pyproject.toml]}", "1:20", 'pip: ["."]'),
     "missing mount": ("container: {mounts: [./nope:/a]}", "1:22", "./nope does not exist"),
     "misplaced key": ("pip: [numpy]", "1:1", "under `packages:`"),
+    "a top-level key in a section": ("packages:\n  extensions: [./ops]", "2:3", "is a top-level key"),
+    "cuDNN under CUDA": ("cuda: {cudnn: 9}", "1:8", "Move it out of `cuda:`"),
+    "a top-level key's name in an entry": ("extensions: [{source: a, name: b}]", "1:26", "unknown key"),
+    "unquoted >=": ("packages:\n  override:\n    numpy: >=1.20", "3:13", "with `>`", "Put it in quotes"),
+    "unquoted >": ("packages:\n  override:\n    numpy: >1.20\n", "3:14", "Put it in quotes"),
+    "unquoted > and a digit": ("packages:\n  override:\n    numpy: >1\n", "3:12", '">1" in quotes'),
+    "unquoted >= in braces": ("packages: {override: {numpy: >=1.20}}", "1:30", "Put it in quotes"),
+    "unquoted *": ("post_install:\n  - *.sh", "2:6", "with `*`", "Put it in quotes"),
+    "overrides as a list": ("packages: {override: [numpy<2]}", "1:22", '{numpy: "<2"}'),
+    "an index with no name": ("packages: {indexes: {url: 'https://a.b', packages: a}}", "1:21", "my-index:"),
+    "indexes as a list": ("packages: {indexes: ['https://a.b']}", "1:21", "needs a name"),
+    "a URL as an index's name": ("packages: {indexes: {'https://a.b': [a]}}", "1:21", "needs a name"),
+    "an index for nothing": ("packages: {indexes: {a: {url: 'https://a.b', packages: []}}}", "1:56", "empty"),
+    "a list of lists": ("packages: {indexes: {a: {url: 'https://a.b', packages: [\n[a]]}}}", "2:1", "text"),
+    "too few": ("launch: [{name: a, program: a.py, nproc: 0}]", "1:42", "must be 1 or more, not `0`"),
+    "too many": ("launch: [{name: a, program: a.py, nproc: 2000}]", "1:42", "must be 1024 or less"),
     "text for a test": ("tests: [pytest]", "1:9", "name, run"),
     "base with no apt": ("base: alpine:3", "1:7", "Debian or Ubuntu"),
     "port": ("container: {ports: [70000]}", "1:21", "not a port"),
@@ -184,6 +205,16 @@ def test_a_password_in_a_url_is_refused_and_not_shown(cli):
     result = cli("plan")
     assert result.status == 2
     assert "hunter2" not in result.err
+
+
+def test_a_conflict_on_a_named_index_blames_the_spec(tmp_path):
+    """The real uv, with a folder as the only package's index."""
+    publish(tmp_path, "a", "1.0", path="index")
+    routes = (Route("a", "mine", (tmp_path / "index").as_uri()),)
+    question = PipQuestion((Request("a", "a>2"),), (), (), "3.11", "2.36", {}, routes, (), (), {})
+    with pytest.raises(InputError, match="your spec depends on a>2") as raised:
+        solve_pip(question, (), Settings())
+    assert "envforge-routes" not in str(raised.value)
 
 
 def test_run_says_where_the_dashes_go(cli):
