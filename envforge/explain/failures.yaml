@@ -137,6 +137,13 @@ failures:
     sources: https://github.com/Dao-AILab/flash-attention/issues/1644
     examples: 'flash_attn_2_cuda.cpython-312-x86_64-linux-gnu.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs'
 
+  extension-before-torch:
+    says: 'libc10\.so: cannot open shared object file'
+    cause: The extension was imported before torch. It links to torch's libraries, which are found only once torch has loaded them.
+    remedy: Put `import torch` above the extension's import.
+    sources: [https://github.com/HuiZeng/Image-Adaptive-3DLUT/issues/28, https://github.com/ROCm/vllm/pull/46]
+    examples: 'ImportError: libc10.so: cannot open shared object file: No such file or directory'
+
   executable-stack:
     says: 'cannot enable executable stack'
     cause: The library asks for an executable stack, which glibc refuses from 2.41 on.
@@ -208,6 +215,40 @@ failures:
     examples: |
       The detected CUDA version (11.8) mismatches the version that was used to compile
       PyTorch (12.1). Please make sure to use the same CUDA versions.
+
+  no-toolkit:
+    says: 'CUDA_HOME environment variable is not set'
+    cause: The extension has CUDA code, but torch found no toolkit, or is a CPU build. Its wheels bring CUDA's libraries, and no nvcc.
+    remedy: >-
+      Add `cuda: auto` to the spec. By hand, install a CUDA build of torch and a toolkit of its version, and
+      set CUDA_HOME to the folder that has bin/nvcc.
+    sources: [https://github.com/pytorch/extension-cpp/issues/26, https://github.com/CSAILVision/gandissect/issues/19]
+    examples: 'OSError: CUDA_HOME environment variable is not set. Please set it to your CUDA install root.'
+
+  setup-wants-a-gpu:
+    says: ['Cuda is not availabel', 'Error: (Cuda|CUDA) is not available']
+    near: [availabel, 'setup\.py", line \d+', 'in get_extensions', 'pip wheel ended with status']
+    within: 8
+    cause: The project's setup.py refuses to build unless it sees a GPU and a toolkit. An image build never sees a GPU, and needs none.
+    remedy: >-
+      Give the extension `before: sed -i 's/torch.cuda.is_available()/True/' setup.py`, in a spec with `cuda`. By hand,
+      make that edit, and set CUDA_HOME and TORCH_CUDA_ARCH_LIST.
+    sources: [https://github.com/fundamentalvision/Deformable-DETR/issues/146, https://github.com/MotrixLab/AiOS/issues/39]
+    examples:
+      - 'NotImplementedError: Cuda is not availabel'
+      - |
+        File "setup.py", line 47, in get_extensions
+        NotImplementedError: Cuda is not available
+
+  extension-not-built:
+    # SAM 2 quotes these words in a warning, and carries on.
+    says: "(?<!Warning:)cannot import name '_C'"
+    cause: The project's compiled module is missing. It was never built, or its source folder, which lacks it, hides the installed package.
+    remedy: >-
+      List the project's folder under `extensions`, and leave it editable. By hand, run `pip install --no-build-isolation -e .`
+      in it, or start Python outside it.
+    sources: [https://github.com/facebookresearch/detectron2/issues/157, https://github.com/facebookresearch/sam2/issues/59]
+    examples: "ImportError: cannot import name '_C' from 'detectron2'"
 
   gcc-too-new:
     says: 'unsupported GNU version!'

@@ -65,10 +65,17 @@ HEALTHY = [
     "WARNING: Retrying (Retry(total=4)) after connection broken by 'ReadTimeoutError(\"Read timed out.\")'",
     '#5 [2/2] RUN echo "User with UID exists ($EXISTING_USER=$NEW_UID)." || echo "conda: not found"',
     "User with UID exists (root=0).",
+    "No CUDA runtime is found, using CUDA_HOME='/usr/local/cuda'",
+    "setup.py:20: UserWarning: CUDA is not available, so only the CPU kernels are built",
+    "predictor.py:9: UserWarning: cannot import name '_C' from 'sam2'\nSkipping the post-processing step",
+    "libc10.so => /opt/env/lib/python3.11/site-packages/torch/lib/libc10.so",
     "tests/test_jobs.py::TestKilled PASSED\nKilled 3 idle workers\n[137/1375] Building CXX object",
 ]
 OTHER_FAILURES = [
     "IndexError: list index out of range",
+    'File "train.py", line 9, in main\nRuntimeError: CUDA is not available',
+    "ImportError: cannot import name '_Config' from 'a'",
+    "ImportError: libc10_cuda.so: cannot open shared object file",
     "Getting requirements to build wheel ... done\nModuleNotFoundError: No module named 'torch'",
     "a 1.0 depends on six==1.0\nERROR: ResolutionImpossible",
     "ModuleNotFoundError: No module named 'google.cloud'",
