@@ -172,7 +172,7 @@ def test_an_override_takes_the_place_of_our_own_cap(rendered):
         ("extensions: [{source: a, import: a-b}]", "1:34: `a-b` is not a module"),
         ("extensions: [{jobs: 2}]", "1:14: `extensions[0]` has no `source`"),
         ("packages: {override: {a: newest}}", "1:26: `newest` is not a version"),
-        ("packages: {override: {a: }}", "`` is not a version"),
+        ("packages: {override: {a: }}", "this override has no version"),
         ("packages: {override: {a: 1, A: 2}}", "1:32: a is overridden twice"),
         ("packages: {override: {debugpy: none}}", "1:32: the image cannot do without its own debugpy"),
         ("torch: 2.6.0\npackages: {override: {torch: 2.5}}", "2:30: the spec chooses torch 2.6.0"),
