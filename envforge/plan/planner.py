@@ -110,7 +110,8 @@ def _choose_base(
         remedy = (
             f"Choose a Debian or Ubuntu image with glibc {facts.oldest_glibc} or newer, such as ubuntu:22.04."
         )
-        raise InputError(f"{base} is not supported as a base", remedy, place=project.place("base"))
+        why = "VS Code's server does not start with an older glibc."
+        raise InputError(f"{base} is not supported as a base", remedy, why, place=project.place("base"))
     glibc = next((v for pattern, v in facts.glibc.items() if re.search(pattern, base)), facts.oldest_glibc)
     for rule in framework_facts(framework.name).broken if framework and framework.wheels else ():
         if framework and rule.covers(framework.version) and Version(glibc) > Version(rule.glibc):

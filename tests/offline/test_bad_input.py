@@ -135,6 +135,7 @@ FAULTS = {
     "too many": ("launch: [{name: a, program: a.py, nproc: 2000}]", "1:42", "must be 1024 or less"),
     "text for a test": ("tests: [pytest]", "1:9", "name, run"),
     "base with no apt": ("base: alpine:3", "1:7", "Debian or Ubuntu"),
+    "base too old for the editor": ("base: ubuntu:18.04", "1:7", "glibc 2.28 or newer", "VS Code"),
     "port": ("container: {ports: [70000]}", "1:21", "not a port"),
     "two tests of one name": ("tests:\n- {name: a, run: x}\n- {name: a, run: y}", "3:10", "two tests"),
     "unknown check": ("skip_checks: {extention: slow}", "1:15", "`extension`"),

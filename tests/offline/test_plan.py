@@ -37,6 +37,11 @@ def test_versions_stay_as_typed(cli, form):
     }
 
 
+def test_a_cudnn_keeps_its_last_zero(cli):
+    write("envforge.yaml", "cuda: 12.4\ncudnn: 9.10")
+    assert json.loads(cli("plan", "--json").ok().out)["environments"][0]["cudnn"].startswith("9.10.")
+
+
 def test_plan_shows_extensions_overrides_and_indexes(cli):
     write("ops/setup.py", "from setuptools import setup\nsetup(name='my-ops')")
     write(

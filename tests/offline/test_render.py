@@ -167,3 +167,9 @@ def test_the_users_settings_are_merged(rendered):
     content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
     assert content["customizations"]["vscode"]["extensions"][-2:] == ["ms-vscode.cpptools", "a.b"]
     assert list(content["initializeCommand"].values()) == ["make x", ["sh", ".devcontainer/initialize.sh"]]
+
+
+def test_a_port_is_never_a_number_in_base_60(rendered):
+    rendered("container:\n  ports:\n    - 22:22").ok()
+    (service,) = yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["services"].values()
+    assert service["ports"] == ["127.0.0.1:22:22"]
