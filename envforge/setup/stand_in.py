@@ -9,16 +9,16 @@ from envforge.setup import system
 IMAGE = "envforge/stand-in:bookworm"
 
 
-def bootstrap(settings: Settings) -> None:
+def bootstrap(settings: Settings, suite: str = "bookworm", image: str = IMAGE) -> None:
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder, "base.tar")
         system.mmdebstrap(
             "--variant=minbase",
             # mmdebstrap copies these two from the machine.
             '--customize-hook=truncate --size=0 "$1/etc/resolv.conf" "$1/etc/hostname"',
-            "bookworm",
+            suite,
             archive,
             settings=settings,
         )
         path = "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-        system.run("docker", "import", "--change", path, archive, IMAGE, settings=settings)
+        system.run("docker", "import", "--change", path, archive, image, settings=settings)
