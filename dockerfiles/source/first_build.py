@@ -33,12 +33,7 @@ def main(recipe: Recipe) -> None:
     variables = {**_CCACHE, **build_variables(recipe)}
     for index, command in enumerate(recipe.before):
         run(command, f"before[{index}]", variables, [], condensed=True)
-    if missing := [
-        file for file in recipe.symbols if not (TREE / file).exists() and not file.startswith("build/")
-    ]:
-        sys.exit(
-            f"The source has no {missing[0]}. Under `symbols`, name a file by its path from the tree's top."
-        )
+    _require_chosen_files(recipe)
     _fill_unneeded_submodules(recipe)
     compile_tree(recipe, variables, condensed=True)
     if recipe.mode == "develop":
@@ -67,6 +62,15 @@ def _copy_source(recipe: Recipe) -> None:
         copy = TREE / marker.relative_to(_MOUNTED)
         copy.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run(["cp", "-R", marker, copy], check=True)
+
+
+def _require_chosen_files(recipe: Recipe) -> None:
+    for file in recipe.symbols:
+        comes_later = file.startswith("build/") or "generated" in Path(file).parts
+        if not comes_later and not (TREE / file).exists():
+            sys.exit(
+                f"The source has no {file}. Under `symbols`, name a file by its path from the tree's top."
+            )
 
 
 def _fill_unneeded_submodules(recipe: Recipe) -> None:

@@ -2,11 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from envforge.common import layout
-from envforge.common.files import shown, write_text
+from envforge.common.files import shown, with_home, write_text
 from envforge.common.words import last_lines, redacted
 from envforge.errors import InputError, Place
 from envforge.host.engine import docker_cli
@@ -32,7 +31,7 @@ def require_mount_sources(project: Project) -> None:
     ]
     places += [Place(shown(project.workspace / PERSONAL_SPEC))] * len(project.personal.mounts)
     for mount, place in zip(project.spec.container.mounts + project.personal.mounts, places, strict=True):
-        if not mount.is_volume and not (project.workspace / Path(mount.source).expanduser()).exists():
+        if not mount.is_volume and not (project.workspace / with_home(mount.source)).exists():
             raise InputError(f"{mount.source} does not exist", "Create it, or remove the mount.", place=place)
 
 

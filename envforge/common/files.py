@@ -28,6 +28,11 @@ def shown(path: Path) -> str:
     return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
 
 
+def with_home(path: str | Path) -> Path:
+    """Unlike Path.expanduser, this leaves `~nobody` as it is, to be reported like any missing path."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
     """The file's text with LF line ends, whether saved as UTF-8, UTF-16 or GBK."""
     try:

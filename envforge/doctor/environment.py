@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from envforge.common.files import with_home
 from envforge.common.progress import Progress
 from envforge.common.words import last_lines
 from envforge.doctor import remedies
@@ -113,7 +114,7 @@ def _tried(environment: _Environment, search: Search) -> remedies.Remedy:
 
 def _interpreter(given: str) -> str:
     """Links are not followed, as that would lead out of a virtual environment."""
-    path = Path(given).expanduser()
+    path = with_home(given)
     found = shutil.which(path / "bin/python" if path.is_dir() else path.absolute() if "/" in given else given)
     if not found:
         raise InputError(f"there is no Python at {given}", _REMEDY)

@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 import yaml
 
+from envforge.common.files import with_home
+
 _SYSTEM_CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 
 
@@ -24,7 +26,7 @@ def client_defaults() -> dict[str, Any]:
     links = [link for link in pip.get("find-links", "").split() if not _is_remote(link)]
     folders = [unquote(urlsplit(link).path) if link.startswith("file:") else link for link in links]
     return {
-        "ca_bundle": next((path for path in bundles if path and Path(path).expanduser().is_file()), None),
+        "ca_bundle": next((path for path in bundles if path and with_home(path).is_file()), None),
         "http_proxy": _variable("http_proxy") or pip.get("proxy"),
         "https_proxy": _variable("https_proxy") or pip.get("proxy"),
         "no_proxy": _variable("no_proxy"),
@@ -32,7 +34,7 @@ def client_defaults() -> dict[str, Any]:
         "pip_index": next(filter(_is_remote, pip.get("index-url", "").split()), None),
         "pip_extra_indexes": list(filter(_is_remote, pip.get("extra-index-url", "").split())),
         "pip_trusted_hosts": pip.get("trusted-host", "").split(),
-        "wheel_folders": [folder for folder in folders if Path(folder).expanduser().is_dir()],
+        "wheel_folders": [folder for folder in folders if with_home(folder).is_dir()],
         "conda_mirror": next(filter(_is_remote, [conda.get("channel_alias", "")]), None),
     }
 
@@ -89,7 +91,7 @@ def _conda_options() -> dict[str, str]:
     options: dict[str, str] = {}
     for name in ("/etc/conda/.condarc", "~/.config/conda/.condarc", "~/.condarc", os.environ.get("CONDARC")):
         try:
-            content = yaml.safe_load(Path(name).expanduser().read_bytes()) if name else None
+            content = yaml.safe_load(with_home(name).read_bytes()) if name else None
         except (OSError, yaml.YAMLError):
             continue
         if not isinstance(content, dict):

@@ -4,9 +4,9 @@ import base64
 import netrc
 import os
 import re
-from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes
 
+from envforge.common.files import with_home
 from envforge.common.words import CONDA_TOKEN
 
 # The second form is of a password with a bare `/`, `?` or `#`, whose start cannot be taken for a port.
@@ -42,7 +42,7 @@ def with_netrc_login(url: str) -> str:
     if login_of(url):
         return url
     try:
-        hosts = netrc.netrc(Path(os.environ.get("NETRC") or "~/.netrc").expanduser()).hosts
+        hosts = netrc.netrc(with_home(os.environ.get("NETRC") or "~/.netrc")).hosts
     except (OSError, ValueError, netrc.NetrcParseError):
         return url  # pip does without it too
     name = re.sub(r":\d+$", "", host_of(url))

@@ -11,6 +11,7 @@ from docker.context import ContextAPI
 from docker.errors import DockerException
 from pydantic import AfterValidator
 
+from envforge.common.files import with_home
 from envforge.common.words import keep_secret
 from envforge.errors import InputError, Place
 from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
@@ -32,9 +33,9 @@ _MAPPINGS = ("apt_mirror", "git_mirrors")
 
 
 def _existing(path: Path) -> Path:
-    if not path.expanduser().exists():
+    if not with_home(path).exists():
         raise Invalid(f"{path} does not exist", "Correct the path, or remove the setting.")
-    return path.expanduser().resolve()
+    return with_home(path).resolve()
 
 
 ExistingPath = Annotated[Path, AfterValidator(_existing)]

@@ -22,7 +22,6 @@ from envforge.lock.model import (
     CondaPins,
     LockedEnvironment,
     LockedFramework,
-    LockedSource,
     Pins,
     PipPackage,
     PipPins,
@@ -30,7 +29,7 @@ from envforge.lock.model import (
 from envforge.lock.pip import PipQuestion, solve_pip
 from envforge.lock.questions import environment_question, pip_question, tools_question
 from envforge.lock.rivals import refuse_rivals
-from envforge.lock.source_build import is_source_stale, packages_for_build, pin_commit, source_asked
+from envforge.lock.source_build import is_source_stale, locked_source, packages_for_build, pin_commit
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Held, Plan
 from envforge.plan.planner import make_plan
@@ -139,13 +138,13 @@ def update_lock(
     for_pip = pip_question(plan, conda, extensions)
     pip = section("pip packages", solve_pip, for_pip, before.pip if before else None)
     source = None
-    if asked := source_asked(plan):
+    if plan.source_build:
         earlier = before.source if before and before.pip == pip else None
         is_kept = earlier and not is_source_stale(plan, earlier, pip)
         built_with = (
             earlier.built_with if earlier and is_kept else packages_for_build(plan, for_pip, pip, settings)
         )
-        source = LockedSource(asked=asked, commit=commit, built_with=built_with)
+        source = locked_source(plan.source_build, commit, built_with)
     pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions, source=source)
     refuse_rivals(plan, pins)
     _refuse_unknown_upgrades(upgrade, plan, pins)

@@ -74,8 +74,10 @@ class LockedExtension(PipPackage):
 class LockedSource(Section):
     """What a framework is built from."""
 
-    asked: Name
-    """A digest of what the spec asked for."""
+    url: Annotated[str, _like(r"https?://[!-~]+", "a URL")] | None = None
+    """None for a folder."""
+    ref: Annotated[str, _like(r"[!-~]+", "a git reference")] | None = None
+    """What led to the commit in that repository."""
     commit: Annotated[str, _like(r"[0-9a-f]{40}|[0-9a-f]{64}", "a commit")] | None = None
     """None for an archive, and for a checkout that holds the lock itself."""
     built_with: tuple[Name, ...]

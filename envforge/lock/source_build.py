@@ -4,34 +4,39 @@ import shlex
 from dataclasses import replace
 
 from envforge.common.git import commit_of
-from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.git_source import remote_commit
 from envforge.lock.model import LockedSource, PipPins
 from envforge.lock.pip import PipQuestion, solve_pip
 from envforge.plan.model import Plan
-from envforge.plan.source.model import Folder, SourcePlan
-
-
-def source_asked(plan: Plan) -> str | None:
-    """How it is compiled is no part of this."""
-    if plan.source_build is None:
-        return None
-    origin = plan.source_build.origin
-    return digest(_local_commit(plan, origin) if isinstance(origin, Folder) else (origin.url, origin.ref))
+from envforge.plan.source.model import Folder, Repository, SourcePlan
 
 
 def is_source_stale(plan: Plan, pin: LockedSource | None, pip: PipPins) -> bool:
+    """How it is compiled is no part of this."""
+    if plan.source_build is None or pin is None:
+        return bool(plan.source_build or pin)
+    origin = plan.source_build.origin
+    has_moved = isinstance(origin, Folder) and _local_commit(plan, origin) != pin.commit
     needed = set(plan.requests.for_source_build) & {package.name for package in pip.packages}
-    return source_asked(plan) != (pin and pin.asked) or not needed <= set(pin.built_with if pin else ())
+    return has_moved or (pin.url, pin.ref) != _asked(origin) or not needed <= set(pin.built_with)
+
+
+def locked_source(source: SourcePlan, commit: str | None, built_with: tuple[str, ...]) -> LockedSource:
+    url, ref = _asked(source.origin)
+    return LockedSource(url=url, ref=ref, commit=commit, built_with=built_with)
+
+
+def _asked(origin: Repository | Folder) -> tuple[str | None, str | None]:
+    return (origin.url, origin.ref) if isinstance(origin, Repository) else (None, None)
 
 
 def pin_commit(plan: Plan, source: SourcePlan, kept: LockedSource | None, settings: Settings) -> str | None:
     origin = source.origin
     if isinstance(origin, Folder):
         return _local_commit(plan, origin)
-    if kept and kept.asked == source_asked(plan):
+    if kept and kept.commit and (kept.url, kept.ref) == _asked(origin):
         return kept.commit
     try:
         return remote_commit(origin.url, origin.ref, settings)

@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from envforge.common.files import with_home
 from envforge.common.hashing import digest
 from envforge.common.words import listed
 from envforge.errors import HostError, InputError
@@ -74,7 +75,7 @@ class _Search:
     @property
     def file_location(self) -> str:
         source = self.wanted.source
-        return source if "://" in source else str(self.project.workspace / Path(source).expanduser())
+        return source if "://" in source else str(self.project.workspace / with_home(source))
 
     @property
     def named_index(self) -> Index | None:

@@ -13,7 +13,7 @@ from envforge.plan.model import CudaPlan, Index, Plan
 from envforge.render import templates
 from envforge.render.extensions import recipes
 from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
-from envforge.render.source_build import clone_arguments, source_files
+from envforge.render.source_build import clone_arguments, identity_of, source_files
 from envforge.render.system_libraries import system_libraries
 from envforge.spec.values import VARIABLE_NAME
 
@@ -111,7 +111,7 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
     framework = plan.framework and (plan.framework.name, plan.framework.version, plan.framework.source)
     cuda = [(plan.cuda.version, plan.cuda.in_base, plan.cuda.archs)] if plan.cuda else []
     found = [plan.framework.found.model_dump()] if plan.framework and plan.framework.found else []
-    source = [(clone_arguments(plan, lock.pins), plan.source_build.variables)] if plan.source_build else []
+    source = [identity_of(plan.source_build, lock.pins)] if plan.source_build else []
     key = digest(plan.python_minor, framework, plan.compiler.label, *cuda, *found, *source)
     build_dir = f"{layout.CACHE}/build/{key[:8]}"
     of_framework: Mapping[str, str] = {}

@@ -33,6 +33,12 @@ def clone_arguments(plan: Plan, pins: Pins) -> list[str]:
     return [origin.url, str(pins.source.commit)] if isinstance(origin, Repository) and pins.source else []
 
 
+def identity_of(source: SourcePlan, pins: Pins) -> tuple[str | None, dict[str, str]]:
+    """What decides the framework's headers and libraries."""
+    variables = {name: value for name, value in source.variables.items() if name != "MAX_JOBS"}
+    return pins.source.commit if pins.source else None, variables
+
+
 def _recipe(source: SourcePlan, framework: FrameworkPlan) -> dict[str, Any]:
     recipes = recipes_of(framework.name)
     return {

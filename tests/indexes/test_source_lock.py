@@ -1,5 +1,6 @@
 """What the lock holds of a source build, and when it moves."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,10 @@ from support.sources import TORCH, repository, source_spec
 def source():
     lock = yaml.safe_load(Path("envforge.lock").read_text())
     return lock["environments"]["default"]["platforms"]["linux/amd64"]["source"]
+
+
+def build_dir():
+    return re.search(r"BUILD_DIR=\S+", Path(".devcontainer/Dockerfile").read_text())[0]
 
 
 def test_a_branch_is_held_until_it_is_upgraded(cli, tmp_path):
@@ -34,7 +39,7 @@ def test_a_branch_is_held_until_it_is_upgraded(cli, tmp_path):
         assert {"sympy", "mpmath"} <= set(source()["built_with"])
 
         cli("lock", "--upgrade", "torch").ok()
-        assert source()["commit"] == second
+        assert source().items() >= {"url": build["repo"], "ref": "main", "commit": second}.items()
         write("envforge.yaml", source_spec("torch", TORCH, **{**build, "ref": "nope"}))
         result = cli("lock")
     assert (result.status, "has no branch or tag `nope`" in result.err) == (2, True)
@@ -52,10 +57,15 @@ def test_a_checkout_is_held_by_its_commit_and_not_by_its_edits(cli, tmp_path):
         str(tmp_path).encode() in text for text in snapshot(tmp_path / "my-ops/.devcontainer/source").values()
     )
 
+    before = build_dir()
+    write("envforge.yaml", source_spec("torch", TORCH, repo="../torch", jobs=3))
+    cli("render").ok()
+    assert build_dir() == before
+
     second = commit(tree)
     assert cli("render", "--check").status != 0
-    cli("lock").ok()
-    assert source()["commit"] == second
+    cli("render").ok()
+    assert (source()["commit"], build_dir() == before) == (second, False)
     write("envforge.yaml", source_spec("torch", TORCH, repo="../torch", ref=f"v{TORCH}"))
     result = cli("lock")
     assert (result.status, f"../torch is not at v{TORCH}" in result.err) == (2, True)

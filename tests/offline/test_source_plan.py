@@ -106,8 +106,27 @@ def test_old_spellings_are_translated_with_a_note(old, today):
 
 
 def test_other_variables_stay_as_they_are():
-    env = {"NO_PROXY": "1", "CFLAGS": "-DA=$B", "MAX_JOBS": "3", "PYTORCH_BUILD_VERSION": "2.6.0+mine"}
+    env = {
+        "NO_PROXY": "1",
+        "NO_COLOR": "1",
+        "CFLAGS": "-DA=$B",
+        "MAX_JOBS": "3",
+        "PYTORCH_BUILD_VERSION": "2.6.0+mine",
+    }
     assert variables(f"{{env: {env}}}").items() >= env.items()
+
+
+def test_an_unknown_old_spelling_is_passed_on_with_a_note():
+    plan = planned("{env: {NO_MAGMA: 1, NO_COLOR: 1}}")
+    assert plan.source_build.variables["NO_MAGMA"] == "1"
+    assert plan.notes == (
+        "envforge.yaml:2:27: torch ignores NO_MAGMA; its switches are written like USE_MAGMA=0",
+    )
+
+
+@pytest.mark.parametrize(("build", "is_set"), [("true", True), ("{env: {BLAS: Eigen}}", False)])
+def test_a_default_may_follow_from_another(build, is_set):
+    assert ("OpenBLAS_HOME" in variables(build)) == is_set
 
 
 def test_a_switch_in_the_images_env_is_noted():
@@ -166,6 +185,12 @@ REFUSED = [
     ("torch: 2.6", "{jobs: 2, env: {MAX_JOBS: 8}}", "MAX_JOBS=8 contradicts the spec"),
     ("torch: 2.6", "{env: {PYTORCH_BUILD_VERSION: 2.7.0}}", "2.7.0 contradicts the spec"),
     ("torch: 2.6", "{env: {NO_TEST: 1, BUILD_TEST: 1}}", "BUILD_TEST=1 contradicts NO_TEST=1"),
+    ("torch: 2.6", "{repo: ~nobody-at-all/torch}", "`~nobody-at-all/torch` is not a folder"),
+    ("torch: 2.6", "{env: {MAX_JOBS: lots}}", "MAX_JOBS=lots is not a number"),
+    ("torch: 2.6", "{env: {CMAKE_TOOLCHAIN_FILE: /x}}", "CMAKE_TOOLCHAIN_FILE cannot be set"),
+    ("torch: 2.6", "{env: {CMAKE_INSTALL_PREFIX: /x}}", "CMAKE_INSTALL_PREFIX cannot be set"),
+    ("paddle: 3.3", "{env: {WITH_PYTHON: 0}}", "WITH_PYTHON=0 contradicts the spec"),
+    ("paddle: 3.3\ncuda: 12.6", "{env: {NO_CUDA: 1}}", "which makes it WITH_GPU=ON"),
     ("paddle: 3.3", "{env: {WITH_GPU: ON}}", "WITH_GPU=ON contradicts the spec"),
     ("paddle: 3.3", "{mode: libtorch, env: {WITH_PYTHON: ON}}", "WITH_PYTHON=ON contradicts the spec"),
     ("paddle: 3.3\ncuda: 12.6\ncudnn: none", "true", "needs cuDNN"),
@@ -195,7 +220,7 @@ def test_an_empty_submodule_is_named_before_anything_is_built(cli, workspace, is
     assert result.status == 2
     assert result.err.startswith("envforge.yaml:2:27: in torch, the submodule third_party/sleef is empty")
     assert ("submodule update --init --recursive" if is_checkout else "git clone --recursive") in result.err
-    assert "USE_SYSTEM_SLEEF=1 or USE_SYSTEM_LIBS=1" in result.err
+    assert "by setting USE_SYSTEM_SLEEF=1 under `env`" in result.err
 
 
 @pytest.mark.parametrize("switch", ["NO_FBGEMM: 1", "USE_FBGEMM: off", "USE_SYSTEM_LIBS: 1"])
@@ -204,6 +229,13 @@ def test_a_switch_excuses_its_submodule_and_nothing_else_is_judged(switch):
     assert planned(f"{{repo: src, env: {{{switch}}}}}").source_build.folder.mount == "/workspace/src"
     with pytest.raises(InputError, match="third_party/fbgemm is empty"):
         planned("{repo: src}")
+
+
+def test_no_switch_is_advised_for_a_submodule_that_upstream_always_needs():
+    write("src/.gitmodules", "path = third_party/onnx\npath = third_party/fmt")
+    with pytest.raises(InputError, match="the submodule third_party/fmt is empty") as error:
+        planned("{repo: src, env: {USE_SYSTEM_ONNX: 1}}")
+    assert "do without" not in " ".join(error.value.advice)
 
 
 def test_a_submodules_own_submodules_count():

@@ -42,6 +42,7 @@ limits:
 # The first row that fits counts. "$@" is the variables, as CMake options.
 commands:
   - install: &wheel
+      set: {WITH_PYTHON: 'ON'}
       run:
         # Paddle points the wheel's libraries at each other only in a Release build.
         - cmake -S . -B build -GNinja '-DCMAKE_BUILD_RPATH=$ORIGIN;$ORIGIN/../libs' "$@"
@@ -57,6 +58,8 @@ commands:
       parts: {.: build/paddle_inference_install_dir}
       sample: {file: paddle/fluid/inference/api/api.cc, function: 'paddle::get_version'}
 
+# torch's old spellings, which mean as little to Paddle.
+renamed: {NO_CUDA: WITH_GPU, NO_TEST: WITH_TESTING, NO_DISTRIBUTED: WITH_DISTRIBUTE}
 # Checks of what a switch leaves out.
 skips:
   WITH_DISTRIBUTE=0: [distributed, 'debug:launcher']

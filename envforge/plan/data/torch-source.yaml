@@ -79,8 +79,16 @@ commands:
     develop: {run: [python -m pip install --no-build-isolation --no-deps -v -e .]}
     libtorch: *libtorch
 
-# Old names that are not NO_ and the name of a USE_ switch.
-renamed: {NO_TEST: BUILD_TEST, NO_MIOPEN: USE_ROCM, NO_QNNPACK: USE_PYTORCH_QNNPACK}
+# Switches that guides write as NO_ and the rest of the name.
+negated: [
+  BUILD_CAFFE2, BUILD_CAFFE2_OPS, BUILD_TEST, USE_CUDA, USE_CUDNN, USE_DISTRIBUTED, USE_FBGEMM, USE_FFMPEG, USE_GLOO,
+  USE_GLOO_IBVERBS, USE_ITT, USE_KINETO, USE_MKLDNN, USE_MPI, USE_NCCL, USE_NNPACK, USE_NUMA, USE_NUMPY, USE_OPENCV,
+  USE_OPENMP, USE_PYTORCH_QNNPACK, USE_ROCM, USE_SYSTEM_NCCL, USE_TENSORPIPE, USE_XNNPACK, USE_XPU,
+]
+# Those whose name has changed too.
+renamed: {NO_MIOPEN: USE_ROCM, NO_QNNPACK: USE_PYTORCH_QNNPACK}
+# What the spec may not set, and why.
+reserved: {CMAKE_INSTALL_PREFIX: torch's build refuses it}
 # CMake variables that have the last word on a switch.
 decided_by: {USE_CUDNN: CAFFE2_USE_CUDNN}
 # What the `source` check imports. Caffe2 is left out by default, and gone from 2.4.
@@ -92,7 +100,20 @@ skips:
 # The submodules that a setting does without. Wildcards are allowed.
 unneeded:
   USE_SYSTEM_LIBS=1: ['*']
+  USE_SYSTEM_BENCHMARK=1: [third_party/benchmark]
+  USE_SYSTEM_CPUINFO=1: [third_party/cpuinfo]
+  USE_SYSTEM_EIGEN_INSTALL=1: [third_party/eigen]
+  USE_SYSTEM_FP16=1: [third_party/FP16]
+  USE_SYSTEM_FXDIV=1: [third_party/FXdiv]
+  USE_SYSTEM_GLOO=1: [third_party/gloo]
+  USE_SYSTEM_NVTX=1: [third_party/NVTX]
+  USE_SYSTEM_ONNX=1: [third_party/onnx]
+  USE_SYSTEM_PSIMD=1: [third_party/psimd]
+  USE_SYSTEM_PTHREADPOOL=1: [third_party/pthreadpool]
+  USE_SYSTEM_PYBIND11=1: [third_party/pybind11]
   USE_SYSTEM_SLEEF=1: [third_party/sleef]
+  USE_SYSTEM_XNNPACK=1: [third_party/XNNPACK]
+  BUILD_CUSTOM_PROTOBUF=0: [third_party/protobuf]
   USE_CUDA=0: [third_party/cub, third_party/cudnn_frontend, third_party/cutlass, third_party/flash-attention, third_party/nccl/nccl]
   USE_SYSTEM_NCCL=1: [third_party/nccl/nccl]
   USE_ROCM=0: [third_party/aiter, third_party/composable_kernel]
@@ -104,4 +125,5 @@ unneeded:
   USE_XNNPACK=0: [third_party/XNNPACK]
   USE_ITT=0: [third_party/ittapi]
 # Its setup.py refuses even those if they are empty, so the image's copy of each gets the files that it looks for.
-placeholders: [LICENSE, third_party/asmjit/CMakeLists.txt, external/asmjit/CMakeLists.txt]
+# Not LICENSE, since making a wheel fails on one that it cannot identify.
+placeholders: [LICENSE.md, third_party/asmjit/CMakeLists.txt, external/asmjit/CMakeLists.txt]

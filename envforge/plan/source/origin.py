@@ -1,9 +1,10 @@
 """Where the framework's source comes from."""
 
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from envforge.common import layout
+from envforge.common.files import with_home
 from envforge.errors import InputError
 from envforge.plan.extensions.sources import parse_source
 from envforge.plan.source.model import Folder, Repository
@@ -36,7 +37,7 @@ def local_folder(project: Project) -> Folder | None:
     spec = project.spec.build_from_source
     if not spec or not spec.repo or _URL.match(spec.repo):
         return None
-    path = (project.workspace / Path(spec.repo).expanduser()).resolve()
+    path = (project.workspace / with_home(spec.repo)).resolve()
     mount = layout.CHECKOUT
     if path.is_relative_to(project.workspace):
         mount = str(PurePosixPath(layout.WORKSPACE, path.relative_to(project.workspace).as_posix()))

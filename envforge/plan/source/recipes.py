@@ -46,12 +46,18 @@ class Recipes(Section):
     variables: tuple[Defaults, ...]
     limits: tuple[Limits, ...]
     commands: tuple[Modes, ...]
+    negated: tuple[str, ...] = ()
     renamed: dict[str, str] = {}
+    reserved: dict[str, str] = {}
     decided_by: dict[str, str] = {}
     imports: tuple[Packages, ...] = ()
     skips: dict[str, tuple[str, ...]]
     unneeded: dict[str, tuple[str, ...]]
     placeholders: tuple[str, ...] = ()
+
+    @property
+    def old_names(self) -> dict[str, str]:
+        return {f"NO_{name.partition('_')[2]}": name for name in self.negated} | self.renamed
 
 
 RowT = TypeVar("RowT", bound=Row)

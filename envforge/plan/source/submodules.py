@@ -37,8 +37,10 @@ def refuse_empty_submodules(
         if folder.is_checkout
         else "An archive that leaves submodules out cannot be mended: use `git clone --recursive` instead."
     ]
-    if settings := [s for s in doing_without(empty[0]) if all(s in doing_without(path) for path in empty)]:
-        advice.append(f"Or do without, by setting {listed(reversed(settings), 'or')} under `env`.")
+    settings = [s for s in doing_without(empty[0]) if all(s in doing_without(path) for path in empty)]
+    # One that excuses all of them is for a tree that a distribution has patched, and no remedy by itself.
+    if settings := [setting for setting in settings if "*" not in unneeded[setting]]:
+        advice.append(f"Or do without, by setting {listed(settings, 'or')} under `env`.")
     raise InputError(f"in {folder.typed}, {cause}", *advice, place=folder.place)
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from envforge.errors import InputError, Place
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.source.model import CMAKE_BUILD_TYPES, Owned, Wanted, truth
-from envforge.plan.source.recipes import agree, fitting, recipes_of
+from envforge.plan.source.recipes import agree, holds, recipes_of
 from envforge.spec.project import Project
 from envforge.spec.source_build import KEY, SourceBuild
 
 _SWITCH = re.compile(r"(USE|BUILD|WITH|ON)_(?!DIR$)\w+")
+_RESERVED = {"CMAKE_TOOLCHAIN_FILE": "envforge's own gives files their symbols and reads switches back"}
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,10 @@ def typed_variables(project: Project, spec: SourceBuild, framework: str) -> dict
     variables: dict[str, Typed] = {}
     for name, value in spec.env.items():
         text, place = f"{name}={value}", project.tree.key_place([KEY, "env", name])
-        is_on = truth(value)
-        if name.startswith("NO_") and name != "NO_PROXY" and is_on is not None:
-            name, is_on = _todays_name(name, framework), not is_on
+        _refuse_if_harmful(name, value, framework, place)
+        is_on, old_names = truth(value), recipes_of(framework).old_names
+        if name in old_names and is_on is not None:
+            name, is_on = old_names[name], not is_on
         if is_on is not None and (_SWITCH.fullmatch(name) or value.lower() in ("true", "false")):
             value = FRAMEWORKS[framework].switch_values[is_on]
         if (other := variables.get(name)) and not agree(other.value, value):
@@ -39,8 +41,12 @@ def typed_variables(project: Project, spec: SourceBuild, framework: str) -> dict
     return variables
 
 
-def _todays_name(name: str, framework: str) -> str:
-    return recipes_of(framework).renamed.get(name, FRAMEWORKS[framework].switch_prefix + name[len("NO_") :])
+def _refuse_if_harmful(name: str, value: str, framework: str, place: Place) -> None:
+    if why := {**_RESERVED, **recipes_of(framework).reserved}.get(name):
+        raise InputError(f"{name} cannot be set, as {why}", "Remove it.", place=place)
+    if name == "MAX_JOBS" and not re.fullmatch(r"[1-9][0-9]*", value):
+        remedy = "Write one such as 4, or remove it to have as many as fit."
+        raise InputError(f"MAX_JOBS={value} is not a number of jobs", remedy, place=place)
 
 
 def switch_notes(project: Project, typed: Mapping[str, Typed], framework: str) -> Iterator[str]:
@@ -48,6 +54,9 @@ def switch_notes(project: Project, typed: Mapping[str, Typed], framework: str) -
         if not variable.text.startswith(f"{name}="):
             today = f"{name}={variable.value}"
             yield f"{variable.place}: {framework} ignores {variable.text}, so it is taken for {today}"
+        elif name.startswith("NO_") and name not in ("NO_COLOR", "NO_PROXY"):
+            like = f"{FRAMEWORKS[framework].switch_prefix}{name.removeprefix('NO_')}=0"
+            yield f"{variable.place}: {framework} ignores {name}; its switches are written like {like}"
     for name, value in project.spec.env.items():
         if truth(value) is not None and re.match(r"(USE|BUILD|WITH|NO)_|DEBUG$", name):
             place = project.tree.key_place(["env", name])
@@ -78,8 +87,9 @@ def all_variables(
     variables = {name: ours.value for name, ours in owned.items()}
     variables |= {name: variable.value for name, variable in typed.items()}
     defaults: dict[str, str] = {}
-    for row in fitting(recipes_of(framework).variables, version, variables):
-        defaults |= row.variables
+    for row in recipes_of(framework).variables:
+        if row.covers(version) and holds(row.setting, defaults | variables):
+            defaults |= row.variables
     return defaults | variables
 
 

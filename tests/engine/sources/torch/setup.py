@@ -45,8 +45,16 @@ def require_submodules():
             sys.exit("Did you run 'git submodule update --init --recursive'?")
 
 
+def identify_licences():
+    for file in ROOT.glob("third_party/**/LICENSE"):
+        if not file.read_text():
+            sys.exit(f"could not identify license file for {file.parent}")
+
+
 def main():
     sha = commit()
+    if "bdist_wheel" in sys.argv:
+        identify_licences()
     packages = ["torch", "torch.backends"]
     if not {"clean", "dist_info", "egg_info", "sdist"} & set(sys.argv):
         require_submodules()
