@@ -5,6 +5,6 @@ list(FILTER names INCLUDE REGEX "^(USE|BUILD|CMAKE)_")
 foreach(name IN LISTS names)
   # Until 2.14 the environment loses to anything that is set already.
   if(NOT DEFINED ${name} OR release VERSION_GREATER_EQUAL 2.14)
-    set(${name} "$ENV{${name}}" CACHE STRING "From the environment" FORCE)
+    set(${name} "$ENV{${name}}" CACHE STRING "From environment" FORCE)
   endif()
 endforeach()
