@@ -27,6 +27,7 @@ def test_progress_is_plain_lines_in_a_log(plain):
     assert not re.search(r"[\x1b\r]", plain.result.err)
 
 
+@pytest.mark.slow
 def test_progress_is_live_on_a_terminal(plain, workspace):
     plain.variant(workspace, f"post_install: 'echo seen$((6*7)); sleep 1 # {os.getpid()}'\n")
     ours, theirs = pty.openpty()
@@ -75,6 +76,7 @@ def test_plain_buildx_gives_the_same_packages_and_hadolint_agrees(plain, flags):
     execute(Path(sys.executable).with_name("hadolint"), folder / "Dockerfile").ok()
 
 
+@pytest.mark.slow
 def test_machine_settings_are_used_and_reach_no_file_layer_or_log(plain, workspace, tmp_path):
     www, settings = tmp_path / "www", load_settings()
     publish(www, "torch", "2.13.0+cpu")
@@ -113,7 +115,7 @@ def test_a_wheel_that_is_not_the_locked_one_is_never_used(plain, workspace, tmp_
     assert (result.status, "is in no wheel folder" in result.err) == (3, True)
 
 
-@pytest.mark.parametrize("package", ["jq", "six"])
+@pytest.mark.parametrize("package", [pytest.param("jq", marks=pytest.mark.slow), "six"])
 def test_the_build_checks_the_locks_hashes(plain, workspace, package):
     envforge("lock", plain.variant(workspace, "packages: {conda: [jq], pip: [six]}\n")).ok()
     lock = workspace / "envforge.lock"

@@ -69,7 +69,12 @@ def test_a_second_build_reuses_every_pass(torch):
 
 
 @pytest.mark.parametrize(
-    "command", ["pip install torch==2.6.0", "uv pip install torch==2.6.0", "conda install --yes pytorch"]
+    "command",
+    [
+        "pip install torch==2.6.0",
+        "uv pip install torch==2.6.0",
+        pytest.param("conda install --yes pytorch", marks=pytest.mark.slow),
+    ],
 )
 def test_a_later_install_cannot_replace_the_framework(torch, command):
     result = torch.run("sh", "-c", f"{command}; echo status $?; pip show torch | grep ^Version").ok()

@@ -161,6 +161,7 @@ def test_what_only_its_setup_py_knows_is_asked_for_and_then_installed(plain, wor
     assert envforge("build", "--json").ok().statuses["import:needy"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_failed_compile_ends_with_the_compilers_own_error(plain, workspace):
     setuptools_project(workspace / "ops", "broken")
     write("ops/csrc/op.cpp", "int a = missing;\n")

@@ -95,6 +95,7 @@ def test_the_cache_outlives_a_container(plain):
     assert plain.run("sh", "-c", "cat $BUILD_DIR/a").out == "kept\n"
 
 
+@pytest.mark.slow
 def test_every_key_arrives_and_text_stays_text(plain, tmp_path):
     folder = tmp_path / 'My 项目, "$HOME"'
     write(folder / "my $data/file", "mounted")

@@ -106,10 +106,11 @@ def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, 
     assert found_in_layers(image, unique, *TRACES, *addresses) == {unique}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "said"),
     [
-        pytest.param(f"{CARELESS}; exit 3", "| told *** ***", marks=pytest.mark.slow),
+        (f"{CARELESS}; exit 3", "| told *** ***"),
         (
             f"{CARELESS}; pip config --site set global.index-url $PIP_INDEX_URL",
             "settings in:\n  | /opt/env/pip.conf",

@@ -44,6 +44,7 @@ class _Flaky(SimpleHTTPRequestHandler):
         pass
 
 
+@pytest.mark.slow
 def test_submodules_are_retried_and_a_killed_compiler_is_explained(tmp_path):
     repository(tmp_path, "torch", TORCH)
     # As the kernel does when memory runs out.
