@@ -28,10 +28,9 @@ print("loaded")
 def test_an_entry_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain, workspace, debugger):
     write("file_baton.py", FILE_BATON)
     write("op.cpp", "int never;")
-    entry = {"name": "a", "debugger": debugger, "program": "file_baton.py", "timeout": 4}
-    entry |= (
-        {"break_at": "op.cpp:1"} if debugger == "gdb" else {"break_at": "file_baton.py:12", "timeout": 10}
-    )
+    never = "op.cpp:1" if debugger == "gdb" else "file_baton.py:12"
+    # On a busy machine the debugger takes several seconds to start the program.
+    entry = {"name": "a", "debugger": debugger, "program": "file_baton.py", "break_at": never, "timeout": 20}
     plain.variant(workspace, f"launch: [{json.dumps(entry)}]\n{skipping_all_but()}")
     check = envforge("build", "--json").checks["launch:a"]
     assert check["detail"].startswith("the time ran out before")
