@@ -9,10 +9,10 @@ export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
 
-test: machine .venv/node/bin/devcontainer
+test: machine .venv/tools/bin/devcontainer
 	$(BIN)/pytest -m "not slow" --numprocesses=2 --dist=loadgroup
 
-test-all: machine .venv/node/bin/devcontainer
+test-all: machine .venv/tools/bin/devcontainer .venv/tools/bin/docker-registry
 	$(BIN)/pytest
 
 lint: .venv/installed
@@ -34,9 +34,15 @@ debian-torch: machine
 machine: .venv/installed
 	$(BIN)/envforge setup --yes --no-registry
 
-.venv/node/bin/devcontainer: | .venv/installed
-	$(BIN)/python scripts/install_node.py .venv/node
-	PATH="$(CURDIR)/.venv/node/bin:$$PATH" npm install --global --prefix .venv/node --silent @devcontainers/cli@0.92.0
+.venv/tools/bin/devcontainer: | .venv/installed
+	$(BIN)/python scripts/install_test_tools.py .venv/tools
+	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" npm install --global --prefix .venv/tools --silent @devcontainers/cli@0.92.0
+
+# Unpacked, not installed: the package would start a service.
+.venv/tools/bin/docker-registry: | .venv/tools/bin/devcontainer
+	cd .venv && { apt-get download docker-registry || { apt-get update && apt-get download docker-registry; }; }
+	dpkg-deb --fsys-tarfile .venv/docker-registry_*.deb | tar -x -C .venv/tools --strip-components=2 ./usr/bin/docker-registry
+	rm .venv/docker-registry_*.deb
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

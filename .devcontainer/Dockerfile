@@ -33,7 +33,8 @@ COPY locked/tools.txt /opt/envforge/locked/
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
     PYTHONPATH=/installers /opt/envforge/scripts/online /usr/bin/python3 \
-    /opt/envforge/scripts/install_conda.py /opt/envforge/locked/tools.txt /opt/envforge/conda
+    /opt/envforge/scripts/install_conda.py /opt/envforge/locked/tools.txt /opt/envforge/conda \
+ && /opt/envforge/conda/bin/python -S /opt/envforge/scripts/bytecode.py
 
 
 # From here on, what changes least comes first.
@@ -56,7 +57,7 @@ RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     PYTHONPATH=/mnt/installers /opt/envforge/scripts/online /opt/envforge/conda/bin/python \
     /opt/envforge/scripts/install_conda.py /opt/envforge/locked/conda.txt /opt/env \
  && /opt/envforge/scripts/prefer-runtime /opt/env \
- && /opt/envforge/scripts/share /opt/env
+ && /opt/envforge/scripts/finish /opt/env
 
 # An isolated build would otherwise fetch the newest framework, and compile against that.
 COPY --chmod=644 locked/build-constraints.txt /opt/envforge/locked/

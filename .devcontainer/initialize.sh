@@ -26,8 +26,10 @@ fi
 # Otherwise its lines become comments, and it comes back when the files do.
 verified=$(sed -e '/^services: {}$/d' -e 's/^#| //' compose.image.yaml 2>/dev/null || true)
 image=$(printf '%s\n' "$verified" | sed -n 's/^    image: //p')
-inputs=$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$image" 2>/dev/null || true)
-if [ "$inputs" = 00033e28a25f ]; then
+fits() {
+    [ "$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$1" 2>/dev/null)" = fb4b13e9cfd1 ]
+}
+if fits "$image"; then
     printf '%s\n' "$verified" >"$draft"
 else
     echo 'services: {}' >"$draft"

@@ -58,6 +58,10 @@ class InputError(EnvforgeError):
     exit_status = 2
 
 
+class Impossible(InputError):
+    """Each version is well formed, but they cannot go together. A matrix drops such a combination."""
+
+
 class HostError(EnvforgeError):
     """This machine lacks something: an engine, a base image, a way to an index."""
 

@@ -30,6 +30,7 @@ def own_state(tmp_path_factory):
     """No test reuses a pass from another run, or asks a registry."""
     os.environ["ENVFORGE_STATE"] = str(tmp_path_factory.mktemp("state"))
     os.environ["ENVFORGE_REGISTRY"] = "none"
+    os.environ.pop("GITHUB_STEP_SUMMARY", None)
 
 
 @pytest.fixture

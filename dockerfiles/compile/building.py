@@ -23,7 +23,7 @@ _STAND_INS = (
     "clang++",
     "strip",
     "llvm-strip",
-    "x86_64-conda-linux-gnu-strip",
+    f"{os.uname().machine}-conda-linux-gnu-strip",
 )
 _CMAKE_BUILD_TYPES = {"release": "Release", "relwithdebinfo": "RelWithDebInfo", "debug": "Debug"}
 _NVCC_FLAGS = {"release": "", "relwithdebinfo": "-lineinfo", "debug": "-G"}

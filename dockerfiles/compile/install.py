@@ -46,7 +46,7 @@ def main(recipe: Recipe) -> None:
     if recipe.folder is None:
         shutil.rmtree(recipe.source / ".git", ignore_errors=True)
     shared = (sys.prefix, os.environ["HOME"], os.environ["WORKSPACE"], recipe.home)
-    run("/opt/envforge/scripts/share", *shared, what="share")
+    run("/opt/envforge/scripts/finish", *shared, what="finish")
 
 
 def _compiled_modules(files: list[PurePosixPath]) -> list[str]:

@@ -9,7 +9,6 @@ import asyncio
 import json
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -70,9 +69,6 @@ def main(listing: Path, prefix: Path) -> None:
     # cuda-gdb 12.4 ships an older gdb's Python files under the same names, and rattler lets those win.
     if (displaced := prefix / "__clobbers__/gdb").is_dir():
         shutil.copytree(displaced, prefix, dirs_exist_ok=True)
-    # Some packages ship files that are meant not to compile, so the status is of no interest.
-    for packages in {path.resolve() for path in prefix.glob("lib/python*/site-packages")}:
-        subprocess.run([prefix / "bin/python", "-I", "-m", "compileall", "-qq", "-j0", packages], check=False)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ from outputs import keep_only_sources
 from source_recipe import HERE, SITE, TREE, Recipe, remember
 
 _MOUNTED = Path("/mnt/source")
+# Each build sizes its jobs for the whole builder, so those of a matrix compile one at a time.
+_TURN = Path("/var/cache/envforge/source-turn")
 _CCACHE = {
     "CCACHE_DIR": "/var/cache/envforge/source-ccache",
     # A debug build does not fit in the default 5 GB.
@@ -35,7 +38,9 @@ def main(recipe: Recipe) -> None:
         run(command, f"before[{index}]", variables, [], condensed=True)
     _require_chosen_files(recipe)
     _fill_unneeded_submodules(recipe)
-    compile_tree(recipe, variables, condensed=True)
+    with _TURN.open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        compile_tree(recipe, variables, condensed=True)
     if recipe.mode == "develop":
         _prepare_rebuilding(recipe)
     else:
@@ -46,8 +51,8 @@ def main(recipe: Recipe) -> None:
         hook = f"import envforge_editable; envforge_editable.prefer({str(SITE)!r}, [{recipe.name!r}])\n"
         (SITE / "envforge-source.pth").write_text(hook)
     shutil.copy(HERE / "envforge-source", "/opt/envforge/bin")
-    folders = (TREE, HERE, sys.prefix, recipe.cpp_install, recipe.mount or TREE)
-    subprocess.run(["/opt/envforge/scripts/share", *filter(os.path.exists, folders)], check=True)
+    folders = (sys.prefix, TREE, HERE, recipe.cpp_install, recipe.mount or TREE)
+    subprocess.run(["/opt/envforge/scripts/finish", *filter(os.path.exists, folders)], check=True)
 
 
 def _copy_source(recipe: Recipe) -> None:

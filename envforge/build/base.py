@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from envforge.common import layout
 from envforge.common.progress import Progress
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError
@@ -21,6 +20,11 @@ class Base:
     reference: str
     id: str
 
+    @property
+    def digest(self) -> str | None:
+        """By which any builder can pull it."""
+        return self.reference.partition("@")[2] or None
+
 
 def find_base(
     project: Project, locked: LockedBase, engine: Engine, settings: Settings, progress: Progress
@@ -32,7 +36,7 @@ def find_base(
     def first_local(*references: str | None) -> Base | None:
         for reference in filter(None, references):
             image = engine.image(reference)
-            if image and f"{image.attrs['Os']}/{image.attrs['Architecture']}" == layout.PLATFORM:
+            if image and f"{image.attrs['Os']}/{image.attrs['Architecture']}" == str(project.platform):
                 if reference == locked.image != locked.reference:
                     progress.note(f"using the local {reference}, which is not the one that the lock names")
                 return Base(reference, str(image.id))
@@ -45,7 +49,7 @@ def find_base(
     fault = "`registry: none` forbids a pull."
     if may_pull:
         progress.start(f"pull {pulled}")
-        result = docker_cli("pull", "--quiet", f"--platform={layout.PLATFORM}", pulled)
+        result = docker_cli("pull", "--quiet", f"--platform={project.platform}", pulled)
         progress.finish(f"pull {pulled}", "failed" if result.returncode else "done")
         fault = redacted(last_lines(result.stderr, 3))
     if base := first_local(pulled, locked.image):

@@ -1,156 +1,126 @@
-"""Runs `docker buildx build` on the rendered files."""
+"""Decides which images have to be built, and gathers what each needs."""
 
 import contextlib
-import os
-import subprocess
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import docker.errors
+
 from envforge.build.base import Base
-from envforge.build.failure import failure
+from envforge.build.builders import Builder, base_as_context
+from envforge.build.buildx import build_targets
+from envforge.build.image import CREATED_LABEL, Image, labels_of, last_built
 from envforge.build.local_sources import local_contexts
-from envforge.build.steps import StepFollower
+from envforge.build.target import Target
 from envforge.build.wheels import stage_wheels
-from envforge.common import layout
-from envforge.common.files import writing
 from envforge.common.hashing import digest
 from envforge.common.progress import Progress
-from envforge.common.words import redacted
-from envforge.errors import BuildError, InputError
-from envforge.host.engine import Engine, docker_cli
-from envforge.host.state import State
+from envforge.errors import EnvforgeError, InputError
+from envforge.host.engine import Engine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.render.machine import Machine
-from envforge.render.overrides import FOLDER, INPUTS_LABEL
 from envforge.spec.project import Project
+from envforge.spec.values import REPOSITORY
 
-BASE_LABEL = "org.opencontainers.image.base.name"
-BASE_ID_LABEL = "dev.envforge.base-id"
-NAME_LABEL = "dev.envforge.image"
-# Ends the command's process group when our end of its standard input closes, as it does if we are killed.
-_TIED_TO_US = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null', "sh")
+_SENT_BASE = "envforge-base"
+_TARGETS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
-class Image:
-    name: str
-    id: str
+class Sharing:
+    """What goes to and from registries. The caches are repositories, with a tag for each variant."""
+
+    push: bool = False
+    cache_from: str | None = None
+    cache_to: str | None = None
+
+    def __post_init__(self) -> None:
+        for flag, repository in (("--cache-from", self.cache_from), ("--cache-to", self.cache_to)):
+            if repository is not None and not re.fullmatch(REPOSITORY, repository):
+                remedy = "Write one in lower case and without a tag, such as registry.example.com/team/cache."
+                raise InputError(f"{flag} takes an image's name, not `{repository}`", remedy)
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that an image is built from."""
+
+    plan: Plan
+    lock: LockedEnvironment
     inputs: str
+    base: Base
+    machine: Machine
 
 
-def build_image(
-    plan: Plan,
-    lock: LockedEnvironment,
-    inputs: str,
-    base: Base,
-    engine: Engine,
-    machine: Machine,
-    progress: Progress,
-) -> Image:
-    """The tag names all that the image is made of, so one that exists is not built again."""
-    project = plan.project
-    contexts = local_contexts(plan)
-    name = (
-        f"envforge/{project.name}:{digest(inputs, base.id, *(local.digest for local in contexts.values()))}"
-    )
-    if engine.image(name):
-        progress.start(f"build {name}")
-        progress.finish(f"build {name}", "cached")
-    else:
-        # So that `clean` knows the image from the moment it has a tag.
-        machine.state.remember("build", {**machine.state.recall("build"), "building": name})
-        stage_wheels(plan, lock.pins, machine)
-        labels = {NAME_LABEL: name, INPUTS_LABEL: inputs, BASE_LABEL: base.reference, BASE_ID_LABEL: base.id}
-        arguments = [
-            *(f"--tag={name}", f"--build-arg=BASE={base.reference}", f"--platform={layout.PLATFORM}"),
-            *(f"--label={key}={value}" for key, value in labels.items()),
-            *_machine_arguments(machine),
-        ]
-        for context, local in contexts.items():
-            arguments.append(f"--build-context={context}={local.stage(machine.state.folder / context)}")
-        follower = StepFollower(progress, project.spec.post_install)
-        log_path = machine.state.folder / "build.log"
-        with progress.step(f"build {name}"):
+def cache_name(repository: str, project: Project) -> str:
+    return f"{repository}:cache-{project.variant}" if project.variant else f"{repository}:cache"
+
+
+def build_images(
+    orders: Sequence[Order], engine: Engine, builder: Builder, sharing: Sharing, progress: Progress
+) -> Iterator[tuple[Project, Image | EnvforgeError]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        targets = []
+        for order in orders:
+            project = order.plan.project
             try:
-                _run_buildx(arguments, project.workspace / FOLDER, log_path, follower)
-            except BuildError:
+                if target := _target(order, engine, builder, sharing, Path(scratch), progress):
+                    targets.append(target)
+                else:
+                    yield project, last_built(project, engine)
+            except EnvforgeError as error:
+                yield project, error
+        replaced = {target.tag: old.id for target in targets if (old := engine.image(target.tag))}
+        for target, fault in build_targets(
+            targets, builder.name, max(_TARGETS_AT_ONCE, engine.cores), progress
+        ):
+            if fault:
                 engine.require_answer()
-                raise
-    machine.state.remember("build", {"image": name})
-    return last_built(project, engine)
+            else:
+                target.machine.state.remember("build", {"image": target.tag})
+                _remove_if_nameless(replaced.get(target.tag), engine)
+            yield target.project, fault or last_built(target.project, engine)
 
 
-def last_built(project: Project, engine: Engine) -> Image:
-    name = State.of(project).recall("build").get("image")
-    image = engine.image(name) if isinstance(name, str) else None
-    if image is None:
-        cause = f"the image {name} is gone" if name else "no image has been built from this spec"
-        raise InputError(cause, "Run `envforge build` first.")
-    return Image(str(name), str(image.id), image.labels.get(INPUTS_LABEL, ""))
-
-
-def is_our_tag(tag: str, labels: dict[str, str]) -> bool:
-    """An image built FROM ours inherits the labels, but not the one tag that they spell out."""
-    if NAME_LABEL in labels:
-        return tag == labels[NAME_LABEL]
-    # An earlier release's.
-    made_of = digest(labels.get(INPUTS_LABEL), labels.get(BASE_ID_LABEL))
-    return tag.startswith("envforge/") and tag.endswith(f":{made_of}")
-
-
-def _machine_arguments(machine: Machine) -> list[str]:
-    # The engine's own builder is the only kind that sees its local images.
-    context = docker_cli("context", "show").stdout.strip() or "default"
-    return [
-        f"--builder={context}",
-        f"--build-context=wheels={machine.wheels}",
-        *(f"--secret=id={name},{_csv_field(f'src={path}')}" for name, path in machine.secrets.items()),
-        *(["--network=host"] if machine.settings.network == "host" else []),
+def _target(
+    order: Order, engine: Engine, builder: Builder, sharing: Sharing, scratch: Path, progress: Progress
+) -> Target | None:
+    """The tag names all that the image is made of, so there is no target for one that exists."""
+    plan, base, machine = order.plan, order.base, order.machine
+    project, local = plan.project, local_contexts(plan)
+    tag = project.image_name(digest(order.inputs, base.id, *(sources.digest for sources in local.values())))
+    labels, image = labels_of(plan, tag, order.inputs, base), engine.image(tag)
+    # A pushed image has to name today's commit and lock.
+    kept = {key: labels[key] for key in labels if key != CREATED_LABEL} if sharing.push else {}
+    if image and not sharing.cache_to and kept.items() <= image.labels.items():
+        progress.start(f"build {tag}")
+        progress.finish(f"build {tag}", "cached")
+        machine.state.remember("build", {"image": tag})
+        return None
+    # So that `clean` knows the image from the moment it has a tag.
+    machine.state.remember("build", {**machine.state.recall("build"), "building": tag})
+    stage_wheels(plan, order.lock.pins, machine)
+    contexts = {name: str(sources.stage(machine.state.folder / name)) for name, sources in local.items()}
+    contexts["wheels"] = str(machine.wheels)
+    if not (builder.is_engines or base.digest):
+        contexts[_SENT_BASE] = base_as_context(base, scratch)
+    cache_from = [
+        f"type=registry,ref={cache_name(one, project)}" for one in filter(None, [sharing.cache_from])
     ]
-
-
-def _csv_field(text: str) -> str:
-    return '"{}"'.format(text.replace('"', '""'))
-
-
-def _run_buildx(arguments: list[str], context: Path, log_path: Path, follower: StepFollower) -> None:
-    command = [
-        "docker",
-        "buildx",
-        "build",
-        "--progress=plain",
-        "--load",
-        "--provenance=false",
-        *arguments,
-        ".",
+    cache_to = [
+        f"type=registry,ref={cache_name(one, project)},mode=max" if builder.exports_cache else "type=inline"
+        for one in filter(None, [sharing.cache_to])
     ]
-    with (
-        log_path.open("wb", buffering=0) as log,
-        subprocess.Popen(
-            [*_TIED_TO_US, *command],
-            cwd=context,
-            env={**os.environ, "BUILDX_GIT_INFO": "false"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            for line in map(redacted, process.stdout or ()):
-                with writing(log_path):
-                    log.write(line.encode())
-                follower.read(line.rstrip("\n"))
-            process.wait()
-        except BaseException:
-            # The buildx plugin outlives `docker`, and a build begun before it ends would fail with it.
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=60)  # closes its standard input
-            raise
-        finally:
-            follower.close()
-    if process.returncode:
-        raise failure(follower.failed, log_path)
+    reference = _SENT_BASE if _SENT_BASE in contexts else base.reference
+    return Target(project, machine, tag, reference, labels, contexts, tuple(cache_from), tuple(cache_to))
+
+
+def _remove_if_nameless(id: str | None, engine: Engine) -> None:
+    """One that was built again, and has lost its tag. `clean` goes by tags."""
+    if id and (image := engine.image(id)) and not image.tags:
+        with contextlib.suppress(docker.errors.APIError):  # a container uses it
+            engine.client.api.remove_image(id)

@@ -11,9 +11,8 @@ from envforge.common.workspace_files import every_file, workspace_digest, worksp
 from envforge.errors import InputError
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Folder
-from envforge.render.overrides import FOLDER
 from envforge.render.vscode.shared_file import FOLDER as EDITORS_FOLDER
-from envforge.spec.project import PERSONAL_SPEC, Project
+from envforge.spec.project import DEVCONTAINER, PERSONAL_SPEC, Project
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def local_contexts(plan: Plan) -> dict[str, LocalSources]:
 
 def _without_ours(project: Project, root: Path, files: list[PurePosixPath]) -> list[PurePosixPath]:
     """A new launch entry is no reason to compile again; and a .dockerignore is meant for another build."""
-    names = (FOLDER, EDITORS_FOLDER, PERSONAL_SPEC, project.path.name, project.lock_path.name)
+    names = (DEVCONTAINER, EDITORS_FOLDER, PERSONAL_SPEC, project.path.name, project.lock_path.name)
     ours = [".dockerignore"]
     if project.workspace.is_relative_to(root):
         ours += [(project.workspace.relative_to(root) / name).as_posix() for name in names]

@@ -12,7 +12,7 @@ from envforge.host.engine import docker_cli
 from envforge.host.settings import engine_is_remote
 from envforge.render.compose import compose_file
 from envforge.render.machine import Machine
-from envforge.render.overrides import FOLDER, image_override, local_override
+from envforge.render.overrides import image_override, local_override
 from envforge.spec.project import PERSONAL_SPEC, Project
 
 
@@ -41,7 +41,7 @@ def prepare_service(project: Project, image: str, machine: Machine) -> Service:
     arguments = [
         "compose",
         f"--project-name={project.instance}",
-        f"--project-directory={project.workspace / FOLDER}",
+        f"--project-directory={project.workspace / project.folder}",
     ]
     texts = (compose_file(project), local_override(project, machine, None), image_override(image))
     for number, text in enumerate(texts):

@@ -3,13 +3,19 @@
 import re
 import textwrap
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from envforge.common.progress import Progress
 
 _LINE = re.compile(r"#(\d+) (.*)")
-_INSTRUCTION = re.compile(r"\[(?:([\w-]+) +)?\d+/\d+\] (\w+) (.*)")
+_INSTRUCTION = re.compile(r"\[([\w-]+ +)*\d+/\d+\] (\w+) (.*)")
+_FIRST_WORD = re.compile(r"\[([\w-]+)[ \]]")
+_EXPORTS = {
+    "exporting to image": "save the image",
+    "importing to docker": "load the image",
+    "exporting cache to registry": "send the cache",
+}
 _TIMESTAMP = re.compile(r"\d+\.\d+( |$)")
 _TARGETS = re.compile(r"(\d+) of ([1-9]\d*) targets: ")
 _KEPT_LINES = 15
@@ -35,12 +41,17 @@ _PURPOSES = {
 class Step:
     title: str
     is_shown: bool
+    header: str = ""
     lines: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
     outcome: str | None = None
 
 
 class StepFollower:
-    def __init__(self, progress: Progress, post_install: Sequence[str]) -> None:
+    def __init__(
+        self, progress: Progress, post_install: Sequence[str], variants: Mapping[str, str] = {}
+    ) -> None:
+        """`variants` are by their targets' names, which bake puts before each step."""
+        self._variants = variants
         self._progress = progress
         self._post_install = post_install
         self._steps: dict[str, Step] = {}
@@ -48,14 +59,25 @@ class StepFollower:
 
     @property
     def failed(self) -> Step:
-        return next((step for step in self._steps.values() if step.outcome == "failed"), self._other)
+        # A cache that the registry lacks is reported as an error, but ends nothing.
+        steps = (step for step in self._steps.values() if "importing cache" not in step.header)
+        return next((step for step in steps if step.outcome == "failed"), self._other)
+
+    @property
+    def cached_commands(self) -> tuple[int, int]:
+        """How many of the RUN steps were cached, and how many there were."""
+        outcomes = [step.outcome for step in self._steps.values() if "] RUN " in step.header]
+        return outcomes.count("cached"), len(outcomes)
 
     def read(self, line: str) -> None:
         match = _LINE.fullmatch(line)
         if not match:
             self._other.lines.extend([line] if line.strip() else [])
         elif match[1] not in self._steps:
-            step = self._steps[match[1]] = Step(*_describe(match[2], self._post_install))
+            title, is_shown = _describe(match[2], self._post_install)
+            if (word := _FIRST_WORD.match(match[2])) and word[1] in self._variants:
+                title = f"{self._variants[word[1]]}: {title}"
+            step = self._steps[match[1]] = Step(title, is_shown, match[2])
             if step.is_shown:
                 self._progress.start(step.title)
         else:
@@ -71,6 +93,8 @@ class StepFollower:
             self._progress.output(step.title, step.lines[-1])
             if count := _TARGETS.match(step.lines[-1]):
                 self._progress.count(step.title, int(count[1]), int(count[2]))
+        elif text.startswith("ERROR") and text.endswith("context canceled"):
+            self._finish(step, "stopped")
         elif text.startswith("ERROR"):
             step.lines.append(re.sub(r'process ".*" did not complete successfully', "the step failed", text))
             self._finish(step, "failed")
@@ -86,8 +110,8 @@ class StepFollower:
 
 def _describe(header: str, post_install: Sequence[str]) -> tuple[str, bool]:
     """A title, and whether the step is worth showing while all goes well."""
-    if header == "exporting to image":
-        return "save the image", True
+    if title := _EXPORTS.get(header.rpartition("] ")[2]):
+        return title, True
     match = _INSTRUCTION.fullmatch(header)
     if not match or match[2] != "RUN":
         return header, False

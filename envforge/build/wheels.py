@@ -30,7 +30,9 @@ def stage_wheels(plan: Plan, pins: Pins, machine: Machine) -> None:
             )
         elif index and is_frameworks:
             # Found out now, and not after the conda packages are installed.
-            published(IndexWheel(package.name, str(package.version), index), machine.settings)
+            published(
+                IndexWheel(package.name, str(package.version), index), plan.project.platform, machine.settings
+            )
     shutil.rmtree(machine.wheels)
     machine.wheels.mkdir()
     for name, source in staged.items():

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from envforge.build.builder import is_our_tag
+from envforge.build.image import is_our_tag
 from envforge.common import layout
 from envforge.host.engine import Engine
 from envforge.render.compose import CACHE_VOLUME

@@ -19,14 +19,20 @@ class Owner:
     @property
     def is_gone(self) -> bool:
         try:
-            return self.spec is not None and not self.spec.exists()
+            return self.spec is not None and not (self.spec.exists() and self._is_still_a_variant)
         except OSError:
             return False
 
     @property
+    def _is_still_a_variant(self) -> bool:
+        folder = self.state.rendered
+        return folder is None or folder.parent == self.workspace or folder.exists()
+
+    @property
     def images(self) -> set[str]:
         """The last built, the last verified, and one that is being built."""
-        names = [*self.state.recall("build").values(), self.workspace and last_verified(self.workspace)]
+        rendered = self.state.rendered
+        names = [*self.state.recall("build").values(), rendered and last_verified(rendered)]
         return {name for name in names if isinstance(name, str)}
 
     def has_instance(self, instance: str) -> bool:

@@ -33,10 +33,10 @@ def removals(
     chosen, checks = list(owners.values()), check_containers(engine)
     repositories = set()
     if project:
-        chosen = [Owner(State.of(project), project.path)]
-        owners.pop(State.of(project), None)
+        owners[State.of(project)] = Owner(State.of(project), project.path)
+        chosen = [owner for owner in owners.values() if owner.spec == project.path]
         checks = {name: folder for name, folder in checks.items() if folder == project.workspace}
-        repositories.add(f"envforge/{project.name}")
+        repositories.add(project.repository)
     repositories |= {repository(tag) for owner in chosen for tag in owner.images}
     takes_all = not project and not only_old
     with ExitStack() as locks:
@@ -45,7 +45,7 @@ def removals(
         for folder in sorted(busy):
             progress.note(f"leaving {folder} alone, where envforge is at work")
         cleaned = [one for one in chosen if one.workspace not in busy and (one.is_gone or not only_old)]
-        kept = [one for one in {*owners.values(), *chosen} if one not in cleaned]
+        kept = [one for one in owners.values() if one not in cleaned]
         scope = Scope(cleaned, kept, None if takes_all else repositories)
         left_checks = [name for name, folder in checks.items() if folder not in busy]
         yield [
@@ -108,7 +108,10 @@ def _state(owner: Owner) -> Iterator[Removal]:
     paths = [path for path in folder.glob("*") if path.name not in (*SETTINGS_FILES, "wheels")]
     paths += folder.glob("wheels/*")
     if owner.is_gone:
-        yield Removal(f"remove {folder}, whose spec {owner.spec} is gone", partial(shutil.rmtree, folder))
+        gone = (
+            f"variant {owner.state.rendered}" if owner.spec and owner.spec.exists() else f"spec {owner.spec}"
+        )
+        yield Removal(f"remove {folder}, whose {gone} is gone", partial(shutil.rmtree, folder))
     elif paths:
         yield Removal(f"remove the log, passes and staged files in {folder}", partial(_delete, paths))
 

@@ -3,8 +3,11 @@
 from envforge.cli.cleaning import clean
 from envforge.cli.commands import app
 from envforge.cli.explaining import explain
+from envforge.cli.sharing import matrix, sbom
 
 __all__ = ["app"]
 
+app.command()(matrix)
+app.command()(sbom)
 app.command()(explain)
 app.command()(clean)

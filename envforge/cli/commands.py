@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import contextlib
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from typer.core import TyperGroup
 from envforge import __version__, api
 from envforge.cli.output import PlainProgress, confirm, print_json, progress_display, show
 from envforge.cli.parsing import EVERYTHING, CommandAfterDashes, OptionalUpgradeValue
-from envforge.common.files import shown, write_text
+from envforge.common.files import shown, write_text, writing
 from envforge.doctor import findings
 from envforge.doctor.environment import examine_environment
 from envforge.doctor.machine import examine_machine
@@ -26,6 +27,7 @@ from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.starter import write_starter
 from envforge.report import tables
 from envforge.report.junit import junit_error_xml, junit_xml
+from envforge.report.overview import markdown
 from envforge.setup.steps import removal_steps, setup_steps
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
 from envforge.spec.schema import json_schema
@@ -60,6 +62,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, a
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
 RequireGpu = Annotated[bool, typer.Option("--require-gpu", help="Fail what is skipped for want of a GPU.")]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A variant, or a pattern with *. May be repeated.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that were edited, or are not ours.")]
 
@@ -127,13 +132,13 @@ def import_files(
 
 
 @app.command()
-def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False) -> None:
+def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, only: Only = None) -> None:
     """Show the versions that the spec comes to, and why."""
-    report = api.plan(spec, progress=PlainProgress())
+    report = api.plan(spec, only=only or (), progress=PlainProgress())
     if as_json:
         print_json(report.to_json())
     else:
-        show(*map(tables.plan_table, report.environments))
+        show(*tables.plan_tables(report))
 
 
 @app.command()
@@ -159,11 +164,14 @@ def lock(
         typer.Option(metavar="[PACKAGE]", help="Move all pins, or this one. May be repeated."),
     ] = None,
     locked: Locked = False,
+    only: Only = None,
 ) -> None:
     """Pin every package by version and hash."""
     names = upgrade or []
     with progress_display() as progress:
-        changed = api.lock(spec, upgrade=EVERYTHING in names or names, locked=locked, progress=progress)
+        changed = api.lock(
+            spec, upgrade=EVERYTHING in names or names, locked=locked, only=only or (), progress=progress
+        )
     print("Wrote the lock." if changed else "The lock is up to date.")
 
 
@@ -175,10 +183,11 @@ def render(
     ] = False,
     force: Force = False,
     locked: Locked = False,
+    only: Only = None,
 ) -> None:
     """Write .devcontainer/ and .vscode/, locking first if needed."""
     with progress_display() as progress:
-        paths = api.render(spec, check=check, force=force, locked=locked, progress=progress)
+        paths = api.render(spec, check=check, force=force, locked=locked, only=only or (), progress=progress)
     for path in paths:
         print(f"{'out of date' if check else 'wrote' if path.exists() else 'removed'}: {shown(path)}")
     if not paths:
@@ -197,22 +206,47 @@ def build(
     locked: Locked = False,
     force: Force = False,
     require_gpu: RequireGpu = False,
+    only: Only = None,
+    push: Annotated[
+        bool, typer.Option("--push", help="Send the images that passed to the spec's `image`.")
+    ] = False,
+    builder: Annotated[str | None, typer.Option(metavar="NAME", help="One of buildx's builders.")] = None,
+    cache_from: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="Take layers from this repository.")
+    ] = None,
+    cache_to: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="Leave layers in this repository.")
+    ] = None,
 ) -> None:
     """Lock, render, build and verify."""
     with _errors_to(junit, "build"), progress_display() as progress:
         report = api.build(
-            spec, verify=not no_verify, force=force, locked=locked, require_gpu=require_gpu, progress=progress
+            spec,
+            verify=not no_verify,
+            force=force,
+            locked=locked,
+            require_gpu=require_gpu,
+            only=only or (),
+            push=push,
+            builder=builder,
+            cache_from=cache_from,
+            cache_to=cache_to,
+            progress=progress,
         )
     _conclude(report, as_json, junit)
 
 
 @app.command()
 def verify(
-    spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, junit: Junit = None, require_gpu: RequireGpu = False
+    spec: Spec = DEFAULT_SPEC,
+    as_json: AsJson = False,
+    junit: Junit = None,
+    require_gpu: RequireGpu = False,
+    only: Only = None,
 ) -> None:
     """Run every check again, in the image last built."""
     with _errors_to(junit, "verify"), progress_display() as progress:
-        report = api.verify(spec, require_gpu=require_gpu, progress=progress)
+        report = api.verify(spec, require_gpu=require_gpu, only=only or (), progress=progress)
     _conclude(report, as_json, junit)
 
 
@@ -231,7 +265,10 @@ def _errors_to(junit: Path | None, command: str) -> Iterator[None]:
 
 def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
     if not as_json:
-        show(*(item for environment in report.environments for item in ("", *tables.results(environment))))
+        show("", *tables.results(report))
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with writing(Path(summary)), Path(summary).open("a", encoding="utf-8") as file:
+            file.write(markdown(report))
     if junit:
         write_text(junit, junit_xml(report))
     if as_json:
@@ -240,9 +277,11 @@ def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
 
 
 @app.command(cls=CommandAfterDashes)
-def run(context: typer.Context, spec: Spec = DEFAULT_SPEC) -> None:
+def run(context: typer.Context, spec: Spec = DEFAULT_SPEC, only: Only = None) -> None:
     """Run a command, or a shell, in the image last built."""
-    raise typer.Exit(api.run(_nearest(spec), context.meta["command"], progress=PlainProgress()))
+    raise typer.Exit(
+        api.run(_nearest(spec), context.meta["command"], only=only or (), progress=PlainProgress())
+    )
 
 
 @app.command()
@@ -251,12 +290,13 @@ def debug(
         list[str], typer.Argument(metavar="[SPEC] NAME", help="A launch entry's name, or a file.")
     ],
     pid: Annotated[int | None, typer.Option(min=1, help="For an entry that attaches: the process.")] = None,
+    only: Only = None,
 ) -> None:
     """Run a launch entry under the terminal's gdb."""
     if len(words) > 2:
         raise InputError("`debug` takes a spec and one name", "Put a name that has spaces in quotes.")
     spec = Path(words[0]) if len(words) > 1 else _nearest(DEFAULT_SPEC)
-    raise typer.Exit(api.debug(spec, words[-1], pid=pid, progress=PlainProgress()))
+    raise typer.Exit(api.debug(spec, words[-1], pid=pid, only=only or (), progress=PlainProgress()))
 
 
 def _nearest(spec: Path) -> Path:

@@ -33,7 +33,11 @@ class CommandAfterDashes(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
-        own = [word for word in args[:split] if word != "--help"]
+        own = [
+            word
+            for before, word in zip(["", *args], args[:split], strict=False)
+            if word != "--help" and "--only" not in (before, word.partition("=")[0])
+        ]
         stray = own[1:] if own and Path(own[0]).exists() else own
         if split == len(args) and stray and (len(own) > 1 or shutil.which(stray[0])):
             remedy = f"Write `envforge run [SPEC] -- {shlex.join(stray)}`."

@@ -1,6 +1,5 @@
 """Paths and names that are the same in every image."""
 
-PLATFORM = "linux/amd64"
 SERVICE = "dev"
 
 WORKSPACE = "/workspace"

@@ -10,7 +10,7 @@ from functools import partial
 
 from urllib3.exceptions import InsecureRequestWarning
 
-from envforge.build.builder import BASE_LABEL
+from envforge.build.image import BASE_LABEL
 from envforge.common.words import redacted
 from envforge.doctor.findings import Finding
 from envforge.doctor.reach import NO_ANSWER, SECONDS, Obstacle, Reason, obstacle_to_image, obstacle_to_url
@@ -20,6 +20,7 @@ from envforge.host.settings import Settings
 from envforge.lock.base_image import mirrored
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
+from envforge.render.overrides import INPUTS_LABEL
 from envforge.spec.rows import CPU
 
 _REMEDIES: dict[Reason, str] = {
@@ -71,7 +72,7 @@ def _local_base(settings: Settings, engine: Engine) -> str | None:
     """A base that was pulled by its digest has no tag, so an image that was built on one counts too."""
     name = settings.stand_in or toolchain().default_base
     names = (name, mirrored(name, settings))
-    built = engine.client.api.images("envforge/*", filters={"label": BASE_LABEL})
+    built = engine.client.api.images(filters={"label": [BASE_LABEL, INPUTS_LABEL]})
     on_it = (image["Id"] for image in built if image["Labels"][BASE_LABEL].partition("@")[0] in names)
     return next(filter(engine.image, names), None) or next(on_it, None)
 

@@ -38,6 +38,11 @@ class Engine:
     client: docker.DockerClient
     version: str
     rootless: bool
+    machine: str
+    """Its processor, as uname names it."""
+    cores: int
+    memory: int
+    has_containerd_store: bool
 
     def image(self, reference: str) -> Image | None:
         try:
@@ -79,7 +84,18 @@ def connect() -> Engine:
             raise HostError("you are not allowed to use the Docker engine", remedy) from None
         raise NoEngine(f"no Docker engine answers at {where}", SETUP_REMEDY) from None
     rootless = any("rootless" in option for option in info.get("SecurityOptions") or [])
-    return Engine(client, info["ServerVersion"], rootless)
+    has_containerd_store = any(
+        "io.containerd.snapshotter" in str(row) for row in info.get("DriverStatus") or []
+    )
+    return Engine(
+        client,
+        info["ServerVersion"],
+        rootless,
+        info["Architecture"],
+        info["NCPU"],
+        info["MemTotal"],
+        has_containerd_store,
+    )
 
 
 def ready_engine() -> Engine:

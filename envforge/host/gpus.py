@@ -11,7 +11,7 @@ import docker.errors
 import requests
 from docker.types import DeviceRequest
 
-from envforge.common import layout
+from envforge.common.platforms import AMD64
 from envforge.common.words import last_lines
 from envforge.host.engine import Engine
 
@@ -67,7 +67,7 @@ def container_gpus(engine: Engine, image: str, ids: tuple[str, ...] = ()) -> Con
         # Or NVIDIA's images would refuse a driver that is too old, before we could say so.
         environment={"NVIDIA_DISABLE_REQUIRE": "1"},
         network_mode="none",
-        platform=layout.PLATFORM,
+        platform=str(AMD64),
     )
     try:
         container.start()

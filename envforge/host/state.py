@@ -9,8 +9,7 @@ from typing import Any
 import platformdirs
 
 from envforge.common.files import write_text
-from envforge.common.hashing import digest
-from envforge.spec.project import Project
+from envforge.spec.project import DEVCONTAINER, Project
 
 SETTINGS_FILES = ("project.json", "engine.json", "gpu.json", "machine.env")
 """The part of a state that describes the machine, as opposed to a build."""
@@ -26,7 +25,7 @@ class State:
 
     @classmethod
     def of(cls, project: Project) -> "State":
-        return cls(state_root() / "projects" / digest(str(project.path)))
+        return cls(state_root() / "projects" / project.key)
 
     @classmethod
     def all(cls) -> list["State"]:
@@ -39,8 +38,13 @@ class State:
         path = self.recall("project").get("spec")
         return Path(path) if isinstance(path, str) else None
 
+    @property
+    def rendered(self) -> Path | None:
+        """The folder of its rendered files."""
+        return self.spec and self.spec.parent / str(self.recall("project").get("folder", DEVCONTAINER))
+
     def remember_spec(self, project: Project) -> None:
-        self.remember("project", {"spec": str(project.path)})
+        self.remember("project", {"spec": str(project.path), "folder": project.folder})
 
     def recall(self, name: str) -> dict[str, Any]:
         try:

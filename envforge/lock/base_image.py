@@ -9,7 +9,6 @@ from envforge.host.engine import docker_cli
 from envforge.host.settings import Settings
 from envforge.lock.model import LockedBase
 from envforge.plan.facts import toolchain
-from envforge.plan.model import Plan
 
 _DOCKER_HUB = re.compile(r"((index\.|registry-1\.)?docker\.io/)?(?P<name>(?![^/]*[.:][^/]*/|localhost/).*)")
 
@@ -32,11 +31,11 @@ def stand_in_for(base: str, settings: Settings) -> str | None:
     return settings.stand_in if base == toolchain().default_base else None
 
 
-def pin_base(plan: Plan, settings: Settings) -> LockedBase:
-    if "@" in plan.base:
-        return LockedBase(image=plan.base, digest=plan.base.partition("@")[2])
-    may_ask = settings.registry != "none" and not stand_in_for(plan.base, settings) and shutil.which("docker")
-    return LockedBase(image=plan.base, digest=_registry_digest(plan.base, settings) if may_ask else None)
+def pin_base(image: str, settings: Settings) -> LockedBase:
+    if "@" in image:
+        return LockedBase(image=image, digest=image.partition("@")[2])
+    may_ask = settings.registry != "none" and not stand_in_for(image, settings) and shutil.which("docker")
+    return LockedBase(image=image, digest=_registry_digest(image, settings) if may_ask else None)
 
 
 def _registry_digest(image: str, settings: Settings) -> str | None:

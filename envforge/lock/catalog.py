@@ -18,6 +18,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from envforge.common.files import shown
+from envforge.common.platforms import AMD64, Platform
 from envforge.common.words import redacted
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import network_settings
@@ -44,8 +45,9 @@ class Link:
 class WheelCatalog:
     """The settings are loaded on first use, as most plans ask it nothing."""
 
-    def __init__(self, load_settings: Callable[[], Settings]) -> None:
+    def __init__(self, load_settings: Callable[[], Settings], platform: Platform = AMD64) -> None:
         self._load_settings = load_settings
+        self._platform = platform
 
     @cached_property
     def settings(self) -> Settings:
@@ -76,7 +78,9 @@ class WheelCatalog:
         links = self.links(self._root(index), name, index.mirror_setting if index else "pip_index")
         prefix = f"{name.replace('-', '_')}-"
         files = (
-            _wheel_file(link.location, link.sha256, fits) for link in links if link.name.startswith(prefix)
+            _wheel_file(link.location, link.sha256, fits, self._platform)
+            for link in links
+            if link.name.startswith(prefix)
         )
         return list(filter(None, files))
 
@@ -114,7 +118,7 @@ class WheelCatalog:
             _save(session, location, file)
 
     def file_at(self, location: str) -> WheelFile | None:
-        return _wheel_file(location, None, lambda _: True)
+        return _wheel_file(location, None, lambda _: True, self._platform)
 
     def facts(self, file: WheelFile) -> WheelFacts:
         try:
@@ -182,7 +186,9 @@ def _file_name(location: str) -> str:
     return unquote(urlsplit(location).path.rpartition("/")[2]) if "://" in location else Path(location).name
 
 
-def _wheel_file(location: str, sha256: str | None, fits: Callable[[Version], bool]) -> WheelFile | None:
+def _wheel_file(
+    location: str, sha256: str | None, fits: Callable[[Version], bool], platform: Platform
+) -> WheelFile | None:
     name = _file_name(location)
     try:
         version = parse_wheel_filename(name)[1]
@@ -191,7 +197,9 @@ def _wheel_file(location: str, sha256: str | None, fits: Callable[[Version], boo
     if not fits(version):
         return None
     supported = toolchain().python.supported
-    pythons = tuple(python for python in supported if wheel_rank(name, python, _ANY_GLIBC) is not None)
+    pythons = tuple(
+        python for python in supported if wheel_rank(name, python, _ANY_GLIBC, platform) is not None
+    )
     return WheelFile(name, version, pythons, location, sha256) if pythons else None
 
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -22,6 +23,7 @@ from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
 from rattler.networking import Client
 
 from envforge.common.hashing import digest
+from envforge.common.platforms import AMD64, Platform
 from envforge.common.words import listed, redacted
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import conda_channel, network_settings
@@ -45,6 +47,7 @@ class CondaQuestion:
     cuda: str | None = None
     """The CUDA that the image's driver is taken to run, whatever this machine has."""
     in_base: tuple[str, ...] = ()
+    platform: Platform = AMD64
 
     @property
     def inputs(self) -> str:
@@ -120,12 +123,13 @@ async def _solve(
         return MatchSpec(f"{channels[channel].base_url}::{rest}" if channel else rest)
 
     sources = list(channels.values())
-    known = await gateway.query(sources, ["linux-64", "noarch"], [p.name for p in keep], recursive=False)
+    subdirs: Any = [question.platform.conda, "noarch"]
+    known = await gateway.query(sources, subdirs, [p.name for p in keep], recursive=False)
     records = await solve(
         sources,
         [match_spec(request) for request in question.requests],
         gateway=gateway,
-        platforms=["linux-64", "noarch"],
+        platforms=subdirs,
         locked_packages=[record for group in known for record in group if identity(record) in kept],
         constraints=[match_spec(request) for request in constraints],
         virtual_packages=_virtual_packages(question),
@@ -155,7 +159,7 @@ def _virtual_packages(question: CondaQuestion) -> list[GenericVirtualPackage]:
         ("__linux", "4.18", "0"),
         ("__glibc", question.glibc, "0"),
         *([("__cuda", question.cuda, "0")] if question.cuda else []),
-        ("__archspec", "1", "x86_64"),
+        ("__archspec", "1", question.platform.machine),
     ]
     return [
         GenericVirtualPackage(PackageName(name), Version(version), BuildString(build))

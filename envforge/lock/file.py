@@ -6,27 +6,29 @@ from typing import Any
 
 import yaml
 
+from envforge.common.hashing import digest
 from envforge.errors import InputError
-from envforge.lock.model import DEFAULT_ENVIRONMENT, FORMAT_VERSION, Lock, LockedEnvironment
+from envforge.lock.model import FORMAT_VERSION, NO_LOCK, Lock
 from envforge.plan.model import LOCK_REMEDY
 from envforge.spec.validation import require_format_version, validate
 from envforge.spec.yaml_tree import Limits, read_yaml
 
-_LIMITS = Limits(file_bytes=8 * 2**20, values=500_000, characters=8_000_000)
+_LIMITS = Limits(file_bytes=64 * 2**20, values=8_000_000, characters=256_000_000)
 _HEADER = "# Written by `envforge lock`. Commit it, and do not edit it.\n"
+_SECTIONS = ("tools", "conda", "pip")
 
 
-def read_lock(path: Path) -> LockedEnvironment | None:
+def read_lock(path: Path) -> Lock:
     if not path.exists():
-        return None
+        return NO_LOCK
     try:
         tree = read_yaml(path, _LIMITS)
     except InputError as error:
         raise InputError(error.cause, LOCK_REMEDY, place=error.place) from None
     if tree.value is None:
-        return None
+        return NO_LOCK
     require_format_version(tree, "lock", FORMAT_VERSION)
-    return validate(Lock, tree).environments[DEFAULT_ENVIRONMENT]
+    return validate(Lock, tree)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -38,13 +40,20 @@ class _Dumper(yaml.SafeDumper):
         style = "'" if re.fullmatch(r"[0-9][0-9a-fox]*", data) else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+    def generate_anchor(self, node: yaml.Node) -> str:
+        """By content, and not by count, so that a new variant does not change the others' lines."""
+        return f"same-{digest(yaml.serialize(node))[:8]}"
+
 
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def lock_text(environment: LockedEnvironment) -> str:
-    content = {
-        "version": FORMAT_VERSION,
-        "environments": {DEFAULT_ENVIRONMENT: environment.model_dump(mode="json", exclude_defaults=True)},
-    }
+def lock_text(lock: Lock) -> str:
+    """A section that several variants have is written once, and is an alias after that."""
+    environments = lock.model_dump(mode="json", exclude_defaults=True)["environments"]
+    written: dict[str, Any] = {}
+    for environment in environments.values():
+        for pins in environment["platforms"].values():
+            pins |= {name: written.setdefault(digest(pins[name]), pins[name]) for name in _SECTIONS}
+    content = {"version": FORMAT_VERSION, "environments": environments}
     return _HEADER + yaml.dump(content, Dumper=_Dumper, sort_keys=False, width=2**16)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from packaging.version import Version
 
+from envforge.common.platforms import AMD64, Platform
 from envforge.errors import EnvforgeError, HostError, InputError
 from envforge.host.settings import Settings
 from envforge.lock.catalog import WheelCatalog
@@ -12,12 +13,12 @@ from envforge.plan.model import IndexWheel
 from envforge.plan.wheel_facts import WheelFile, labelled_flavour
 
 
-def locate(wheel: IndexWheel, python: str, glibc: str, settings: Settings) -> WheelFile:
+def locate(wheel: IndexWheel, python: str, glibc: str, platform: Platform, settings: Settings) -> WheelFile:
     """The best file for the image: in a wheel folder, or else on the index."""
-    catalog = WheelCatalog(lambda: settings)
+    catalog = WheelCatalog(lambda: settings, platform)
 
     def best(files: Iterable[WheelFile | None]) -> WheelFile | None:
-        ranks = {file: wheel_rank(file.name, python, glibc) for file in files if file}
+        ranks = {file: wheel_rank(file.name, python, glibc, platform) for file in files if file}
         return min(
             (file for file in ranks if ranks[file] is not None), key=lambda f: ranks[f] or 0, default=None
         )
@@ -30,7 +31,7 @@ def locate(wheel: IndexWheel, python: str, glibc: str, settings: Settings) -> Wh
         # Paddle 3 gives all its CUDA builds one file name.
         if not (version.local or labelled_flavour(version)):
             files = [file for file in files if catalog.facts(file).flavour == wheel.index.flavour]
-        files = files if best(files) else published(wheel, settings)
+        files = files if best(files) else published(wheel, platform, settings)
     if file := best(files):
         return file
     raise InputError(
@@ -40,11 +41,15 @@ def locate(wheel: IndexWheel, python: str, glibc: str, settings: Settings) -> Wh
     )
 
 
-def published(wheel: IndexWheel, settings: Settings) -> list[WheelFile]:
+def published(wheel: IndexWheel, platform: Platform, settings: Settings) -> list[WheelFile]:
     """Its files on the index. It is an error if there are none."""
+    versions = {Version(wheel.version)}
+    if platform != AMD64 and wheel.index.label == "cpu":
+        # PyTorch's CPU index has its older Arm wheels without the +cpu.
+        versions.add(Version(Version(wheel.version).public))
     try:
-        files = WheelCatalog(lambda: settings).on_index(
-            wheel.index, wheel.name, Version(wheel.version).__eq__
+        files = WheelCatalog(lambda: settings, platform).on_index(
+            wheel.index, wheel.name, versions.__contains__
         )
     except HostError as error:
         raise _unreachable(wheel, error) from None

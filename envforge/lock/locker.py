@@ -2,24 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from packaging.utils import canonicalize_name
 
-from envforge.common import layout
 from envforge.common.files import shown
-from envforge.common.progress import SILENT, Progress
-from envforge.common.words import listed, suggest
+from envforge.common.progress import Progress
+from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.explain.explaining import explaining
 from envforge.host.settings import Settings, load_settings
-from envforge.lock.base_image import pin_base
 from envforge.lock.catalog import WheelCatalog
 from envforge.lock.conda import CondaQuestion, solve_conda
 from envforge.lock.extensions import pin_extensions, remote_extensions
 from envforge.lock.model import (
+    NO_LOCK,
     CondaPackage,
     CondaPins,
+    Lock,
+    LockedBase,
     LockedEnvironment,
     LockedFramework,
     Pins,
@@ -31,7 +32,7 @@ from envforge.lock.questions import environment_question, pip_question, tools_qu
 from envforge.lock.rivals import refuse_rivals
 from envforge.lock.source_build import is_source_stale, locked_source, packages_for_build, pin_commit
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Held, Plan
+from envforge.plan.model import Plan
 from envforge.plan.planner import make_plan
 from envforge.spec.project import Project
 
@@ -51,17 +52,19 @@ class Upgrade:
 
 
 NO_UPGRADE = Upgrade()
+Answers = dict[tuple[str, str], Any]
+"""Pins, by platform and question. Variants that ask the same get the same, and so share a layer."""
 
 
-def plan_with_lock(project: Project, old: LockedEnvironment | None, upgrade: Upgrade = NO_UPGRADE) -> Plan:
-    held = old.held if old else Held()
+def plan_with_lock(project: Project, old: Lock = NO_LOCK, upgrade: Upgrade = NO_UPGRADE) -> Plan:
+    held = old.held(project)
     if upgrade.covers("python"):
         held = replace(held, python=None)
     if held.framework and (framework := FRAMEWORKS.get(held.framework[0])):
         # A nightly's companions can move only together with it.
         names = (framework.name, *framework.aliases, *(held.found.wheels if held.found else ()))
         held = replace(held, framework=None, found=None) if upgrade.covers(*names) else held
-    return make_plan(project, held, WheelCatalog(load_settings))
+    return make_plan(project, held, WheelCatalog(load_settings, project.platform))
 
 
 def stale_parts(plan: Plan, lock: LockedEnvironment) -> list[str]:
@@ -87,8 +90,12 @@ def cudnn_version(plan: Plan, lock: LockedEnvironment | None) -> str | None:
 
 def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironment:
     name, remedy = shown(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
-    if lock is None:
+    if not plan.project.lock_path.exists():
         raise InputError(f"--locked needs {name}, which does not exist", remedy)
+    if lock is None:
+        raise InputError(
+            f"{name} is stale: it lacks {plan.project.label} for {plan.project.platform}", remedy
+        )
     if stale := stale_parts(plan, lock):
         raise InputError(f"{name} is stale: the spec has changed {listed(stale)}", remedy)
     return lock
@@ -99,13 +106,12 @@ def update_lock(
     plan: Plan,
     old: LockedEnvironment | None,
     settings: Settings,
-    upgrade: Upgrade = NO_UPGRADE,
-    progress: Progress = SILENT,
-    *,
-    seek_digest: bool = False,
+    upgrade: Upgrade,
+    progress: Progress,
+    answers: Answers,
+    base: LockedBase,
 ) -> LockedEnvironment:
-    """A missing base digest is sought only with `seek_digest`, or every build would wait for a registry."""
-    before = old.pins if old else None
+    before, platform = old.pins if old else None, str(plan.project.platform)
 
     def section(
         what: str, solve: Callable[..., PinsT], question: CondaQuestion | PipQuestion, pins: PinsT | None
@@ -113,12 +119,17 @@ def update_lock(
         keep = [package for package in pins.packages if not upgrade.moves(package)] if pins else []
         if pins and pins.inputs == question.inputs and len(keep) == len(pins.packages):
             return pins
-        with progress.step(f"lock {what}"):
-            try:
-                return solve(question, keep, settings)
-            except InputError as error:
-                error.place = error.place or plan.project.place("packages")
-                raise
+        if (platform, question.inputs) not in answers:
+            with progress.step(
+                f"lock {what}" + (f" of {plan.project.variant}" if plan.project.variant else "")
+            ):
+                try:
+                    answers[platform, question.inputs] = solve(question, keep, settings)
+                except InputError as error:
+                    error.place = error.place or plan.project.place("packages")
+                    raise
+        answer: PinsT = answers[platform, question.inputs]
+        return answer
 
     kept = [pin for pin in before.extensions if not upgrade.moves(pin)] if before else []
     extensions = pin_extensions(plan, kept, settings, progress)
@@ -147,26 +158,11 @@ def update_lock(
         source = locked_source(plan.source_build, commit, built_with)
     pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions, source=source)
     refuse_rivals(plan, pins)
-    _refuse_unknown_upgrades(upgrade, plan, pins)
     for request in plan.requests.overrides:
         if request.name not in pins.names:
             progress.note(f"{request.place}: nothing requires {request.name}, so its override does nothing")
-
-    base = old.base if old and old.base.image == plan.base else None
-    if base is None or upgrade.covers("base") or (base.digest is None and seek_digest):
-        fresh = pin_base(plan, settings)
-        base = fresh if fresh.digest or base is None else base
     planned = plan.framework
     framework = planned and LockedFramework(name=planned.name, version=planned.version, found=planned.found)
     return LockedEnvironment(
-        python=plan.python_minor, framework=framework, base=base, platforms={layout.PLATFORM: pins}
+        python=plan.python_minor, framework=framework, base=base, platforms={platform: pins}
     )
-
-
-def _refuse_unknown_upgrades(upgrade: Upgrade, plan: Plan, pins: Pins) -> None:
-    known = {*pins.names, *(canonicalize_name(package.name) for package in pins.tools.packages), "base"}
-    known |= {plan.framework.name} if plan.framework else set()
-    if unknown := sorted(upgrade.names - known):
-        raise InputError(
-            f"there is no package `{unknown[0]}` in the lock", suggest(unknown[0], sorted(known))
-        )

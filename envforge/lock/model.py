@@ -6,14 +6,13 @@ from typing import Annotated, Any
 from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, model_validator
 
-from envforge.common import layout
 from envforge.plan.cudnn import CONDA_NAMES
 from envforge.plan.model import LOCK_REMEDY, Found, Held
+from envforge.spec.project import Project
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import CHANNEL_NAME, ImageName, Line, matching
 
 FORMAT_VERSION = 1
-DEFAULT_ENVIRONMENT = "default"
 
 
 def _like(pattern: str, what: str) -> AfterValidator:
@@ -146,15 +145,11 @@ class LockedEnvironment(Section):
     base: LockedBase
     platforms: dict[str, Pins]
 
-    @model_validator(mode="after")
-    def _has_our_platform(self) -> "LockedEnvironment":
-        if layout.PLATFORM not in self.platforms:
-            raise Invalid(f"nothing is locked for {layout.PLATFORM}", LOCK_REMEDY)
-        return self
-
     @property
     def pins(self) -> Pins:
-        return self.platforms[layout.PLATFORM]
+        """Of one that `Lock.of` has narrowed to a platform."""
+        (pins,) = self.platforms.values()
+        return pins
 
     @property
     def held(self) -> Held:
@@ -170,8 +165,22 @@ class Lock(Section):
     @model_validator(mode="before")
     @classmethod
     def _is_ours(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or DEFAULT_ENVIRONMENT not in (data.get("environments") or ()):
+        if not isinstance(data, dict) or not isinstance(data.get("environments"), dict):
             raise Invalid(
                 "this is not an envforge lock", "If it is another tool's, rename the spec. " + LOCK_REMEDY
             )
         return data
+
+    def of(self, project: Project) -> LockedEnvironment | None:
+        """Its environment, with the pins of its platform alone."""
+        environment, platform = self.environments.get(project.environment), str(project.platform)
+        if environment is None or platform not in environment.platforms:
+            return None
+        return environment.model_copy(update={"platforms": {platform: environment.platforms[platform]}})
+
+    def held(self, project: Project) -> Held:
+        environment = self.environments.get(project.environment)
+        return environment.held if environment else Held()
+
+
+NO_LOCK = Lock(environments={})

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from envforge.common.platforms import Platform
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.catalog import WheelCatalog, is_page_of_links
@@ -38,11 +39,16 @@ def without_our_project(explanation: str) -> str:
 
 
 def wheel_for_override(
-    override: Request, route: Route, python: str, keep: Sequence[PipPackage], settings: Settings
+    override: Request,
+    route: Route,
+    python: str,
+    platform: Platform,
+    keep: Sequence[PipPackage],
+    settings: Settings,
 ) -> IndexWheel:
     """uv forgets the index of a package that is overridden, so its version is chosen here."""
     index = Index(route.index, settings.indexes.get(route.index, route.url))
-    files = WheelCatalog(lambda: settings).on_index(index, route.package, lambda _: True)
+    files = WheelCatalog(lambda: settings, platform).on_index(index, route.package, lambda _: True)
     offered = {file.version for file in files if minor(python) in file.pythons}
     versions = list(Requirement(override.text).specifier.filter(offered))
     if not versions:

@@ -17,6 +17,7 @@ from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
 
 from envforge.common.hashing import digest
+from envforge.common.platforms import AMD64, Platform
 from envforge.common.toml import tomllib
 from envforge.errors import HostError, InputError
 from envforge.host.settings import NETWORK_REMEDY, Settings
@@ -53,6 +54,7 @@ class PipQuestion:
     left_out: tuple[str, ...]
     compiled: Mapping[str, str]
     """The extensions whose versions are known."""
+    platform: Platform = AMD64
 
     @property
     def inputs(self) -> str:
@@ -69,6 +71,9 @@ class PipQuestion:
     def installed_otherwise(self) -> dict[str, str]:
         return {**self.provided, **self.compiled}
 
+    def rank(self, wheel: str) -> int | None:
+        return wheel_rank(wheel, self.python, self.glibc, self.platform)
+
 
 def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
     """Packages in `keep` stay as they are, unless the question rules that out."""
@@ -76,12 +81,14 @@ def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Setti
     offered = {wheel.name: wheel for wheel in question.index_wheels}
     for override, route in itertools.product(question.overrides, question.routes):
         if override.name == route.package:
-            offered[route.package] = wheel_for_override(override, route, question.python, keep, settings)
+            offered[route.package] = wheel_for_override(
+                override, route, question.python, question.platform, keep, settings
+            )
     wanted = offered.keys() & {entry.name for entry in question.requests}
     files: dict[str, WheelFile] = {}
     while True:
         for name in sorted(wanted - files.keys()):
-            files[name] = locate(offered[name], question.python, question.glibc, settings)
+            files[name] = locate(offered[name], question.python, question.glibc, question.platform, settings)
         entries = _compile(question, files, keep, settings)
         # A dependency may bring in a companion, which must then come from the framework's index too.
         brought_in = offered.keys() & {entry["name"] for entry in entries}
@@ -118,7 +125,7 @@ def _still_fits(earlier: PipPackage, fresh: PipPackage, question: PipQuestion) -
     if any(route.package == fresh.name for route in question.routes):
         return False  # the index's URL may have changed, and two builds may share a file name
     file = earlier.file or ""
-    installable = not file.endswith(".whl") or wheel_rank(file, question.python, question.glibc) is not None
+    installable = not file.endswith(".whl") or question.rank(file) is not None
     return installable and (earlier.url, earlier.ref, earlier.index) == (fresh.url, fresh.ref, fresh.index)
 
 
@@ -155,7 +162,7 @@ def _compile(
                 *(f"--{kind}={kind}.txt" for kind in ("constraints", "overrides", "excludes")),
                 *("--output-file=pylock.toml", "--no-config", "--quiet", "--color=never"),
                 *(f"--python={sys.executable}", f"--python-version={question.python}"),
-                f"--python-platform=x86_64-manylinux_{question.glibc.replace('.', '_')}",
+                f"--python-platform={question.platform.machine}-manylinux_{question.glibc.replace('.', '_')}",
                 *(f"--find-links={link}" for link in settings.wheel_folders),
             ],
             cwd=folder,
@@ -234,7 +241,7 @@ def _failure(stderr: str, question: PipQuestion) -> Exception:
 def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> PipPackage:
     sha256 = entry["archive"]["hashes"]["sha256"]
     return PipPackage(
-        name=wheel.name, version=wheel.version, index=wheel.index.name, file=file.name, sha256=sha256
+        name=wheel.name, version=str(file.version), index=wheel.index.name, file=file.name, sha256=sha256
     )
 
 
@@ -251,11 +258,7 @@ def _pinned(entry: dict[str, Any], question: PipQuestion) -> PipPackage:
         ref, sha256 = source.get("requested-revision"), source.get("hashes", {}).get("sha256")
         return PipPackage(name=name, version=version, url=url, ref=ref, sha256=sha256)
     files = {_file_name(file): file for file in entry.get("wheels", [])}
-    ranks = {
-        file: rank
-        for file in files
-        if (rank := wheel_rank(file, question.python, question.glibc)) is not None
-    }
+    ranks = {file: rank for file in files if (rank := question.rank(file)) is not None}
     best = files[min(sorted(ranks, reverse=True), key=ranks.__getitem__)] if ranks else entry.get("sdist")
     if not best or "sha256" not in best.get("hashes", {}):
         remedy = "Use an index that gives hashes, or put its wheel in one of your `wheel_folders`."

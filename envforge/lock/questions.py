@@ -5,6 +5,7 @@ from functools import reduce
 
 from packaging.requirements import Requirement
 
+from envforge.common.platforms import Platform
 from envforge.lock.conda import CondaQuestion
 from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.pip import PipQuestion
@@ -18,7 +19,9 @@ from envforge.plan.releases import companion_names
 
 def tools_question(plan: Plan) -> CondaQuestion:
     requests = tuple(Request(text.split()[0], text) for text in toolchain().tools) + plan.requests.tools
-    return CondaQuestion(requests, (), ("conda-forge",), plan.glibc, shared_with_pip=False)
+    return CondaQuestion(
+        requests, (), ("conda-forge",), plan.glibc, shared_with_pip=False, platform=plan.project.platform
+    )
 
 
 def environment_question(plan: Plan, extensions: Sequence[LockedExtension]) -> CondaQuestion:
@@ -35,6 +38,7 @@ def environment_question(plan: Plan, extensions: Sequence[LockedExtension]) -> C
         pip_limits=tuple(limits),
         cuda=plan.cuda.version if plan.cuda else None,
         in_base=requests.in_base,
+        platform=plan.project.platform,
     )
 
 
@@ -48,22 +52,23 @@ def pip_question(plan: Plan, conda: CondaPins, extensions: Sequence[LockedExtens
     requests, compiled = _with_extensions(plan, extensions), compiled_versions(plan, extensions)
     if plan.source_build and (framework := plan.python_framework):
         compiled[framework.distribution] = framework.version
-    wanted = {request.name for request in requests.pip if _applies(request, python)}
+    wanted = {request.name for request in requests.pip if _applies(request, python, plan.project.platform)}
     return PipQuestion(
         *(requests.pip, requests.pip_constraints, requests.index_wheels, python, plan.glibc, conda.provided),
         routes=tuple(route for route in requests.routes if route.package in wanted),
         overrides=requests.overrides,
         left_out=(*requests.left_out, *(name for name, version in compiled.items() if not version)),
         compiled={name: version for name, version in compiled.items() if version},
+        platform=plan.project.platform,
     )
 
 
-def _applies(request: Request, python: str) -> bool:
+def _applies(request: Request, python: str, platform: Platform) -> bool:
     marker = Requirement(request.text).marker
     image = {
         "sys_platform": "linux",
         "platform_system": "Linux",
-        "platform_machine": "x86_64",
+        "platform_machine": platform.machine,
         "os_name": "posix",
     }
     return not marker or marker.evaluate(

@@ -8,19 +8,20 @@ from pathlib import Path
 from packaging import tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
+from envforge.common.platforms import Platform
 from envforge.host.settings import Settings
 
-_LEGACY_PLATFORMS = {17: "manylinux2014_x86_64", 12: "manylinux2010_x86_64", 5: "manylinux1_x86_64"}
+_LEGACY_PLATFORMS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
 @cache
-def _tag_ranks(python: str, glibc: str) -> dict[tags.Tag, int]:
+def _tag_ranks(python: str, glibc: str, machine: str) -> dict[tags.Tag, int]:
     version = tuple(map(int, python.split(".")[:2]))
     interpreter = f"cp{version[0]}{version[1]}"
-    platforms: list[str] = []
+    systems: list[str] = []
     for minor in range(int(glibc.split(".")[1]), 4, -1):
-        platforms += filter(None, [f"manylinux_2_{minor}_x86_64", _LEGACY_PLATFORMS.get(minor)])
-    platforms.append("linux_x86_64")
+        systems += filter(None, [f"manylinux_2_{minor}", _LEGACY_PLATFORMS.get(minor)])
+    platforms = [f"{system}_{machine}" for system in (*systems, "linux")]
     ordered = [
         *tags.cpython_tags(version, [interpreter], platforms),
         *tags.compatible_tags(version, interpreter, platforms),
@@ -28,13 +29,13 @@ def _tag_ranks(python: str, glibc: str) -> dict[tags.Tag, int]:
     return {tag: rank for rank, tag in reversed(list(enumerate(ordered)))}
 
 
-def wheel_rank(file: str, python: str, glibc: str) -> int | None:
+def wheel_rank(file: str, python: str, glibc: str, platform: Platform) -> int | None:
     """Lower is better, as pip orders them; None for a file that the image cannot install."""
     try:
         wheel_tags = parse_wheel_filename(file)[3]
     except InvalidWheelFilename:
         return None
-    ranks = _tag_ranks(python, glibc)
+    ranks = _tag_ranks(python, glibc, platform.machine)
     return min((ranks[tag] for tag in wheel_tags if tag in ranks), default=None)
 
 

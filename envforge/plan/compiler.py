@@ -43,14 +43,15 @@ def choose_compiler(
         default, why = limit, f"the newest that nvcc {cuda.version} takes"
     version = int(major or default)
     _refuse_newer_than_nvcc_takes(project, cuda, family, version)
+    subdir = project.platform.conda
+    beside = tuple(text.format(subdir=subdir) for text in facts.beside_compiler)
     if family == "gcc":
-        packages = (f"gcc {version}.*", f"gxx {version}.*")
-        compiler = Compiler(f"gcc {version}", "gcc", "g++", packages + facts.beside_compiler)
+        compiler = Compiler(f"gcc {version}", "gcc", "g++", (f"gcc {version}.*", f"gxx {version}.*", *beside))
     else:
         # Left alone, clang takes the newest libstdc++ headers, which may be too new for it or for nvcc.
         gcc = min(gcc, _newest_for_nvcc(project, cuda, "gcc"))
-        headers = (f"libstdcxx-devel_linux-64 {gcc}.*", f"libgcc-devel_linux-64 {gcc}.*")
-        conda = (f"clangxx {version}.*", *headers, *facts.beside_compiler)
+        headers = (f"libstdcxx-devel_{subdir} {gcc}.*", f"libgcc-devel_{subdir} {gcc}.*")
+        conda = (f"clangxx {version}.*", *headers, *beside)
         compiler = Compiler(f"clang {version}", "clang", "clang++", conda)
     return compiler, Decision("compiler", compiler.label, "from the spec" if major else why)
 

@@ -91,9 +91,9 @@ class _Search:
             raise InputError(f"{self.wanted.source} does not exist", "Check the path.", place=place)
         file = self.catalog.file_at(location)
         if not file or canonicalize_name(file.name.partition("-")[0]) not in FRAMEWORKS[self.name].aliases:
-            oldest = toolchain().python.supported[0]
+            oldest, machine = toolchain().python.supported[0], self.project.platform.machine.replace("_", "-")
             cause = (
-                f"{self.wanted.source} is not a wheel of {self.name} for x86-64 Linux and Python {oldest}+"
+                f"{self.wanted.source} is not a wheel of {self.name} for {machine} Linux and Python {oldest}+"
             )
             raise InputError(cause, "Choose one that is, and keep the name that it came with.", place=place)
         if not self._is_wanted(file.version):

@@ -82,7 +82,8 @@ class Pythons(Section):
 
 class Installer(Section):
     version: str
-    sha256: str
+    sha256: dict[str, str]
+    """Of its wheel for each processor."""
 
 
 class Toolchain(Section):

@@ -1,7 +1,7 @@
 """What a plan is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import model_validator
@@ -226,6 +226,8 @@ class Plan:
     """The spec's own."""
     extensions: tuple[ExtensionPlan, ...]
     source_build: SourcePlan | None
+    exported_as: Mapping[str, str] = field(default_factory=dict)
+    """The launches that have another name in launch.json."""
 
     @property
     def python_framework(self) -> FrameworkPlan | None:

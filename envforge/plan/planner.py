@@ -1,13 +1,16 @@
 """From a spec to a plan."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from envforge.errors import InputError
+from envforge.common.platforms import AMD64
+from envforge.errors import Impossible, InputError
 from envforge.plan.checks import validate_check_ids
 from envforge.plan.compiler import choose_compiler
 from envforge.plan.cuda import choose_cuda
@@ -40,17 +43,21 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     """The catalog is asked only about a build that neither the data nor the lock has."""
     facts = toolchain()
     extensions = plan_extensions(project)
-    refuse_cudnn_without_cuda(project)
-    refuse_unbuildable(project)
+    with _matching_versions():
+        refuse_cudnn_without_cuda(project)
+        refuse_unbuildable(project)
+        _refuse_cuda_elsewhere(project)
     listed = read_listed(project, extensions)
-    framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
+    with _matching_versions():
+        framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
     user = collect_packages(listed, framework, has_cuda=project.spec.cuda is not None)
     framework = framework and with_companions(project, framework, user.companions)
-    python = choose_python(project, listed.python, framework, held)
-    choice = choose_cuda(project, framework)
-    cuda = choice.plan if choice else None
-    base, glibc = _choose_base(project, choice.base if choice else None, framework)
-    compiler, compiler_decision = choose_compiler(project, framework, cuda, base.choice)
+    with _matching_versions():
+        python = choose_python(project, listed.python, framework, held)
+        choice = choose_cuda(project, framework)
+        cuda = choice.plan if choice else None
+        base, glibc = _choose_base(project, choice.base if choice else None, framework)
+        compiler, compiler_decision = choose_compiler(project, framework, cuda, base.choice)
     source = None
     if framework and (wanted := project.spec.build_from_source):
         source = choose_source(project, wanted, framework, python.choice, cuda, extensions)
@@ -98,6 +105,21 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
         extensions=extensions,
         source_build=source.plan if source else None,
     )
+
+
+@contextmanager
+def _matching_versions() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Impossible(error.cause, *error.advice, place=error.place) from None
+
+
+def _refuse_cuda_elsewhere(project: Project) -> None:
+    if project.spec.cuda and project.platform != AMD64:
+        remedy = "Remove one; or write `cuda: [none, ...]` under `matrix`, where this combination drops out."
+        cause = f"envforge knows no CUDA builds for {project.platform}"
+        raise InputError(cause, remedy, place=project.place("platforms"))
 
 
 def _choose_base(

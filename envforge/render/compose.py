@@ -29,15 +29,22 @@ def compose_file(project: Project) -> str:
         parse_source(e.source, project.workspace).kind == "folder" for e in project.spec.extensions
     )
     folder, source = local_folder(project), project.spec.build_from_source
-    tree = folder and literal(_from_devcontainer(folder.typed))
-    contexts = {"wheels": _wheel_folder(project), "workspace": ".." if has_local else None, "source": tree}
-    settings = service_settings(container)
+    tree = folder and literal(_from_rendered(project, folder.typed))
+    workspace = _from_rendered(project, ".")
+    contexts = {
+        "wheels": _wheel_folder(project),
+        "workspace": workspace if has_local else None,
+        "source": tree,
+    }
+    settings = service_settings(project, container)
     if folder and folder.mount == layout.CHECKOUT and source and source.mode == "develop":
         checkout = {"type": "bind", "source": tree, "target": layout.CHECKOUT}
         settings["volumes"] = [checkout, *settings.get("volumes", ())]
     text = templates.fill(
         "compose.yaml",
-        name=project.fixed_name,
+        name=project.fixed_name and project.compose_name(project.fixed_name),
+        platform=project.platform,
+        workspace=workspace,
         contexts={name: folder for name, folder in contexts.items() if folder},
         cache_volume=CACHE_VOLUME,
         service={"shm_size": _DEFAULT_SHM_SIZE, **settings},
@@ -54,13 +61,13 @@ def _wheel_folder(project: Project) -> str | None:
     wanted = project.spec.framework and project.spec.framework[1]
     if not wanted or wanted.kind != "file" or "://" in wanted.source or wanted.source.startswith("~"):
         return None
-    return literal(posixpath.normpath(posixpath.join("..", posixpath.dirname(wanted.source))))
+    return literal(_from_rendered(project, posixpath.dirname(wanted.source)))
 
 
-def service_settings(container: Container) -> dict[str, Any]:
+def service_settings(project: Project, container: Container) -> dict[str, Any]:
     settings = {
         "shm_size": container.shm_size,
-        "volumes": [_volume(mount) for mount in container.mounts],
+        "volumes": [_volume(project, mount) for mount in container.mounts],
         "environment": [literal(assignment) for assignment in container.env],
         "ports": list(container.ports),
     }
@@ -78,12 +85,13 @@ def named_volumes(container: Container) -> dict[str, Any]:
     return {source: {"name": source} for source in filter(is_volume_name, sources)}
 
 
-def _from_devcontainer(path: str) -> str:
-    return path if path.startswith(("/", "~")) else posixpath.normpath(f"../{path}")
+def _from_rendered(project: Project, path: str) -> str:
+    up = "../" * (1 + project.folder.count("/"))
+    return path if path.startswith(("/", "~")) else posixpath.normpath(up + path)
 
 
-def _volume(mount: Mount) -> dict[str, Any]:
-    source = mount.source if mount.is_volume else _from_devcontainer(mount.source)
+def _volume(project: Project, mount: Mount) -> dict[str, Any]:
+    source = mount.source if mount.is_volume else _from_rendered(project, mount.source)
     return {
         "type": "volume" if mount.is_volume else "bind",
         "source": literal(source),

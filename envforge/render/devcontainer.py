@@ -5,7 +5,7 @@ from typing import Any
 from envforge.common import layout
 from envforge.plan.model import Plan
 from envforge.render.merging import merged
-from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE
+from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE
 from envforge.render.vscode.settings import PYTHON_SETTINGS
 
 
@@ -13,8 +13,10 @@ def devcontainer(plan: Plan) -> dict[str, Any]:
     project, extensions = plan.project, ["ms-python.python", "ms-python.debugpy", "ms-vscode.cpptools"]
     if plan.cuda and plan.cuda.has_nvcc:
         extensions.append("nvidia.nsight-vscode-edition")
+    name = project.spec.name or "${localWorkspaceFolderBasename}"
     ours: dict[str, Any] = {
-        "name": project.spec.name or "${localWorkspaceFolderBasename}",
+        # The editor lists the variants before it expands a variable.
+        "name": " ".join(filter(None, (project.spec.name, project.variant))) if project.variant else name,
         "dockerComposeFile": ["compose.yaml", LOCAL_FILE, IMAGE_FILE],
         "service": layout.SERVICE,
         "workspaceFolder": layout.WORKSPACE,
@@ -23,12 +25,12 @@ def devcontainer(plan: Plan) -> dict[str, Any]:
         "customizations": {"vscode": {"extensions": extensions, "settings": PYTHON_SETTINGS}},
     }
     content = merged(ours, project.spec.devcontainer)
-    content["initializeCommand"] = _beside_ours(content.get("initializeCommand"))
+    content["initializeCommand"] = _beside_ours(content.get("initializeCommand"), project.folder)
     return content
 
 
-def _beside_ours(theirs: Any) -> Any:
-    ours = ["sh", f"{FOLDER}/initialize.sh"]
+def _beside_ours(theirs: Any, folder: str) -> Any:
+    ours = ["sh", f"{folder}/initialize.sh"]
     if theirs is None:
         return ours
     return {**(theirs if isinstance(theirs, dict) else {"project": theirs}), "envforge": ours}

@@ -23,6 +23,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
     site_packages = f"{layout.ENV_PREFIX}/lib/python{plan.python_minor}/site-packages"
     dockerfile = templates.fill(
         "Dockerfile",
+        folder=plan.project.folder,
         base=lock.base.reference,
         base_apt=toolchain().apt,
         has_framework_wheels=bool(wheels),

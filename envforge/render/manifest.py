@@ -6,17 +6,18 @@ from pathlib import Path
 from envforge.common.files import read_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
-from envforge.render.overrides import FOLDER
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import Digests
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SLOTS, SharedFile
+from envforge.spec.project import DEVCONTAINER
 from envforge.spec.validation import Section, require_format_version, validate
-from envforge.spec.yaml_tree import read_yaml
+from envforge.spec.yaml_tree import Limits, read_yaml
 
-MANIFEST = f"{FOLDER}/envforge.json"
-PENDING = f"{FOLDER}/envforge.pending.json"
+MANIFEST = f"{DEVCONTAINER}/envforge.json"
+PENDING = f"{DEVCONTAINER}/envforge.pending.json"
 """The next manifest. It is there only while the files are written, or if that was cut short."""
 _VERSION = 1
+_LIMITS = Limits(file_bytes=64 * 2**20, values=1_000_000, characters=64_000_000)
 
 
 class Manifest(Section):
@@ -36,7 +37,7 @@ class Manifest(Section):
     def read(cls, path: Path) -> "Manifest":
         if not path.exists():
             return cls()
-        tree = read_yaml(path)
+        tree = read_yaml(path, _LIMITS)
         require_format_version(tree, "manifest", _VERSION)
         return validate(cls, tree)
 
@@ -53,7 +54,7 @@ class Manifest(Section):
         files = self.files | {
             name: wanted
             for name, wanted in pending.files.items()
-            if digest(current_text(workspace / FOLDER / name)) == wanted
+            if digest(current_text(workspace / DEVCONTAINER / name)) == wanted
         }
         members = self.members
         for slot in SLOTS:

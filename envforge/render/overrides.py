@@ -11,7 +11,6 @@ from envforge.render.machine import Machine
 from envforge.render.merging import merged
 from envforge.spec.project import Project
 
-FOLDER = ".devcontainer"
 LOCAL_FILE = "compose.local.yaml"
 IMAGE_FILE = "compose.image.yaml"
 HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
@@ -32,9 +31,9 @@ def is_untouched(override: str) -> bool:
     return from_script or override == _signed(body) or _SET_ASIDE.fullmatch(override) is not None
 
 
-def last_verified(workspace: Path) -> str | None:
+def last_verified(rendered: Path) -> str | None:
     try:
-        override = (workspace / FOLDER / IMAGE_FILE).read_text(errors="replace")
+        override = (rendered / IMAGE_FILE).read_text(errors="replace")
     except OSError:
         return None
     named = re.search(r"^(?:#\| )?    image: (\S+)$", override, re.MULTILINE)
@@ -64,7 +63,7 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         **({} if "user" in project.spec.container.compose else {"user": machine.user}),
         "env_file": [literal(str(machine.secrets["machine"]))],
         **({"secrets": ["ca-bundle"]} if machine.settings.ca_bundle else {}),
-        **service_settings(project.personal),
+        **service_settings(project, project.personal),
     }
     if project.gpus == "none" and project.spec.cuda:
         # Where NVIDIA's runtime is the default one, its images would take every GPU.
@@ -82,8 +81,15 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         "services": {layout.SERVICE: merged(service, project.personal.compose)},
         "secrets": {name: {"file": literal(str(path))} for name, path in machine.secrets.items()},
         **({"volumes": volumes} if (volumes := named_volumes(project.personal)) else {}),
+        # For initialize.sh, which would otherwise pull the pushed image.
+        **({"x-registry": "none"} if project.spec.image and machine.settings.registry == "none" else {}),
     }
     return _signed(dump(content))
+
+
+def pushed_name(project: Project, inputs: str) -> str:
+    """The tag under which a teammate's editor seeks the image of its rendered files."""
+    return project.image_name("files", inputs)
 
 
 def image_override(image: str | None) -> str:

@@ -50,10 +50,11 @@ def package_lists(plan: Plan, pins: Pins) -> dict[str, str]:
     ]
     caps = [cap.requires for cap in caps_of(plan.framework)] if plan.framework else []
     caps = [cap for cap in caps if canonicalize_name(Requirement(cap).name) not in plan.requests.overruled]
+    arch = plan.project.platform.arch
     lists = {
         **{f"index-{name}.txt": _pip_lines(packages) for name, packages in named_indexes(plan, pins).items()},
         **{
-            f"{name}.txt": [f"{name}=={installer.version} --hash=sha256:{installer.sha256}"]
+            f"{name}.txt": [f"{name}=={installer.version} --hash=sha256:{installer.sha256[arch]}"]
             for name, installer in toolchain().installers.items()
         },
         "tools.txt": _conda_lines(pins.tools),

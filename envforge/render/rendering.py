@@ -1,18 +1,27 @@
 """Everything that is rendered for the repository. It is the same on every machine."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envforge.common.hashing import digest
 from envforge.lock.model import LockedEnvironment
-from envforge.plan.launch.defaults import default_launches
+from envforge.plan.launch.sharing import exported_launches
 from envforge.plan.model import Plan
 from envforge.render import templates
 from envforge.render.compose import compose_file
 from envforge.render.devcontainer import devcontainer
 from envforge.render.dockerfile import build_context, folders_of
 from envforge.render.extensions import rebuild_tasks
-from envforge.render.overrides import HEADER, IMAGE_FILE, INPUTS_LABEL, LOCAL_FILE, gpu_request
+from envforge.render.overrides import (
+    HEADER,
+    IMAGE_FILE,
+    INPUTS_LABEL,
+    LOCAL_FILE,
+    gpu_request,
+    image_override,
+    pushed_name,
+)
 from envforge.render.source_build import source_tasks
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
@@ -22,9 +31,7 @@ from envforge.render.vscode.shared_file import TASKS, Members
 @dataclass(frozen=True)
 class Rendering:
     files: dict[str, str]
-    """By their paths in .devcontainer/."""
-    members: Members
-    """Of the files in .vscode/."""
+    """By their paths in the variant's folder."""
     inputs: str
     """A digest of all that the image is built from, but for the base."""
 
@@ -32,22 +39,27 @@ class Rendering:
 def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
     context = build_context(plan, lock)
     inputs = digest(context)
-    gpus = plan.project.gpus_of(plan.project.spec.container)
+    project = plan.project
+    gpus = project.gpus_of(project.spec.container)
+    pushed = pushed_name(project, inputs) if project.spec.image else None
     initialize = templates.fill(
         "initialize.sh",
         local_file=LOCAL_FILE,
         header=HEADER,
-        name=plan.project.fixed_name or "envforge",
-        sets_user="user" not in plan.project.spec.container.compose,
+        name=project.compose_name(project.fixed_name or "envforge"),
+        sets_user="user" not in project.spec.container.compose,
         gpu_request=gpu_request(gpus) if gpus != "none" else None,
         seeks_gpu=gpus == "auto",
         image_file=IMAGE_FILE,
         inputs_label=INPUTS_LABEL,
         inputs=inputs,
+        platform=project.platform,
+        pushed=pushed,
+        pushed_override=image_override(pushed),
     )
     files = {
         **context,
-        "compose.yaml": compose_file(plan.project),
+        "compose.yaml": compose_file(project),
         "devcontainer.json": json.dumps(devcontainer(plan), indent=2, ensure_ascii=False) + "\n",
         "initialize.sh": initialize,
         # The `!` lines undo a project's own patterns, such as Scripts or *.pth, that would hide our files.
@@ -55,7 +67,13 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         + "".join(f"!/{folder}/\n!/{folder}/*\n" for folder in folders_of(context)),
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }
-    launches = plan.launches or default_launches(plan.python_framework, plan.cuda)
-    members = launch_members(launches) | settings_members(plan)
-    members[TASKS] |= rebuild_tasks(plan) | source_tasks(plan)
-    return Rendering(files, members, inputs)
+    return Rendering(files, inputs)
+
+
+def editor_members(plans: Sequence[Plan]) -> Members:
+    """For the files in .vscode/, which get what any variant needs."""
+    launches = {launch.name: launch for plan in plans for launch in exported_launches(plan)}
+    members = launch_members(launches.values()) | settings_members(plans)
+    for plan in plans:
+        members[TASKS] |= rebuild_tasks(plan) | source_tasks(plan)
+    return members

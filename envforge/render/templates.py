@@ -24,7 +24,7 @@ def _json(value: object) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([ROOT / "dockerfiles", ROOT / "compose"]),
+        loader=jinja2.FileSystemLoader([ROOT / "dockerfiles", ROOT / "compose", ROOT / "pipelines"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,17 +1,20 @@
 """Puts a rendering in the workspace without losing anyone's work."""
 
+import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from envforge.common.files import remove_drafts, shown, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
+from envforge.plan.matrix import MatrixPlan
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
-from envforge.render.overrides import FOLDER, IMAGE_FILE, LOCAL_FILE, is_untouched
-from envforge.render.rendering import Rendering
+from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
+from envforge.render.rendering import Rendering, editor_members
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import merge_members
-from envforge.spec.project import Project
+from envforge.spec.project import DEVCONTAINER, Project
 
 
 @dataclass
@@ -46,54 +49,83 @@ class Changes:
             path.unlink()
         for path, text in self.writes.items():
             write_text(path, text)
+        for folder in sorted({folder for path in self.removals for folder in path.parents}, reverse=True):
+            if workspace / DEVCONTAINER in folder.parents:
+                with contextlib.suppress(OSError):  # it still holds something
+                    folder.rmdir()
         if (workspace / PENDING).exists():
             (workspace / PENDING).unlink()
 
     def _remove_drafts(self) -> None:
         workspace = self.project.workspace
         remove_drafts(workspace, self.project.lock_path.name)
-        for folder in (workspace / FOLDER, *(workspace / FOLDER).glob("*/"), workspace / shared_file.FOLDER):
+        ours = workspace / DEVCONTAINER
+        for folder in (ours, *ours.glob("*/"), *ours.glob("*/*/"), workspace / shared_file.FOLDER):
             remove_drafts(folder)
 
 
-def pending_changes(project: Project, rendering: Rendering) -> Changes:
+def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> Changes:
+    """The renderings are by label. The files of a variant that has none stay as they are."""
+    project = matrix.project
     workspace, changes = project.workspace, Changes(project)
-    folder, before = workspace / FOLDER, _read_manifest(workspace / MANIFEST, changes)
+    folder, before = workspace / DEVCONTAINER, _read_manifest(workspace / MANIFEST, changes)
     if (workspace / PENDING).exists():
         pending = _read_manifest(workspace / PENDING, changes)
         before = changes.recovered = before.with_what_was_written(pending, workspace)
     if before.spec not in (None, project.path.name):
         changes.conflicts.append(f"{shown(folder)} belongs to the spec {before.spec}")
-    for name, text in rendering.files.items():
+
+    prefixes = {
+        p.label: f"{p.variant}/" if p.variant else "" for p in (plan.project for plan in matrix.plans)
+    }
+    texts = {
+        prefixes[label] + name: text for label, one in renderings.items() for name, text in one.files.items()
+    }
+    earlier = {name.removesuffix("Dockerfile") for name in before.files if name.endswith("Dockerfile")}
+    left_alone = {prefixes[label] for label in prefixes.keys() - renderings.keys()}
+    files = {name: digest(text) for name, text in texts.items()}
+    for name, written in before.files.items():
+        top = name.partition("/")[0] + "/"
+        if (top if top in earlier else "") in left_alone:
+            files[name] = written
+    _change_files(folder, texts, before.files, changes)
+    for name in sorted(before.files.keys() - files.keys()):
+        is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
+        if is_inside and digest(current_text(folder / name)) == before.files[name]:
+            changes.removals.append(folder / name)
+    for prefix in sorted({*earlier, *prefixes.values()} - left_alone):
+        if (folder / prefix).resolve().is_relative_to(folder.resolve()):
+            _check_overrides(folder / prefix, changes, is_wanted=prefix in prefixes.values())
+
+    merge = merge_members(workspace, editor_members(matrix.plans), before.members)
+    changes.writes |= merge.writes
+    changes.conflicts += merge.conflicts
+    changes.notes += merge.notes
+    after = Manifest.of(project.path.name, dict(sorted(files.items())), merge.digests)
+    if after != before or changes.recovered:
+        changes.writes[workspace / MANIFEST] = after.text
+    return changes
+
+
+def _change_files(folder: Path, texts: dict[str, str], written: dict[str, str], changes: Changes) -> None:
+    for name, text in texts.items():
         current = current_text(folder / name)
-        if current is not None and current != text and digest(current) != before.files.get(name):
-            fault = (
-                "was edited since envforge wrote it"
-                if name in before.files
-                else "was not written by envforge"
-            )
+        if current is not None and current != text and digest(current) != written.get(name):
+            fault = "was edited since envforge wrote it" if name in written else "was not written by envforge"
             changes.conflicts.append(f"{shown(folder / name)} {fault}")
         # A script saved with CRLF reads the same, but does not run.
         if current != text or b"\r" in (folder / name).read_bytes():
             changes.writes[folder / name] = text
-    for name in sorted(before.files.keys() - rendering.files.keys()):
-        is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
-        if is_inside and digest(current_text(folder / name)) == before.files[name]:
-            changes.removals.append(folder / name)
-    for name in (LOCAL_FILE, IMAGE_FILE):
-        if (current := current_text(folder / name)) and not is_untouched(current):
-            changes.conflicts.append(f"{shown(folder / name)} is not as envforge wrote it")
-            changes.removals.append(folder / name)
-    merge = merge_members(workspace, rendering.members, before.members)
-    changes.writes |= merge.writes
-    changes.conflicts += merge.conflicts
-    changes.notes += merge.notes
 
-    files = {name: digest(text) for name, text in sorted(rendering.files.items())}
-    after = Manifest.of(project.path.name, files, merge.digests)
-    if after != before or changes.recovered:
-        changes.writes[workspace / MANIFEST] = after.text
-    return changes
+
+def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None:
+    """Those of a variant that is gone go too, as git would no longer ignore them."""
+    for path in (folder / LOCAL_FILE, folder / IMAGE_FILE):
+        if current := current_text(path):
+            if not is_untouched(current):
+                changes.conflicts.append(f"{shown(path)} is not as envforge wrote it")
+            if not (is_wanted and is_untouched(current)):
+                changes.removals.append(path)
 
 
 def _read_manifest(path: Path, changes: Changes) -> Manifest:

@@ -10,14 +10,17 @@ from envforge.common.words import last_lines, printable, redacted
 from envforge.explain.wording import NOTHING_KNOWN, described
 from envforge.host.settings import Settings, config_path
 from envforge.plan.facts import framework_facts, known_releases
+from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import minor
 from envforge.plan.python import pythons_of
-from envforge.report.model import Environment
+from envforge.report.model import Environment, Report
+from envforge.report.overview import HEADINGS, counts, overview
 from envforge.spec.rows import Compatibility
 from envforge.verify.results import CheckResult, Status
 
-_COLOURS: dict[Status, str] = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
+_COLOURS = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 _SHOWN_LINES = 30
+_MAIN_SUBJECTS = ("python", *FRAMEWORKS, "cuda", "cudnn", "compiler", "base")
 
 
 def new_table(*headings: str) -> Table:
@@ -31,35 +34,78 @@ def status_text(status: Status) -> Text:
     return Text(status, _COLOURS[status])
 
 
-def plan_table(environment: Environment) -> Table:
-    table = new_table(environment.name, "Choice", "Why")
-    for decision in environment.decisions:
+def plan_tables(report: Report) -> Iterator[RenderableType]:
+    """Several variants get a row each, for the choices that differ between them."""
+    first, *others = report.environments
+    choices = [{one.subject: one.choice for one in each.decisions} for each in report.environments]
+    subjects = dict.fromkeys(subject for choice in choices for subject in choice)
+    differing = [subject for subject in subjects if len({choice.get(subject) for choice in choices}) > 1]
+    table = new_table("Every variant" if others else first.name, "Choice", "Why")
+    for decision in (decision for decision in first.decisions if decision.subject not in differing):
         table.add_row(*map(Text, (decision.subject, decision.choice, decision.why)))
-    return table
+    yield table
+    if others:
+        columns = [subject for subject in _MAIN_SUBJECTS if subject in differing]
+        table = new_table("Variant", *columns)
+        for environment, choice in zip(report.environments, choices, strict=True):
+            table.add_row(Text(environment.name), *(Text(choice.get(subject, "")) for subject in columns))
+        yield from ("", table)
+    if report.dropped:
+        table = new_table("Dropped", "Why")
+        for dropped in report.dropped:
+            table.add_row(Text(dropped.name), Text(dropped.why))
+        yield from ("", table)
+    if others:
+        yield Text(
+            f"\n{len(report.environments):,} variants. With --only NAME, each of its choices is explained."
+        )
 
 
-def results(environment: Environment) -> Iterator[RenderableType]:
+def results(report: Report) -> Iterator[RenderableType]:
+    first, *others = report.environments
+    for environment in report.environments:
+        for check in environment.checks:
+            yield from _failure(check, f"{environment.name}: " if others else "")
+    yield from _of_variants(report) if others else _of_checks(first)
+    for environment in report.environments:
+        if pushed := environment.pushed:
+            yield Text(f"pushed {pushed.tags[0]}@{pushed.digest}")
+
+
+def _of_checks(environment: Environment) -> Iterator[RenderableType]:
     if not environment.checks:
         yield Text(f"Built {environment.image}, and did not verify it.")
         return
     table = new_table("Check", "Status", "Time", "Detail")
     for check in environment.checks:
-        yield from _failure(check)
         time = "reused" if check.reused else "" if check.status == "skipped" else f"{check.seconds:.1f} s"
         table.add_row(Text(check.id), status_text(check.status), time, Text(printable(check.detail)))
     yield table
-    statuses = [check.status for check in environment.checks]
-    counts = ", ".join(f"{statuses.count(status)} {status}" for status in _COLOURS if status in statuses)
-    yield Text(f"\n{environment.image}: {counts}", "bold")
+    yield Text(
+        f"\n{environment.image or environment.name}: {counts(c.status for c in environment.checks)}", "bold"
+    )
 
 
-def _failure(check: CheckResult) -> Iterator[Text]:
+def _of_variants(report: Report) -> Iterator[RenderableType]:
+    table, rows = new_table(*HEADINGS), list(map(overview, report.environments))
+    for name, status, *rest in rows:
+        table.add_row(Text(name), Text(status, _COLOURS.get(status, "")), *map(Text, rest))
+    yield table
+    yield Text(f"\n{len(rows)} variants: {counts(row[1] for row in rows)}", "bold")
+
+
+def _failure(check: CheckResult, prefix: str) -> Iterator[Text]:
     known = check.explanations
-    if check.output or known:
-        yield Text(f"{check.id} {'printed' if check.output else 'failed'}:", "bold")
+    if check.explained is not None:
+        yield Text(printable(prefix + check.detail), "bold")
+        yield Text("".join(f"  {line}\n" for line in printable(check.output).splitlines()))
+    elif check.output or known:
+        yield Text(f"{prefix}{check.id} {'printed' if check.output else 'failed'}:", "bold")
         printed = (f"| {line}" for line in printable(last_lines(check.output, _SHOWN_LINES)).splitlines())
         lines = [*printed, *(described(known) if known else [NOTHING_KNOWN])]
         yield Text("".join(f"  {line}\n" for line in lines))
+    elif prefix and check.status == "failed":
+        yield Text(printable(f"{prefix}{check.id} failed: {check.detail}\n"), "bold")
 
 
 def versions_table(framework: str) -> Table:

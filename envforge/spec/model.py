@@ -1,16 +1,17 @@
 """The spec's keys. Their docstrings become the descriptions in the JSON Schema."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from envforge.common.platforms import AMD64, PLATFORMS
 from envforge.spec.container import Container
 from envforge.spec.cuda import AUTO, Cuda, Cudnn
 from envforge.spec.extension import Extensions
 from envforge.spec.framework import Framework, FrameworkSpec
 from envforge.spec.launch import LaunchEntry
+from envforge.spec.matrix import Matrix
 from envforge.spec.packages import Packages
 from envforge.spec.rows import Compatibility
 from envforge.spec.source_build import BuildFromSource
@@ -20,6 +21,7 @@ from envforge.spec.values import (
     ImageName,
     Many,
     PassedThrough,
+    Repository,
     Seconds,
     Text,
     Variables,
@@ -39,6 +41,13 @@ def _python_version(text: str) -> str:
     raise Invalid(f"`{text}` is not a Python version", "Write one like 3.11 or 3.11.9.")
 
 
+def _platform(text: str) -> str:
+    for name, platform in PLATFORMS.items():
+        if text.lower().removeprefix("linux/").removesuffix("/v8") in (platform.arch, platform.machine):
+            return name
+    raise Invalid(f"`{text}` is not a platform that envforge knows", "Write linux/amd64 or linux/arm64.")
+
+
 class UserTest(Section):
     """A command that must succeed in the image, on a copy of the workspace."""
 
@@ -55,16 +64,14 @@ class UserTest(Section):
 class Spec(Section):
     """An envforge environment. Every key is optional."""
 
-    unsupported: ClassVar[Mapping[str, str]] = {
-        "image": "Remove it: images are named envforge/<name>, and are not pushed.",
-        "platforms": "Remove it: images are built for linux/amd64.",
-        "matrix": "Remove it, and use one folder for each environment.",
-    }
-
     version: int = FORMAT_VERSION
     """The version of the spec format."""
     name: Words | None = None
     """Names the image and the container. Default: the folder's name."""
+    image: Repository | None = None
+    """The images' name, without a tag, and so where --push sends them. Default: envforge/<name>."""
+    platforms: Annotated[Many[Annotated[str, AfterValidator(_platform)]], Field(min_length=1)] = (str(AMD64),)
+    """linux/amd64, linux/arm64 or both."""
     python: Annotated[Text, AfterValidator(_python_version)] | None = None
     """3.11 or 3.11.9."""
     torch: Framework = None
@@ -103,6 +110,7 @@ class Spec(Section):
     skip_checks: dict[str, Words] = {}
     """A check's id, and the reason for skipping it."""
     compatibility: Compatibility = Compatibility()
+    matrix: Matrix | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from envforge.common.files import shown
 from envforge.common.hashing import digest
+from envforge.common.platforms import AMD64, Platform
 from envforge.errors import InputError, Place
 from envforge.spec.container import Container
 from envforge.spec.model import FORMAT_VERSION, PersonalSpec, Spec
@@ -16,6 +17,8 @@ from envforge.spec.yaml_tree import Node, read_yaml
 
 DEFAULT_SPEC = Path("envforge.yaml")
 PERSONAL_SPEC = "envforge.local.yaml"
+DEVCONTAINER = ".devcontainer"
+DEFAULT_ENVIRONMENT = "default"
 _MAX_NAME_LENGTH = 48
 
 
@@ -25,6 +28,32 @@ class Project:
     spec: Spec
     personal: Container
     tree: Node
+    environment: str = DEFAULT_ENVIRONMENT
+    """Its key in the lock."""
+    platform: Platform = AMD64
+    variant: str | None = None
+    """Tells it from the others that the file comes to: those of a matrix, and another platform's."""
+
+    @property
+    def label(self) -> str:
+        """What reports and --only call it."""
+        return self.variant or self.name
+
+    @property
+    def in_matrix(self) -> bool:
+        return self.environment != DEFAULT_ENVIRONMENT
+
+    @property
+    def repository(self) -> str:
+        return self.spec.image or f"envforge/{self.name}"
+
+    def image_name(self, *parts: str) -> str:
+        return f"{self.repository}:{'-'.join(filter(None, (self.variant, *parts))) or 'latest'}"
+
+    @property
+    def folder(self) -> str:
+        """Of its rendered files, from the workspace."""
+        return f"{DEVCONTAINER}/{self.variant}" if self.variant else DEVCONTAINER
 
     @property
     def workspace(self) -> Path:
@@ -41,8 +70,15 @@ class Project:
 
     @property
     def instance(self) -> str:
-        """Tells this spec from every other on the machine, a second checkout included."""
-        return f"{self.name}-{digest(str(self.path))[:6]}"
+        return f"{self.compose_name(self.name)}-{self.key[:6]}"
+
+    @property
+    def key(self) -> str:
+        """Tells it from every other on the machine, a second checkout included."""
+        return digest(str(self.path), *filter(None, [self.variant]))
+
+    def compose_name(self, name: str) -> str:
+        return f"{name}-{self.variant.replace('.', '_')}" if self.variant else name
 
     @property
     def lock_path(self) -> Path:

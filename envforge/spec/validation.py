@@ -1,7 +1,6 @@
 """Checks a YAML tree against a model, and words the first fault with its place and a remedy."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -44,9 +43,6 @@ class Section(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
-    unsupported: ClassVar[Mapping[str, str]] = {}
-    """Keys that are reserved for features still to come, each with what to do instead."""
-
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
@@ -57,8 +53,6 @@ class Section(BaseModel):
             remedy = f"Write `key: value` pairs, with keys from {listed(known)}."
             raise Invalid(f"this must be a mapping, not {_kind(data)}", remedy)
         for key in data:
-            if key in cls.unsupported:
-                raise Invalid(f"`{key}` is not supported yet", cls.unsupported[key], key=key)
             if key not in known:
                 for name, field in cls.model_fields.items():
                     if key in getattr(field.annotation, "model_fields", ()):

@@ -101,6 +101,15 @@ VariableName = Annotated[
     str, matching(VARIABLE_NAME, "a variable's name", "Use letters, digits and `_`, with no digit first.")
 ]
 Variables = dict[VariableName, Annotated[Line, BeforeValidator(lambda text: "" if text is None else text)]]
+REPOSITORY = r"([A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?/)?[a-z0-9]+(([._/]|__|-+)[a-z0-9]+)*"
+Repository = Annotated[
+    str,
+    matching(
+        REPOSITORY,
+        "an image's name without a tag",
+        "Write one in lower case, such as registry.example.com/team/my-ops. envforge adds the tags.",
+    ),
+]
 ImageName = Annotated[
     str,
     matching(

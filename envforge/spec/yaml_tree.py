@@ -1,5 +1,6 @@
 """YAML as a tree that keeps each scalar as typed and knows where it stood."""
 
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -75,6 +76,10 @@ def read_yaml(path: Path, limits: Limits = USUAL_LIMITS, *, named_at: Place | No
 
 
 def parse_yaml(text: str, name: str, limits: Limits = USUAL_LIMITS) -> Node:
+    if limits != USUAL_LIMITS and yaml.__with_libyaml__:
+        # Ten times as fast on a large file. A fault is found again below, in the words that we know.
+        with contextlib.suppress(yaml.YAMLError):
+            return _TreeBuilder(name, yaml.parse(text, Loader=yaml.CBaseLoader), limits).only_document()
     try:
         return _TreeBuilder(name, yaml.parse(text, Loader=yaml.BaseLoader), limits).only_document()
     except yaml.MarkedYAMLError as error:
@@ -155,7 +160,7 @@ class _TreeBuilder:
 
     @staticmethod
     def _scalar(event: yaml.ScalarEvent, place: Place) -> Node:
-        if event.style is None:
+        if not event.style:
             return Node(None if event.value in _NULLS else Unquoted(event.value), place)
         try:
             # JSON spells a character beyond U+FFFF as two escapes, which PyYAML leaves apart.

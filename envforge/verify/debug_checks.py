@@ -8,6 +8,7 @@ from envforge.host.gpus import ContainerGpus
 from envforge.plan.launch import defaults
 from envforge.plan.launch.launchers import launcher_words
 from envforge.plan.launch.model import Launch
+from envforge.plan.launch.sharing import exported_launches
 from envforge.plan.model import Plan
 from envforge.render.vscode.launches import editor_text, launch_members
 from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, FOLDER, TASKS, SharedFile
@@ -105,13 +106,17 @@ def _replay(id: str, exported: object, replays: list[Any], seconds: int, why_ski
 def _exported(plan: Plan, *, of_defaults: bool) -> dict[str, dict[str, Any]]:
     """From the files that the editor reads. Beside a spec's own entries, the defaults are not in them."""
     launches = defaults.default_launches(plan.python_framework, plan.cuda) if of_defaults else plan.launches
-    members = launch_members(launches)
-    if not (of_defaults and plan.launches):
+    is_exported = not (of_defaults and plan.launches)
+    members = launch_members(exported_launches(plan) if is_exported else launches)
+    if is_exported:
         for slot in (CONFIGURATIONS, COMPOUNDS, TASKS):
             found = (
                 SharedFile(plan.project.workspace / FOLDER / slot.file).members(slot) if members[slot] else {}
             )
             members[slot] = {name: found[name].data() for name in members[slot] if name in found}
+            members[slot] |= {
+                own: members[slot][name] for own, name in plan.exported_as.items() if name in members[slot]
+            }
     return {str(slot.key): named for slot, named in members.items()}
 
 

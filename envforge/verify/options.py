@@ -35,7 +35,7 @@ def container_options(service: Service, user: str, *, offline: bool) -> dict[str
         "network": network,
         # With no network, no other name resolves, and launchers wait minutes to learn that.
         **({"hostname": "localhost"} if offline else {}),
-        "platform": layout.PLATFORM,
+        "platform": settings.get("platform"),
         "environment": {name: value for name, value in environment.items() if value is not None},
         "extra_hosts": [host.replace("=", ":", 1) for host in settings.get("extra_hosts", ())],
         "devices": [_device(device) for device in settings.get("devices", ())],

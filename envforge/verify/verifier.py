@@ -1,19 +1,21 @@
 """Runs a plan's checks in order, reusing a pass where nothing that it rests on has changed."""
 
+import contextlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from envforge.build.builder import Image
+from envforge.build.image import Image
 from envforge.build.service import Service
 from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
 from envforge.common.words import listed, redacted
 from envforge.common.workspace_files import workspace_digest, workspace_files
+from envforge.errors import Interrupted
 from envforge.host.check_containers import check_labels
 from envforge.host.engine import Engine
 from envforge.host.gpus import ContainerGpus
@@ -27,6 +29,7 @@ from envforge.verify.options import container_options, unused_keys
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox
+from envforge.verify.side_by_side import Neighbours
 from envforge.verify.verdicts import Outcome, command_verdict, probe_verdict, without_verdict
 
 # No image has this user, so each run also shows that any UID works.
@@ -45,6 +48,7 @@ class Verifier:
     gpus: ContainerGpus
     progress: Progress
     reuse: bool
+    neighbours: Neighbours
     _passes: dict[str, dict[str, str]] = field(init=False)
 
     def run(self) -> list[CheckResult]:
@@ -98,11 +102,22 @@ class Verifier:
         reason = self.plan.project.spec.skip_checks.get(id, why)
         return CheckResult(id, "skipped", reason) if reason else None
 
-    def _sandbox(self, options: dict[str, Any], files: list[tuple[Path, str]], seconds: int) -> Sandbox:
+    @contextlib.contextmanager
+    def _sandbox(
+        self, options: dict[str, Any], files: list[tuple[Path, str]], seconds: int
+    ) -> Iterator[Sandbox]:
         bundle = self.machine.settings.ca_bundle
         files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
         options = options | {"labels": check_labels(self.plan.project.workspace)}
-        return Sandbox(self.engine, self.image.id, options, files, seconds + _SPARE_SECONDS)
+        writes_outside = any(not mount["ReadOnly"] for mount in options["mounts"])
+        could_meet = options["network"] != "none" and (
+            options["network"] != "bridge" or writes_outside or options["device_requests"]
+        )
+        with (
+            self.neighbours.turn if could_meet else contextlib.nullcontext(),
+            Sandbox(self.engine, self.image.id, options, files, seconds + _SPARE_SECONDS) as sandbox,
+        ):
+            yield sandbox
 
     def _workspace_copy(self) -> list[tuple[Path, str]]:
         workspace = self.plan.project.workspace
@@ -120,6 +135,11 @@ class Verifier:
     def _workspace_digest(self) -> str:
         return workspace_digest(self.plan.project.workspace, self._workspace_files)
 
+    def _require_go_ahead(self) -> None:
+        """A check that was cut short has no verdict."""
+        if self.neighbours.stopping.is_set():
+            raise Interrupted
+
     def _check(
         self,
         id: str,
@@ -129,14 +149,17 @@ class Verifier:
         inputs: object,
         verdict: Callable[[Outcome], tuple[bool, str]],
     ) -> CheckResult:
-        key = digest(self.image.id, command, inputs, [vars(gpu) for gpu in self.gpus.gpus])
+        key = digest(self.image.content, command, inputs, [vars(gpu) for gpu in self.gpus.gpus])
         earlier = self._passes.get(id)
         if self.reuse and inputs and isinstance(earlier, dict) and earlier.get("key") == key:
             return CheckResult(id, "passed", str(earlier.get("detail")), reused=True)
 
-        step, started = f"check {id}", time.monotonic()
+        variant = self.plan.project.variant
+        step, started = f"{variant}: check {id}" if variant else f"check {id}", time.monotonic()
+        self._require_go_ahead()
         self.progress.start(step)
         outcome = sandbox.run(command, seconds, lambda line: self.progress.output(step, redacted(line)))
+        self._require_go_ahead()
         passed, detail = (
             verdict(outcome) if outcome.status is not None else (False, f"timed out after {seconds} s")
         )

@@ -7,45 +7,20 @@ from pathlib import Path
 
 import pytest
 from support.checks import skipping_all_but
-from support.cli import REPOSITORY, docker, envforge, execute, write
+from support.cli import docker, envforge, write
+from support.editor import Editor
 
 from envforge.api import Progress
 from envforge.host.gpus import ContainerGpus
-from envforge.pipeline import load
+from envforge.pipeline.loading import load
 from envforge.verify.debug_checks import launch_probe
 from envforge.verify.probe import probe_files
 
-NODE = REPOSITORY / ".venv/node"
 ENTRY = {
     **{"name": "op", "debugger": "gdb", "program": "call.py", "break_at": "op.cpp:8"},
     **{"before": "$CXX $CXXFLAGS -shared -fPIC op.cpp -o op.so", "env": {"LIBRARY": "$PWD/op.so"}},
 }
 USER = 54321
-
-
-class Editor:
-    def __init__(self, folder):
-        self._folder, self.container = folder, None
-
-    def reopen(self):
-        self.close()
-        self.container = json.loads(self._cli("up").ok().out.splitlines()[-1])["containerId"]
-        return json.loads(docker("inspect", self.container))[0]
-
-    def run(self, *command):
-        return self._cli("exec", *command)
-
-    def close(self):
-        if self.container:
-            docker("rm", "--force", self.container)
-        self.container = None
-
-    def _cli(self, command, *rest):
-        # With no envforge on it.
-        path = f"{NODE}/bin:{Path(shutil.which('docker')).parent}:/usr/bin:/bin"
-        return execute(
-            NODE / "bin/devcontainer", command, "--workspace-folder", self._folder, *rest, env={"PATH": path}
-        )
 
 
 @pytest.fixture
@@ -60,7 +35,7 @@ def editor(plain, workspace):
 
 
 def replay(editor, workspace):
-    plan, _ = load(workspace / "envforge.yaml", Progress())
+    (plan,) = load(workspace / "envforge.yaml", (), Progress()).chosen
     for source, target in probe_files():
         if source.is_file():
             write(workspace / target.lstrip("/"), source.read_bytes())

@@ -144,11 +144,6 @@ FAULTS = {
     "aliases": (ALIAS_BOMB, "5:", "limit of 20,000 values"),
     "size": ("# " + "x" * 300_000, "1:1", "limit of 256 KiB"),
 }
-NOT_SUPPORTED_YET = [
-    "image: a/b",
-    "platforms: [linux/arm64]",
-    "matrix: {python: [3.11]}",
-]
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -163,14 +158,6 @@ def test_a_fault_is_placed_and_has_a_remedy(cli, workspace, name):
     assert all(phrase in result.err for phrase in phrases), result.err
     assert snapshot(workspace) == before
     assert time.monotonic() - started < 5
-
-
-@pytest.mark.parametrize("spec", NOT_SUPPORTED_YET)
-def test_a_reserved_key_is_refused_and_not_ignored(cli, spec):
-    write("envforge.yaml", spec)
-    result = cli("plan")
-    assert result.status == 2
-    assert "not supported yet" in result.err
 
 
 @pytest.mark.parametrize(

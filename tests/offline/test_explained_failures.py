@@ -9,8 +9,9 @@ from support.cli import write
 from support.plans import plan_of
 
 from envforge import api
-from envforge.build import builder
+from envforge.build import buildx
 from envforge.build.base import find_base
+from envforge.build.failure import failure
 from envforge.build.steps import StepFollower
 from envforge.common.progress import SILENT
 from envforge.host.settings import Settings
@@ -33,7 +34,9 @@ def failing_docker(tmp_path, monkeypatch):
 @pytest.fixture
 def failed_build(cli, failing_docker, tmp_path, monkeypatch):
     def run_buildx(*_, **__):
-        builder._run_buildx([], tmp_path, tmp_path / "build.log", StepFollower(SILENT, ()))
+        follower = StepFollower(SILENT, ())
+        assert not buildx.run_buildx([], tmp_path, tmp_path / "build.log", follower)
+        raise failure(follower.failed, tmp_path / "build.log")
 
     def build(first_line):
         later = "#6 0.2 more\n" * 40

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
+TOOLS = REPOSITORY / ".venv/tools"
 ENVFORGE = (sys.executable, "-m", "envforge")
 
 
@@ -21,6 +22,10 @@ class Result:
     def environment(self):
         (only,) = json.loads(self.out)["environments"]
         return only
+
+    @property
+    def variants(self):
+        return {environment["name"]: environment for environment in json.loads(self.out)["environments"]}
 
     @property
     def checks(self):

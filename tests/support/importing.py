@@ -35,7 +35,7 @@ def imported(files):
     written = spec.read_bytes()
     assert not api.import_files(paths).changed
     assert spec.read_bytes() == written
-    plan = plan_with_lock(load_project(spec), None)
+    plan = plan_with_lock(load_project(spec))
     return Imported(yaml.safe_load(read_text(spec)), report.took, report.guessed, report.left_out, plan)
 
 

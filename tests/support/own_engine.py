@@ -1,5 +1,6 @@
 """A second engine, for tests that would harm the machine's: it has its own disk, network and socket."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -14,10 +15,11 @@ from support.faults import require_root, wait_until
 
 _START = """
 mkdir data
+[ -z "$2" ] || mount -t tmpfs none "$2"
 [ -z "$1" ] || mount -t tmpfs -o "size=$1" none data
 exec dockerd --host="unix://$PWD/sock" --data-root="$PWD/data" --exec-root="$PWD/run" --pidfile="$PWD/pid" \
     --config-file=config.json --containerd-namespace="test-$$" --containerd-plugins-namespace="plugins-$$" \
-    --bridge=none --iptables=false --ip6tables=false >log 2>&1
+    --bridge=none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false >log 2>&1
 """
 
 
@@ -44,12 +46,24 @@ class OwnEngine:
 
 
 @contextmanager
-def own_engine(disk_size=""):
+def own_engine(disk_size="", *, online=False, blind_to=""):
+    """One that is online shares the machine's network, and has the containerd image store."""
+    assert not (online and Path("/sys/class/net/docker0").exists()), "this engine would delete docker0"
     require_root("start an engine")
     path = f"{OWN_ENGINE_HOME}/bin:{os.environ['PATH']}:/usr/sbin"
     folder = Path(tempfile.mkdtemp())  # a socket's path must be short
-    write(folder / "config.json", "{}")
-    command = ["unshare", "--mount", "--net", "sh", "-ec", _START, "sh", disk_size]
+    write(folder / "config.json", json.dumps({"features": {"containerd-snapshotter": online}}))
+    command = [
+        "unshare",
+        "--mount",
+        *["--net"] * (not online),
+        "sh",
+        "-ec",
+        _START,
+        "sh",
+        disk_size,
+        blind_to,
+    ]
     with subprocess.Popen(command, cwd=folder, env={**os.environ, "PATH": path}) as daemon:
         engine = OwnEngine(daemon, folder)
         try:

@@ -16,7 +16,7 @@ PASSWORD = "s3cret-of-this-machine"
 NOTHING_LISTENS = "http://127.0.0.1:9"
 
 
-def make_wheel(folder, name, version, requires=(), code="", files=()):
+def make_wheel(folder, name, version, requires=(), code="", files=(), tag="py3-none-any"):
     module = name.replace("-", "_")
     info = f"{module}-{version}.dist-info"
     files = {
@@ -24,11 +24,11 @@ def make_wheel(folder, name, version, requires=(), code="", files=()):
         f"{module}/__init__.py": f"__version__ = {version!r}\n{code}",
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
         + "".join(f"Requires-Dist: {requirement}\n" for requirement in requires),
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
     }
     files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{module}-{version}-py3-none-any.whl"
+    path = folder / f"{module}-{version}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         for member, text in files.items():
             wheel.writestr(zipfile.ZipInfo(member), text)
@@ -76,6 +76,6 @@ def serving(root, *, has_password=False, redirect=None):
             server.shutdown()
 
 
-def locked(section, path="envforge.lock"):
-    platforms = yaml.safe_load(Path(path).read_text())["environments"]["default"]["platforms"]
-    return {package["name"]: package for package in platforms["linux/amd64"][section]["packages"]}
+def locked(section, path="envforge.lock", *, variant="default", platform="linux/amd64"):
+    platforms = yaml.safe_load(Path(path).read_text())["environments"][variant]["platforms"]
+    return {package["name"]: package for package in platforms[platform][section]["packages"]}

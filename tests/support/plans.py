@@ -6,7 +6,7 @@ from support.cli import write
 
 
 def plan_of(spec):
-    return plan_with_lock(load_project(write("envforge.yaml", spec)), None)
+    return plan_with_lock(load_project(write("envforge.yaml", spec)))
 
 
 def texts(requests):

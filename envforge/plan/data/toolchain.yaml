@@ -36,8 +36,16 @@ default_clang: 19
 
 # The wheels that install everything else. They must run on the base's own Python, which may be 3.8.
 installers:
-  uv: {version: 0.13.15, sha256: 58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28}
-  py-rattler: {version: 0.25.0, sha256: b642304155f492c7dd3eb772df5e8e97942bff445ab8e343dc7a173e3efbfcf1}
+  uv:
+    version: 0.13.15
+    sha256:
+      amd64: 58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28
+      arm64: 7f8d136d62775710dbcf4b00b784ffbee59151d6f6a68e5dc832505290fb4086
+  py-rattler:
+    version: 0.25.0
+    sha256:
+      amd64: b642304155f492c7dd3eb772df5e8e97942bff445ab8e343dc7a173e3efbfcf1
+      arm64: 4520a66fa8d27d07e544275f76a3eef04e58ba83c37e505f6c2a5511837480ff
 
 # apt packages in every image: git's pager, and the `ps` that editors list processes with.
 apt: [ca-certificates, less, procps]
@@ -49,6 +57,6 @@ apt_for_wheels:
 tools: [python 3.12.*, conda, gdb, ninja, cmake, ccache, git, make]
 # conda packages beside every Python, and beside a conda-forge compiler.
 runtime: [libstdcxx, libgomp]
-beside_compiler: [binutils, sysroot_linux-64 2.28.*]
+beside_compiler: [binutils, 'sysroot_{subdir} 2.28.*']
 # pip packages in every environment.
 pip: [pip, setuptools, wheel, debugpy]

@@ -43,12 +43,25 @@ def plan_launches(
             reader.refuse("name", f"two launch entries are named `{entry.name}`", "Rename one.")
         if entry.name.endswith(MIXED_HALVES):
             reader.refuse("name", "such a name is kept for the halves of a `mixed` entry", "Choose another.")
-        if entry.debugger == "cuda-gdb" and not (cuda and cuda.has_nvcc):
+        lacks_debugger = entry.debugger == "cuda-gdb" and not (cuda and cuda.has_nvcc)
+        if project.in_matrix and (
+            lacking := "cuda-gdb" if lacks_debugger else _lacking_launcher(entry, framework)
+        ):
+            notes.append(
+                f"{project.place('launch', index)}: the variants with no {lacking} leave this entry out"
+            )
+            continue
+        if lacks_debugger:
             remedy = "Write `from: nvidia-image` under `cuda`." if cuda else "Add `cuda: auto` to the spec."
             reader.refuse("debugger", "this image has no cuda-gdb", remedy)
         launches[entry.name] = reader.launch(framework)
         notes += reader.notes(launches[entry.name])
     return tuple(launches.values()), tuple(notes)
+
+
+def _lacking_launcher(entry: LaunchEntry, framework: FrameworkPlan | None) -> str | None:
+    named = entry.launcher.module if entry.launcher and entry.launcher.module in LAUNCHERS else None
+    return None if framework and LAUNCHER_OF[framework.name] == named else named
 
 
 def _scope(project: Project, framework: FrameworkPlan | None, cuda: CudaPlan | None) -> Scope:
@@ -170,7 +183,7 @@ class _Reader:
         own = tuple(map(self.scope.value, launcher.args))
         if not is_named:
             return ((launcher.module,), *own)
-        if not framework or LAUNCHER_OF[framework.name] != launcher.module:
+        if not framework or _lacking_launcher(entry, framework):
             remedy = (
                 f"Write `launcher: {LAUNCHER_OF[framework.name]}`." if framework else "Add the framework."
             )

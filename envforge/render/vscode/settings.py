@@ -1,6 +1,7 @@
 """What the editor needs to read the code: the interpreter, the languages of files, and include paths."""
 
 import posixpath
+from collections.abc import Sequence
 
 from envforge.common import layout
 from envforge.plan.frameworks import FRAMEWORKS
@@ -13,19 +14,12 @@ PYTHON_SETTINGS = {
 }
 
 
-def settings_members(plan: Plan) -> Members:
-    is_condas = plan.framework and plan.framework.source == "conda-forge"
+def settings_members(plans: Sequence[Plan]) -> Members:
     properties = {
         "name": "envforge",
         "compilerPath": f"{layout.LINKS}/c++",
         "cppStandard": "c++20",
-        "includePath": [
-            "${workspaceFolder}/**",
-            *_framework_headers(plan),
-            f"{layout.LINKS}/python-include",
-            *([f"{layout.ENV_PREFIX}/include"] if is_condas or plan.project.spec.packages.conda else []),
-            *([f"{layout.CUDA_HOME}/include"] if plan.cuda and plan.cuda.has_nvcc else []),
-        ],
+        "includePath": list(dict.fromkeys(path for plan in plans for path in _include_paths(plan))),
     }
     return {
         SETTINGS: PYTHON_SETTINGS,
@@ -33,6 +27,17 @@ def settings_members(plan: Plan) -> Members:
         ASSOCIATIONS: {"**/include/c++/**": "cpp", "*.cu": "cuda-cpp", "*.cuh": "cuda-cpp"},
         CPP_PROPERTIES: {"envforge": properties},
     }
+
+
+def _include_paths(plan: Plan) -> list[str]:
+    is_condas = plan.framework and plan.framework.source == "conda-forge"
+    return [
+        "${workspaceFolder}/**",
+        *_framework_headers(plan),
+        f"{layout.LINKS}/python-include",
+        *([f"{layout.ENV_PREFIX}/include"] if is_condas or plan.project.spec.packages.conda else []),
+        *([f"{layout.CUDA_HOME}/include"] if plan.cuda and plan.cuda.has_nvcc else []),
+    ]
 
 
 def _framework_headers(plan: Plan) -> list[str]:

@@ -1,6 +1,6 @@
-"""Usage: install_node.py PREFIX
+"""Usage: install_test_tools.py PREFIX
 
-Installs conda-forge's Node.js, which the Dev Containers CLI needs in a newer version than Debian has.
+Installs from conda-forge what Debian lacks: actionlint, and a Node.js new enough for the Dev Containers CLI.
 """
 
 import asyncio
@@ -18,7 +18,9 @@ async def main(prefix: Path) -> None:
     settings = load_settings()
     with network_settings(settings):
         channels = [conda_channel("conda-forge", settings)]
-        records = await solve(channels, ["nodejs 22.*"], virtual_packages=VirtualPackage.detect())
+        records = await solve(
+            channels, ["nodejs 22.*", "actionlint", "shellcheck"], virtual_packages=VirtualPackage.detect()
+        )
         await install(records, prefix, show_progress=False)
 
 

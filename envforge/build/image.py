@@ -1,0 +1,88 @@
+"""A built image, and the labels that say what it was made of."""
+
+import os
+import re
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from envforge.build.base import Base
+from envforge.common.git import commit_of, git
+from envforge.common.hashing import digest, file_sha256
+from envforge.errors import InputError
+from envforge.host.engine import Engine
+from envforge.host.state import State
+from envforge.plan.model import Plan
+from envforge.render.overrides import INPUTS_LABEL
+from envforge.spec.project import Project
+
+BASE_ID_LABEL = "dev.envforge.base-id"
+NAME_LABEL = "dev.envforge.image"
+LOCK_LABEL = "dev.envforge.lock"
+_OCI = "org.opencontainers.image"
+BASE_LABEL = f"{_OCI}.base.name"
+CREATED_LABEL = f"{_OCI}.created"
+_REMOTE = re.compile(r"(?:https?://(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?\w+@([\w.-]+)(?::\d+/|[:/]))([\w./~-]+)")
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    id: str
+    inputs: str
+    content: str
+    """Unlike the id, it stays when only the labels change."""
+
+
+def last_built(project: Project, engine: Engine) -> Image:
+    name = State.of(project).recall("build").get("image")
+    image = engine.image(name) if isinstance(name, str) else None
+    if image is None:
+        cause = f"the image {name} is gone" if name else "no image has been built from this spec"
+        only = f" --only {project.variant}" if project.variant else ""
+        raise InputError(cause, f"Run `envforge build{only}` first.")
+    content = digest(image.attrs["RootFS"], {**image.attrs["Config"], "Labels": None})
+    return Image(str(name), str(image.id), image.labels.get(INPUTS_LABEL, ""), content)
+
+
+def labels_of(plan: Plan, name: str, inputs: str, base: Base) -> dict[str, str]:
+    project, epoch = plan.project, os.environ.get("SOURCE_DATE_EPOCH", "")
+    parts = (f"Python {plan.python}", plan.framework, plan.cuda and f"CUDA {plan.cuda.version}")
+    labels = {
+        NAME_LABEL: name,
+        INPUTS_LABEL: inputs,
+        BASE_ID_LABEL: base.id,
+        LOCK_LABEL: f"sha256:{file_sha256(project.lock_path)}",
+        CREATED_LABEL: time.strftime(
+            "%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(epoch) if epoch.isdigit() else None)
+        ),
+        f"{_OCI}.title": project.name,
+        f"{_OCI}.description": ", ".join(str(part) for part in (*parts, plan.compiler.label) if part),
+        f"{_OCI}.version": name.rpartition(":")[2],
+        BASE_LABEL: base.reference,
+        f"{_OCI}.base.digest": base.digest,
+        **_of_checkout(project.workspace),
+    }
+    return {key: value for key, value in labels.items() if value}
+
+
+def _of_checkout(workspace: Path) -> dict[str, str | None]:
+    if not shutil.which("git"):
+        return {}
+    url = git(workspace, "config", "remote.origin.url").stdout.decode(errors="replace").strip()
+    # As a web address, without the token that a CI service puts in it.
+    remote = _REMOTE.fullmatch(url)
+    return {
+        f"{_OCI}.source": remote and f"https://{remote[1] or remote[2]}/{remote[3].removesuffix('.git')}",
+        f"{_OCI}.revision": commit_of(workspace, "HEAD"),
+    }
+
+
+def is_our_tag(tag: str, labels: dict[str, str]) -> bool:
+    """An image built FROM ours inherits the labels, but not the one tag that they spell out."""
+    if NAME_LABEL in labels:
+        return tag == labels[NAME_LABEL]
+    # An earlier release's.
+    made_of = digest(labels.get(INPUTS_LABEL), labels.get(BASE_ID_LABEL))
+    return tag.startswith("envforge/") and tag.endswith(f":{made_of}")

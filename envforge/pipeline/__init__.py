@@ -1,0 +1,1 @@
+"""The steps that the commands share, each of which joins several stages."""

@@ -1,0 +1,71 @@
+"""A spec with its lock, planned, and the variants that a command is about."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from envforge.common.progress import Progress
+from envforge.errors import HostError, InputError
+from envforge.host.engine import Engine
+from envforge.host.folder_lock import locking
+from envforge.lock.file import read_lock
+from envforge.lock.locker import NO_UPGRADE, Upgrade, plan_with_lock, require_fresh, stale_parts
+from envforge.lock.model import Lock, LockedEnvironment
+from envforge.plan.matrix import MatrixPlan, few, naming, plan_matrix
+from envforge.plan.model import Plan
+from envforge.spec.project import load_project
+
+
+@dataclass(frozen=True)
+class Loaded:
+    matrix: MatrixPlan
+    lock: Lock
+    only: Sequence[str]
+    chosen: tuple[Plan, ...]
+
+    def fresh_lock(self, plan: Plan) -> LockedEnvironment | None:
+        pinned = self.lock.of(plan.project)
+        return None if pinned is None or stale_parts(plan, pinned) else pinned
+
+    def require_fresh(self) -> None:
+        for plan in self.chosen:
+            with naming(plan.project):
+                require_fresh(plan, self.lock.of(plan.project))
+
+    def for_engine(self, engine: Engine) -> tuple[Plan, ...]:
+        """Another processor's image takes emulation, so it has to be named, unless there is no other."""
+        native = (plan for plan in self.chosen if plan.project.platform.machine == engine.machine)
+        wanted = {plan.project.label for plan in native}
+        return tuple(
+            plan for plan in self.chosen if not wanted or plan.project.label in {*wanted, *self.only}
+        )
+
+
+def the_one(plans: Sequence[Plan]) -> Plan:
+    if len(plans) > 1:
+        names = few(plan.project.label for plan in plans)
+        raise InputError(f"this is for one variant, and {len(plans)} fit", *names, "Choose one with --only.")
+    return plans[0]
+
+
+@contextmanager
+def taking_turn(spec: Path, progress: Progress) -> Iterator[None]:
+    """Keeps other runs out of the spec's folder. Load the spec inside, as the wait may have been long."""
+    workspace = load_project(spec).workspace
+    waiting = f"another envforge is at work in {workspace}; waiting for it to finish"
+    try:
+        with locking(workspace, before_waiting=lambda: progress.note(waiting)):
+            yield
+    except OSError as error:
+        raise HostError.of(error) from None
+
+
+def load(spec: Path, only: str | Sequence[str], progress: Progress, upgrade: Upgrade = NO_UPGRADE) -> Loaded:
+    project = load_project(spec)
+    lock = read_lock(project.lock_path)
+    matrix = plan_matrix(project, lambda variant: plan_with_lock(variant, lock, upgrade))
+    for note in matrix.notes:
+        progress.note(note)
+    names = [only] if isinstance(only, str) else list(only)
+    return Loaded(matrix, lock, names, matrix.matching(names))

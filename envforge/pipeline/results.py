@@ -1,0 +1,42 @@
+"""Gathers each variant's result, so that one that fails does not stop the others."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from envforge.errors import BuildError, EnvforgeError
+from envforge.host.engine import EngineLost
+from envforge.pipeline.loading import Loaded
+from envforge.plan.model import Plan
+from envforge.report.model import Environment, Report
+from envforge.verify.results import as_failed_check
+
+
+class Results:
+    def __init__(self, loaded: Loaded, plans: Sequence[Plan]) -> None:
+        self._loaded = loaded
+        self._plans = {plan.project.label: plan for plan in plans}
+        self._errors: dict[str, EnvforgeError] = {}
+        self.environments: dict[str, Environment] = {}
+
+    @contextmanager
+    def guarding(self, label: str) -> Iterator[None]:
+        try:
+            yield
+        except EnvforgeError as error:
+            self.fail(label, error)
+
+    def fail(self, label: str, error: EnvforgeError) -> None:
+        """It is the command's own error where there are no variants, or where none of them can be built."""
+        if isinstance(error, EngineLost) or not self._loaded.matrix.has_variants:
+            raise error
+        self._errors[label] = error
+        is_hopeless = not any(isinstance(one, BuildError) for one in self._errors.values())
+        if is_hopeless and len(self._errors) == len(self._plans):
+            raise next(iter(self._errors.values()))
+        self.environments[label] = Environment.of(
+            self._plans[label], None, None, (as_failed_check("build", error),)
+        )
+
+    @property
+    def report(self) -> Report:
+        return Report(tuple(self.environments[label] for label in self._plans), self._loaded.matrix.dropped)

@@ -1,0 +1,91 @@
+"""Verifies built images, and records for the editor which of them passed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from envforge.build.gpu_fit import warn_of_misfits
+from envforge.build.image import Image
+from envforge.build.service import prepare_service
+from envforge.common.files import write_text
+from envforge.common.progress import Progress
+from envforge.errors import InputError
+from envforge.host.engine import Engine
+from envforge.host.gpus import ContainerGpus
+from envforge.lock.model import LockedEnvironment
+from envforge.pipeline.hosting import as_last_built, clear_leftovers, ready_host
+from envforge.pipeline.loading import Loaded
+from envforge.pipeline.results import Results
+from envforge.plan.model import Plan
+from envforge.render.machine import Machine
+from envforge.render.overrides import IMAGE_FILE, image_override, last_verified
+from envforge.report.model import Environment, Report
+from envforge.spec.project import Project
+from envforge.verify.results import requiring_gpu
+from envforge.verify.side_by_side import Neighbours, side_by_side
+
+
+@dataclass(frozen=True)
+class Built:
+    plan: Plan
+    lock: LockedEnvironment
+    image: Image
+    machine: Machine
+    gpus: ContainerGpus
+
+
+def verify_again(loaded: Loaded, progress: Progress, *, require_gpu: bool) -> Report:
+    engine = ready_host(loaded)
+    plans = loaded.for_engine(engine)
+    clear_leftovers(plans, engine, progress)
+    results, built = Results(loaded, plans), []
+    for plan in plans:
+        with results.guarding(plan.project.label):
+            image, machine, gpus = as_last_built(loaded, plan, engine, progress)
+            if (lock := loaded.lock.of(plan.project)) is None:
+                raise InputError("there is no lock to check the image against", "Run `envforge build`.")
+            warn_of_misfits(plan, gpus.gpus, progress)
+            built.append(Built(plan, lock, image, machine, gpus))
+    results.environments |= verify_images(built, engine, progress, reuse=False, require_gpu=require_gpu)
+    return results.report
+
+
+def verify_images(
+    built: Sequence[Built], engine: Engine, progress: Progress, *, reuse: bool, require_gpu: bool
+) -> dict[str, Environment]:
+    from envforge.verify.verifier import Verifier  # testcontainers is slow to import, and only needed here
+
+    def verify(one: Built, neighbours: Neighbours) -> Environment:
+        plan, image = one.plan, one.image
+        service = prepare_service(plan.project, image.name, one.machine)
+        checks = Verifier(
+            plan, one.lock, image, service, engine, one.machine, one.gpus, progress, reuse, neighbours
+        ).run()
+        # One of the user's own checks failing is a reason to open the container, not to distrust it.
+        is_sound = all(
+            c.status != "failed" or c.id.startswith(("test:", "launch:", "import:")) for c in checks
+        )
+        _record_verdict(plan.project, image, is_sound, engine, progress)
+        checks = requiring_gpu(checks, plan) if require_gpu else checks
+        return Environment.of(plan, one.lock, image.name, tuple(checks))
+
+    if not built:
+        return {}
+    environments = side_by_side(
+        [partial(verify, one) for one in built], engine, built[0].plan.project.workspace
+    )
+    return {environment.name: environment for environment in environments}
+
+
+def _record_verdict(
+    project: Project, image: Image, is_sound: bool, engine: Engine, progress: Progress
+) -> None:
+    """An image that fails takes back its own pass, and never another's."""
+    folder = project.workspace / project.folder
+    earlier = last_verified(folder)
+    if not is_sound and earlier and earlier != image.name and engine.image(earlier):
+        progress.note(
+            f"{earlier} stays the verified image; the editor opens it with the files it was built from"
+        )
+    elif folder.is_dir():
+        write_text(folder / IMAGE_FILE, image_override(image.name if is_sound else None))

@@ -1,0 +1,74 @@
+"""Brings the lock and the rendered files up to date."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from envforge.common.files import write_text
+from envforge.common.git import would_be_committed
+from envforge.common.progress import Progress
+from envforge.host.settings import Settings
+from envforge.lock.file import lock_text
+from envforge.lock.model import Lock, LockedEnvironment
+from envforge.lock.whole import update_whole_lock
+from envforge.pipeline.loading import Loaded
+from envforge.plan.model import Plan
+from envforge.render.machine import Machine
+from envforge.render.overrides import LOCAL_FILE, local_override
+from envforge.render.rendering import Rendering, render
+from envforge.render.workspace import pending_changes
+from envforge.spec.project import PERSONAL_SPEC, Project
+
+
+@dataclass(frozen=True)
+class Written:
+    lock: Lock
+    renderings: dict[str, Rendering]
+    paths: list[Path]
+
+
+def pinned(lock: Lock, plan: Plan) -> LockedEnvironment:
+    """From a lock that was just found or made fresh."""
+    environment = lock.of(plan.project)
+    assert environment
+    return environment
+
+
+def outdated_files(loaded: Loaded) -> list[Path]:
+    if not all(map(loaded.fresh_lock, loaded.chosen)):
+        return [loaded.matrix.project.lock_path]
+    return pending_changes(loaded.matrix, _renderings(loaded.chosen, loaded.lock)).paths
+
+
+def write_files(
+    loaded: Loaded, settings: Settings, *, force: bool, locked: bool, progress: Progress
+) -> Written:
+    """Nothing is written, not even the lock, until all of it is known to be safe."""
+    project, lock = loaded.matrix.project, loaded.lock
+    if locked:
+        loaded.require_fresh()
+    else:
+        lock = update_whole_lock(loaded.matrix, loaded.chosen, lock, settings, progress)
+    renderings = _renderings(loaded.chosen, lock)
+    changes = pending_changes(loaded.matrix, renderings)
+    if not force:
+        changes.require_no_conflict()
+    if lock != loaded.lock:
+        changes.writes = {project.lock_path: lock_text(lock), **changes.writes}
+    changes.apply()
+    for note in changes.notes:
+        progress.note(note)
+    if (project.workspace / PERSONAL_SPEC).exists() and would_be_committed(project.workspace, PERSONAL_SPEC):
+        progress.note(f"{PERSONAL_SPEC} is yours alone: add it to .gitignore")
+    return Written(lock, renderings, changes.paths)
+
+
+def _renderings(plans: Iterable[Plan], lock: Lock) -> dict[str, Rendering]:
+    return {plan.project.label: render(plan, pinned(lock, plan)) for plan in plans}
+
+
+def write_local_override(project: Project, machine: Machine, base: str | None) -> None:
+    machine.state.remember_spec(project)
+    machine.write_secrets()
+    path = project.workspace / project.folder / LOCAL_FILE
+    write_text(path, local_override(project, machine, base), private=True)

@@ -1,0 +1,111 @@
+"""The generated pipelines, before other people's judges. tests/engine/test_fleet.py runs their commands."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support.cli import REPOSITORY, TOOLS, execute, write
+
+MATRIX = "platforms: [amd64, arm64]\nmatrix: {cuda: [none, 12.4]}\n"
+ODD = "it's $HOME: #1 `x`"
+CASES = [
+    ("envforge.yaml", "python: 3.11", []),
+    (
+        "envforge.yaml",
+        f"image: ghcr.io/team/ops\n{MATRIX}",
+        ["--gpu-runner=gpu", "--install=git+https://example.com/e"],
+    ),
+    (f"{ODD}.yaml", f"image: team/ops\n{MATRIX}", [f"--install=./{ODD}", "--only=cpu*"]),
+]
+
+
+def judge(schema, path):
+    execute(sys.executable, "-m", "check_jsonschema", f"--builtin-schema=vendor.{schema}", path).ok()
+
+
+@pytest.mark.parametrize(("name", "spec", "flags"), CASES)
+def test_github_and_gitlab_accept_them(cli, name, spec, flags):
+    write(name, spec)
+    workflow = write("workflow.yml", cli("matrix", name, "--format=github", *flags).ok().out)
+    labels = write("labels.yml", "self-hosted-runner: {labels: [gpu]}")
+    path = f"{TOOLS}/bin:{os.environ['PATH']}"  # with shellcheck, for the commands
+    execute("actionlint", "-config-file", labels, workflow, env={"PATH": path}).ok()
+    judge("github-workflows", workflow)
+    pipeline = write("pipeline.yml", cli("matrix", name, "--format=gitlab", *flags).ok().out)
+    judge("gitlab-ci", pipeline)
+    assert yaml.safe_load(workflow.read_text())["jobs"]["build"]["steps"][2]["env"]["SPEC"] == name
+    assert yaml.safe_load(pipeline.read_text())[".envforge"]["variables"]["SPEC"] == name.replace("$", "$$")
+    for file in (workflow, pipeline):
+        command = shlex.split(file.read_text().splitlines()[1].removeprefix("#"))
+        assert cli(*command[1:]).out == file.read_text()
+
+
+def test_each_variant_gets_a_job_on_a_runner_that_suits_it(cli):
+    write("envforge.yaml", MATRIX)
+    jobs = json.loads(cli("matrix").ok().out)["include"]
+    assert [(job["name"], job["cuda"], job["platform"]) for job in jobs] == [
+        ("cpu", None, "linux/amd64"),
+        ("cpu-arm64", None, "linux/arm64"),
+        ("cu12.4", "12.4", "linux/amd64"),
+    ]
+    workflow = yaml.safe_load(cli("matrix", "--format=github", "--gpu-runner=h100").out)
+    assert [
+        (job["runner"], job["gpu"]) for job in workflow["jobs"]["build"]["strategy"]["matrix"]["include"]
+    ] == [
+        ("ubuntu-24.04", False),
+        ("ubuntu-24.04-arm", False),
+        ("h100", True),
+    ]
+    pipeline = yaml.safe_load(cli("matrix", "--format=gitlab", "--gpu-runner=h100").out)
+    assert pipeline["envforge cu12.4"] == {
+        "extends": ".envforge",
+        "tags": ["h100"],
+        "variables": {"VARIANT": "cu12.4", "HAS_GPU": "true"},
+    }
+
+
+def test_a_job_with_no_source_to_install_fails_and_does_not_ask_pypi(cli, tmp_path):
+    write("envforge.yaml", "")
+    script = yaml.safe_load(cli("matrix", "--format=gitlab").out)[".envforge"]["before_script"][-1]
+    result = execute("sh", "-ec", script, env={"VENV": str(tmp_path / "venv"), "ENVFORGE_SOURCE": ""})
+    assert result.status and "Set this CI variable" in result.err
+
+
+@pytest.mark.parametrize(
+    ("flag", "said"),
+    [
+        ("--install=git+https://me:secret@example.com/e", "holds credentials"),
+        ("--gpu-runner=${{ secrets.X }}", "a pipeline cannot hold"),
+        ("--install=a\nb", "a pipeline cannot hold"),
+    ],
+)
+def test_what_a_pipeline_must_not_hold_is_refused(cli, flag, said):
+    write("envforge.yaml", "")
+    result = cli("matrix", "--format=github", flag)
+    assert (result.status, result.out, said in result.err) == (2, "", True)
+
+
+def test_our_own_workflow_is_written_from_our_own_spec(cli, monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    assert (
+        cli("matrix", "--format=github", "--install=.").out
+        == Path(".github/workflows/envforge.yml").read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--push"], "--push needs the spec's `image`"),
+        (["--push", "--no-verify"], "only images that passed"),
+        (["--cache-to=a/b,mode=min"], "--cache-to takes an image's name"),
+    ],
+)
+def test_a_push_that_cannot_work_is_refused_before_anything_is_built(cli, flags, said):
+    write("envforge.yaml", "")
+    result = cli("build", *flags)
+    assert (result.status, said in result.err) == (2, True)
