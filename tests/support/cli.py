@@ -40,7 +40,7 @@ class Result:
         return self
 
 
-def execute(*command, cwd=None, env=None, stdin=""):
+def execute(*command, cwd=None, env=None, stdin="", timeout=1500):
     done = subprocess.run(
         [*map(str, command)],
         cwd=cwd,
@@ -48,7 +48,7 @@ def execute(*command, cwd=None, env=None, stdin=""):
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=1500,
+        timeout=timeout,
     )
     return Result(done.returncode, done.stdout, done.stderr)
 
