@@ -173,8 +173,8 @@ def test_a_jobs_own_commands_build_verify_and_push_from_the_default_branch(
     plain, workspace, tmp_path, service, job
 ):
     with registry(has_password=True) as hub:
-        spec = f"name: test-fleet\nimage: {hub.host}/ops\nmatrix: {{python: [3.11]}}\n{skipping_all_but('tools')}"
-        spec = write("my env/envforge.yaml", spec)
+        keys = f"name: test-fleet\nimage: {hub.host}/ops\nmatrix: {{python: [3.11]}}\n"
+        spec = write("my env/envforge.yaml", keys + skipping_all_but("tools"))
         shutil.copy(plain.folder / "envforge.lock", spec.parent)
         envforge("lock", spec).ok()
         text = envforge("matrix", spec, f"--format={service}").ok().out

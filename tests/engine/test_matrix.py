@@ -1,4 +1,4 @@
-"""A matrix on one engine. Its variants spell the plain image in three ways, so they share its large layers."""
+"""A matrix on one engine. Its variants spell the plain image in several ways, and so share its layers."""
 
 import json
 from xml.etree import ElementTree

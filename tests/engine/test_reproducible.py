@@ -19,7 +19,8 @@ find . -type f -exec sha256sum {} + | sort -k 2
     "spec",
     [
         "python: 3.11\ntorch: 2.13.0\npackages: {conda: [pyyaml], pip: [rich]}",
-        "python: 3.9\ncompiler: system\npackages: {conda: [numpy], pip: [sympy]}\npost_install: [python -c 'import sympy']",
+        "python: 3.9\ncompiler: system\npackages: {conda: [numpy], pip: [sympy]}\n"
+        "post_install: [python -c 'import sympy']",
     ],
     ids=["torch", "old-python"],
 )
