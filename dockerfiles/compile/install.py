@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from building import build, work_folder
 from fetch import fetch
 from installing import install, is_library, link_to_source, source_files, top_names
+from jobs import our_turn
 from recipe import Recipe, run
 
 _HERE = Path(__file__).parent
@@ -32,7 +33,9 @@ def main(recipe: Recipe) -> None:
     if recipe.editable:  # so that the first rebuild in a container compiles only what has changed
         os.environ.update(CCACHE_REMOTE_STORAGE=f"file:{recipe.home}/ccache|umask=0", CCACHE_RESHARE="1")
     sources = source_files(recipe)
-    files = install(build(recipe), _SITE, "--force-reinstall")
+    with our_turn():
+        built = build(recipe)
+    files = install(built, _SITE, "--force-reinstall")
     installed = {
         "id": uuid.uuid4().hex[:12],
         "modules": _compiled_modules(files),

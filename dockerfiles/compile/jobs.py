@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 # A file that includes torch's headers takes up to 2 GiB; attention kernels are reported to take 8 to 12.
@@ -16,6 +19,18 @@ def fitting_jobs(source: Path, root: Path = Path("/")) -> int:
     if shutil.which("nvcc") and any(source.rglob("*.cu")):
         gib = _GIB_FOR_CUTLASS if any(source.rglob("cutlass")) else _GIB_FOR_CUDA
     return max(1, min(_cores(root), _memory(root) // (gib * 2**30)))
+
+
+@contextlib.contextmanager
+def our_turn() -> Iterator[None]:
+    """Each image build sizes its jobs for the whole builder, so those of a matrix compile one at a time."""
+    with Path("/var/cache/envforge/turn").open("w") as turn:
+        try:
+            fcntl.flock(turn, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print("Waiting while another image on this builder compiles.", flush=True)
+            fcntl.flock(turn, fcntl.LOCK_EX)
+        yield
 
 
 def _numbers(root: Path, *names: str) -> list[int]:

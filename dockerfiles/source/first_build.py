@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -11,13 +10,12 @@ from pathlib import Path
 
 from compiling import build_variables, compile_tree
 from condensing import run
+from jobs import our_turn
 from mirroring import FILTERED, git, link_python, mirror
 from outputs import keep_only_sources
 from source_recipe import HERE, SITE, TREE, Recipe, remember
 
 _MOUNTED = Path("/mnt/source")
-# Each build sizes its jobs for the whole builder, so those of a matrix compile one at a time.
-_TURN = Path("/var/cache/envforge/source-turn")
 _CCACHE = {
     "CCACHE_DIR": "/var/cache/envforge/source-ccache",
     # A debug build does not fit in the default 5 GB.
@@ -33,13 +31,12 @@ def main(recipe: Recipe) -> None:
     remember(
         "built", {"commit": _commit(), "version": version.read_text().strip() if version.is_file() else None}
     )
-    variables = {**_CCACHE, **build_variables(recipe)}
-    for index, command in enumerate(recipe.before):
-        run(command, f"before[{index}]", variables, [], condensed=True)
-    _require_chosen_files(recipe)
-    _fill_unneeded_submodules(recipe)
-    with _TURN.open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    with our_turn():
+        variables = {**_CCACHE, **build_variables(recipe)}
+        for index, command in enumerate(recipe.before):
+            run(command, f"before[{index}]", variables, [], condensed=True)
+        _require_chosen_files(recipe)
+        _fill_unneeded_submodules(recipe)
         compile_tree(recipe, variables, condensed=True)
     if recipe.mode == "develop":
         _prepare_rebuilding(recipe)

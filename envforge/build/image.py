@@ -82,7 +82,9 @@ def _of_checkout(workspace: Path) -> dict[str, str | None]:
 def is_our_tag(tag: str, labels: dict[str, str]) -> bool:
     """An image built FROM ours inherits the labels, but not the one tag that they spell out."""
     if NAME_LABEL in labels:
-        return tag == labels[NAME_LABEL]
+        # The second is the one that the editor pulls.
+        pushed = re.sub(r"[0-9a-f]{12}$", f"files-{labels.get(INPUTS_LABEL)}", labels[NAME_LABEL])
+        return tag in (labels[NAME_LABEL], pushed)
     # An earlier release's.
     made_of = digest(labels.get(INPUTS_LABEL), labels.get(BASE_ID_LABEL))
     return tag.startswith("envforge/") and tag.endswith(f":{made_of}")

@@ -7,25 +7,26 @@ from envforge.build.image import Image
 from envforge.common.progress import Progress
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError
-from envforge.host.engine import Engine, docker_cli
+from envforge.host.engine import Engine, docker_cli, engine_errors
 
 _DIGEST = re.compile(r"digest: (sha256:[0-9a-f]{64})")
 
 
 def push(image: Image, names: Sequence[str], engine: Engine, progress: Progress) -> str:
     """Under each of the names, which are in one repository. Returns the digest."""
-    with progress.step(f"push {names[0]}"):
+    with progress.step(f"push {names[0]}"), engine_errors():
         digests = [_push_as(name, image, engine) for name in names]
     return digests[0]
 
 
 def _push_as(name: str, image: Image, engine: Engine) -> str:
     repository, _, tag = name.rpartition(":")
+    is_new = engine.image(name) is None
     engine.client.api.tag(image.id, repository, tag)
     try:
         result = docker_cli("push", name)
     finally:
-        if name != image.name:
+        if is_new:
             engine.client.api.remove_image(name, noprune=True)  # only the tag goes
     if result.returncode or not (digest := _DIGEST.search(result.stdout)):
         engine.require_answer()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from envforge.common.files import encoding_to_keep, read_text, shown, write_text
-from envforge.errors import InputError
+from envforge.errors import Impossible, InputError
 from envforge.importing.spec_text import with_value
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Held, Plan
@@ -15,6 +15,7 @@ from envforge.plan.starter import starter_text
 from envforge.spec.cuda import AUTO, CudaSpec
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project, project_of, safe_name
+from envforge.spec.variants import expand
 from envforge.spec.yaml_tree import USUAL_LIMITS, parse_yaml
 
 _NEW = """\
@@ -55,14 +56,13 @@ class Draft:
         return replace(self, text=with_value(self.text, shown(self.path), path, value)) if value else self
 
     def project(self) -> Project:
-        return project_of(parse_yaml(self.text, shown(self.path)), self.path)
+        """A matrix is stood for by its first variant that can exist."""
+        whole = project_of(parse_yaml(self.text, shown(self.path)), self.path)
+        variants = [variant.projects[0] for variant in expand(whole)[0]]
+        return next(filter(_can_exist, variants), variants[0]) if whole.spec.matrix else variants[0]
 
     def plan(self) -> Plan:
-        project = self.project()
-        try:
-            return make_plan(project, Held(), _NoCatalog())
-        except _NeedsIndex:
-            return make_plan(_with_known_build(project), Held(), _NoCatalog())
+        return _plan(self.project())
 
     def save(self) -> bool:
         """Tells whether the file changed. It keeps its line ends."""
@@ -75,6 +75,21 @@ class Draft:
             cause = f"the spec would be larger than the limit of {USUAL_LIMITS.file_bytes // 1024} KiB"
             raise InputError(cause, "Import fewer files.")
         return write_text(self.path, data)
+
+
+def _plan(project: Project) -> Plan:
+    try:
+        return make_plan(project, Held(), _NoCatalog())
+    except _NeedsIndex:
+        return make_plan(_with_known_build(project), Held(), _NoCatalog())
+
+
+def _can_exist(project: Project) -> bool:
+    try:
+        _plan(project)
+    except InputError as error:
+        return not isinstance(error, Impossible)
+    return True
 
 
 def _with_known_build(project: Project) -> Project:

@@ -43,7 +43,10 @@ def opened(draft: Draft, framework: str | None) -> tuple[Draft, set[str]]:
     keys = {"python", "cuda", *filter(None, [framework])}
     if framework and draft.is_starter:
         return replace(draft, text=starter_text(draft.path, framework)), keys
-    tree = draft.project().tree.value
+    project = draft.project()
+    if project.in_matrix and project.spec.framework:
+        return draft, set()  # a version that suits one variant could make the others drop out
+    tree = project.tree.value
     return draft, keys - {key for key, node in (tree if isinstance(tree, dict) else {}).items() if node.value}
 
 

@@ -1,6 +1,7 @@
 """The lock's content. Its values end up in build files, so each is held to a strict pattern."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 from packaging.utils import canonicalize_name
@@ -8,7 +9,7 @@ from pydantic import AfterValidator, model_validator
 
 from envforge.plan.cudnn import CONDA_NAMES
 from envforge.plan.model import LOCK_REMEDY, Found, Held
-from envforge.spec.project import Project
+from envforge.spec.project import DEFAULT_ENVIRONMENT, Project
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import CHANNEL_NAME, ImageName, Line, matching
 
@@ -178,9 +179,24 @@ class Lock(Section):
             return None
         return environment.model_copy(update={"platforms": {platform: environment.platforms[platform]}})
 
+    def nearest(self, project: Project) -> LockedEnvironment | None:
+        """Its own; or that of its name before a list was added to the matrix, or taken away."""
+        own = _words(project.environment)
+        names = (
+            [project.environment]
+            if project.environment in self.environments
+            else (name for name in self.environments if _words(name) <= own or _words(name) >= own)
+        )
+        name = min(names, key=lambda name: len(_words(name) ^ own), default=None)
+        return self.of(replace(project, environment=name)) if name else None
+
     def held(self, project: Project) -> Held:
-        environment = self.environments.get(project.environment)
+        environment = self.environments.get(project.environment) or self.nearest(project)
         return environment.held if environment else Held()
+
+
+def _words(environment: str) -> set[str]:
+    return set(environment.split("-")) - {DEFAULT_ENVIRONMENT}
 
 
 NO_LOCK = Lock(environments={})

@@ -43,7 +43,7 @@ def update_whole_lock(
 
     updated = {}
     for plan in chosen:
-        earlier = old.of(plan.project)
+        earlier = old.nearest(plan.project)
         with naming(plan.project):
             updated[plan.project.label] = update_lock(
                 plan, earlier, settings, upgrade, progress, answers, base_of(plan, earlier)
@@ -58,7 +58,11 @@ def update_whole_lock(
             common = part if project.label in updated else first
             platforms = first.platforms | part.platforms
             environments[project.environment] = common.model_copy(update={"platforms": platforms})
-    return Lock(environments=environments)
+    new = Lock(environments=environments)
+    if all(new.of(plan.project) for plan in matrix.plans):
+        return new
+    # One that is still to be locked may be an old one under a new name, and will want its pins.
+    return Lock(environments=old.environments | environments)
 
 
 def _answers_in(lock: Lock) -> Answers:

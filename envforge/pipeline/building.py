@@ -78,9 +78,7 @@ def build_all(loaded: Loaded, options: Options, progress: Progress) -> Report:
             built.append(Built(order.plan, order.lock, image, order.machine, gpus[project.label]))
             results.environments[project.label] = Environment.of(order.plan, order.lock, image.name)
     if options.verify:
-        results.environments |= verify_images(
-            built, engine, progress, reuse=True, require_gpu=options.require_gpu
-        )
+        verify_images(built, results, engine, progress, reuse=True, require_gpu=options.require_gpu)
     for one in built:
         if (environment := results.environments[one.plan.project.label]).ok:
             results.environments[environment.name] = _shared(

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from envforge.common.files import shown
 from envforge.common.progress import Progress
 from envforge.errors import HostError, InputError
 from envforge.host.engine import Engine
@@ -32,6 +33,17 @@ class Loaded:
         for plan in self.chosen:
             with naming(plan.project):
                 require_fresh(plan, self.lock.of(plan.project))
+        if not self.only and (unused := self.unused_pins):
+            cause = f"{shown(self.matrix.project.lock_path)} is stale: the spec no longer has {unused[0]}"
+            raise InputError(cause, "Run `envforge lock`, and commit the lock.")
+
+    @property
+    def unused_pins(self) -> list[str]:
+        used = {(plan.project.environment, str(plan.project.platform)) for plan in self.matrix.plans}
+        locked = {
+            (name, platform) for name, one in self.lock.environments.items() for platform in one.platforms
+        }
+        return [f"{name} for {platform}" for name, platform in sorted(locked - used)]
 
     def for_engine(self, engine: Engine) -> tuple[Plan, ...]:
         """Another processor's image takes emulation, so it has to be named, unless there is no other."""

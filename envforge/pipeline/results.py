@@ -17,6 +17,7 @@ class Results:
         self._plans = {plan.project.label: plan for plan in plans}
         self._errors: dict[str, EnvforgeError] = {}
         self.environments: dict[str, Environment] = {}
+        self.workspace = loaded.matrix.project.workspace
 
     @contextmanager
     def guarding(self, label: str) -> Iterator[None]:
@@ -25,8 +26,8 @@ class Results:
         except EnvforgeError as error:
             self.fail(label, error)
 
-    def fail(self, label: str, error: EnvforgeError) -> None:
-        """It is the command's own error where there are no variants, or where none of them can be built."""
+    def fail(self, label: str, error: EnvforgeError, stage: str = "build", image: str | None = None) -> None:
+        """It is the command's own error where there are no variants, or where none of them gets anywhere."""
         if isinstance(error, EngineLost) or not self._loaded.matrix.has_variants:
             raise error
         self._errors[label] = error
@@ -34,7 +35,7 @@ class Results:
         if is_hopeless and len(self._errors) == len(self._plans):
             raise next(iter(self._errors.values()))
         self.environments[label] = Environment.of(
-            self._plans[label], None, None, (as_failed_check("build", error),)
+            self._plans[label], None, image, (as_failed_check(stage, error),)
         )
 
     @property

@@ -9,8 +9,8 @@ from envforge.build.image import Image
 from envforge.build.service import prepare_service
 from envforge.common.files import write_text
 from envforge.common.progress import Progress
-from envforge.errors import InputError
-from envforge.host.engine import Engine
+from envforge.errors import EnvforgeError, InputError
+from envforge.host.engine import Engine, engine_errors
 from envforge.host.gpus import ContainerGpus
 from envforge.lock.model import LockedEnvironment
 from envforge.pipeline.hosting import as_last_built, clear_leftovers, ready_host
@@ -46,13 +46,19 @@ def verify_again(loaded: Loaded, progress: Progress, *, require_gpu: bool) -> Re
                 raise InputError("there is no lock to check the image against", "Run `envforge build`.")
             warn_of_misfits(plan, gpus.gpus, progress)
             built.append(Built(plan, lock, image, machine, gpus))
-    results.environments |= verify_images(built, engine, progress, reuse=False, require_gpu=require_gpu)
+    verify_images(built, results, engine, progress, reuse=False, require_gpu=require_gpu)
     return results.report
 
 
 def verify_images(
-    built: Sequence[Built], engine: Engine, progress: Progress, *, reuse: bool, require_gpu: bool
-) -> dict[str, Environment]:
+    built: Sequence[Built],
+    results: Results,
+    engine: Engine,
+    progress: Progress,
+    *,
+    reuse: bool,
+    require_gpu: bool,
+) -> None:
     from envforge.verify.verifier import Verifier  # testcontainers is slow to import, and only needed here
 
     def verify(one: Built, neighbours: Neighbours) -> Environment:
@@ -69,12 +75,19 @@ def verify_images(
         checks = requiring_gpu(checks, plan) if require_gpu else checks
         return Environment.of(plan, one.lock, image.name, tuple(checks))
 
-    if not built:
-        return {}
-    environments = side_by_side(
-        [partial(verify, one) for one in built], engine, built[0].plan.project.workspace
-    )
-    return {environment.name: environment for environment in environments}
+    def attempt(one: Built, neighbours: Neighbours) -> Environment | EnvforgeError:
+        try:
+            with engine_errors():
+                return verify(one, neighbours)
+        except EnvforgeError as error:
+            return error
+
+    outcomes = side_by_side([partial(attempt, one) for one in built], engine, results.workspace)
+    for one, outcome in zip(built, outcomes, strict=True):
+        if isinstance(outcome, EnvforgeError):
+            results.fail(one.plan.project.label, outcome, "verify", one.image.name)
+        else:
+            results.environments[outcome.name] = outcome
 
 
 def _record_verdict(

@@ -35,7 +35,7 @@ def pinned(lock: Lock, plan: Plan) -> LockedEnvironment:
 
 
 def outdated_files(loaded: Loaded) -> list[Path]:
-    if not all(map(loaded.fresh_lock, loaded.chosen)):
+    if not all(map(loaded.fresh_lock, loaded.chosen)) or (loaded.unused_pins and not loaded.only):
         return [loaded.matrix.project.lock_path]
     return pending_changes(loaded.matrix, _renderings(loaded.chosen, loaded.lock)).paths
 

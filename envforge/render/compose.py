@@ -11,6 +11,7 @@ from envforge.plan.extensions.sources import parse_source
 from envforge.plan.source.origin import local_folder
 from envforge.render import templates
 from envforge.render.merging import merged
+from envforge.render.relocating import service_for
 from envforge.spec.container import Container, Mount, is_volume_name
 from envforge.spec.project import Project
 
@@ -53,7 +54,9 @@ def compose_file(project: Project) -> str:
     if not container.compose:
         return text
     header = "".join(re.findall(r"^#.*\n", text, re.MULTILINE))
-    return header + dump(merged(yaml.safe_load(text), {"services": {layout.SERVICE: container.compose}}))
+    return header + dump(
+        merged(yaml.safe_load(text), {"services": {layout.SERVICE: service_for(project, container.compose)}})
+    )
 
 
 def _wheel_folder(project: Project) -> str | None:

@@ -6,6 +6,7 @@ from envforge.common import layout
 from envforge.plan.model import Plan
 from envforge.render.merging import merged
 from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE
+from envforge.render.relocating import devcontainer_for
 from envforge.render.vscode.settings import PYTHON_SETTINGS
 
 
@@ -13,10 +14,9 @@ def devcontainer(plan: Plan) -> dict[str, Any]:
     project, extensions = plan.project, ["ms-python.python", "ms-python.debugpy", "ms-vscode.cpptools"]
     if plan.cuda and plan.cuda.has_nvcc:
         extensions.append("nvidia.nsight-vscode-edition")
-    name = project.spec.name or "${localWorkspaceFolderBasename}"
     ours: dict[str, Any] = {
         # The editor lists the variants before it expands a variable.
-        "name": " ".join(filter(None, (project.spec.name, project.variant))) if project.variant else name,
+        "name": project.spec.name or ("" if project.variant else "${localWorkspaceFolderBasename}"),
         "dockerComposeFile": ["compose.yaml", LOCAL_FILE, IMAGE_FILE],
         "service": layout.SERVICE,
         "workspaceFolder": layout.WORKSPACE,
@@ -24,7 +24,9 @@ def devcontainer(plan: Plan) -> dict[str, Any]:
         "updateRemoteUserUID": False,
         "customizations": {"vscode": {"extensions": extensions, "settings": PYTHON_SETTINGS}},
     }
-    content = merged(ours, project.spec.devcontainer)
+    content = merged(ours, devcontainer_for(project, project.spec.devcontainer))
+    if project.variant:
+        content["name"] = f"{content.get('name', '')} {project.variant}".strip()
     content["initializeCommand"] = _beside_ours(content.get("initializeCommand"), project.folder)
     return content
 

@@ -43,6 +43,8 @@ class Machine:
         if wanted == "none":
             why = "`container.gpus` is none" if project.spec.cuda else "a CPU image has none"
             return self, ContainerGpus((), why)
+        if project.platform.machine != engine.machine:
+            return replace(self, has_gpu=False), ContainerGpus((), f"the engine is not {project.platform}")
         found = container_gpus(engine, image, wanted if isinstance(wanted, tuple) else ())
         self.state.remember("gpu", {"found": bool(found.gpus)})
         return replace(self, has_gpu=bool(found.gpus)), found

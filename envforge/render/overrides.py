@@ -9,6 +9,7 @@ from envforge.common.hashing import digest
 from envforge.render.compose import Reset, dump, literal, named_volumes, service_settings
 from envforge.render.machine import Machine
 from envforge.render.merging import merged
+from envforge.render.relocating import service_for
 from envforge.spec.project import Project
 
 LOCAL_FILE = "compose.local.yaml"
@@ -78,7 +79,7 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
             service |= {"network_mode": "host", "ports": Reset()}
     content = {
         "name": project.instance,
-        "services": {layout.SERVICE: merged(service, project.personal.compose)},
+        "services": {layout.SERVICE: merged(service, service_for(project, project.personal.compose))},
         "secrets": {name: {"file": literal(str(path))} for name, path in machine.secrets.items()},
         **({"volumes": volumes} if (volumes := named_volumes(project.personal)) else {}),
         # For initialize.sh, which would otherwise pull the pushed image.

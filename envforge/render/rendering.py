@@ -27,6 +27,9 @@ from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
 from envforge.render.vscode.shared_file import TASKS, Members
 
+IGNORED = f"{LOCAL_FILE}\n{IMAGE_FILE}\n"
+"""In any folder below, so also in that of a variant which someone else has removed."""
+
 
 @dataclass(frozen=True)
 class Rendering:
@@ -63,8 +66,7 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         "devcontainer.json": json.dumps(devcontainer(plan), indent=2, ensure_ascii=False) + "\n",
         "initialize.sh": initialize,
         # The `!` lines undo a project's own patterns, such as Scripts or *.pth, that would hide our files.
-        ".gitignore": f"/{LOCAL_FILE}\n/{IMAGE_FILE}\n"
-        + "".join(f"!/{folder}/\n!/{folder}/*\n" for folder in folders_of(context)),
+        ".gitignore": IGNORED + "".join(f"!/{folder}/\n!/{folder}/*\n" for folder in folders_of(context)),
         ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
     }
     return Rendering(files, inputs)

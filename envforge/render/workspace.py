@@ -11,7 +11,7 @@ from envforge.errors import InputError
 from envforge.plan.matrix import MatrixPlan
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
 from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
-from envforge.render.rendering import Rendering, editor_members
+from envforge.render.rendering import IGNORED, Rendering, editor_members
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import merge_members
 from envforge.spec.project import DEVCONTAINER, Project
@@ -81,6 +81,8 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
     texts = {
         prefixes[label] + name: text for label, one in renderings.items() for name, text in one.files.items()
     }
+    if "" not in prefixes.values():
+        texts[".gitignore"] = IGNORED
     earlier = {name.removesuffix("Dockerfile") for name in before.files if name.endswith("Dockerfile")}
     left_alone = {prefixes[label] for label in prefixes.keys() - renderings.keys()}
     files = {name: digest(text) for name, text in texts.items()}
@@ -93,7 +95,10 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
         is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
         if is_inside and digest(current_text(folder / name)) == before.files[name]:
             changes.removals.append(folder / name)
-    for prefix in sorted({*earlier, *prefixes.values()} - left_alone):
+        elif is_inside and (folder / name).exists():
+            changes.notes.append(f"{shown(folder / name)} is no longer rendered; it stays, as it was edited")
+    strays = {f"{path.parent.name}/" for path in folder.glob(f"*/{LOCAL_FILE}") if _is_ours(path)}
+    for prefix in sorted({*earlier, *strays, *prefixes.values()} - left_alone):
         if (folder / prefix).resolve().is_relative_to(folder.resolve()):
             _check_overrides(folder / prefix, changes, is_wanted=prefix in prefixes.values())
 
@@ -126,6 +131,10 @@ def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None
                 changes.conflicts.append(f"{shown(path)} is not as envforge wrote it")
             if not (is_wanted and is_untouched(current)):
                 changes.removals.append(path)
+
+
+def _is_ours(override: Path) -> bool:
+    return is_untouched(current_text(override) or "")
 
 
 def _read_manifest(path: Path, changes: Changes) -> Manifest:

@@ -11,6 +11,8 @@ from support.faults import Started, is_running, wait_until
 from support.packages import locked
 
 from envforge.host.engine import ready_engine
+from envforge.verify import verifier
+from envforge.verify.options import container_options
 from envforge.verify.side_by_side import workers
 
 
@@ -100,6 +102,18 @@ def test_the_editor_opens_the_variant_that_is_chosen(matrix, workspace, plain, m
         assert editor.run("ls", "envforge.yaml").ok().out == "envforge.yaml\n"
     finally:
         editor.close()
+
+
+def test_a_variant_whose_container_is_refused_is_in_the_report_beside_the_others(matrix, cli, monkeypatch):
+    def options(service, *rest, **named):
+        is_odd = any("gcc-14" in word for word in service.compose_arguments)
+        return container_options(service, *rest, **named) | ({"runtime": "no-such"} if is_odd else {})
+
+    monkeypatch.setattr(verifier, "container_options", options)
+    matrix("{compiler: [gcc, gcc-14]}", skipping_all_but("tools"))
+    variants = cli("build", "--json").variants
+    assert list(map(statuses, variants.values())) == [{"tools": "passed"}, {"verify": "failed"}]
+    assert "no-such" in variants["gcc-14"]["checks"][0]["detail"]
 
 
 def test_a_builder_that_does_not_exist_is_named(matrix):

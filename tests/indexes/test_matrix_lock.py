@@ -40,6 +40,19 @@ def test_variants_share_their_pins_and_a_new_one_takes_theirs(lock, wheels):
     assert versions() == ["1.0", "2.0", "2.0"]
 
 
+def test_pins_carry_over_when_a_list_is_added_even_one_variant_at_a_time(lock, wheels):
+    spec = "packages: {pip: [envforge-test-a]}\n"
+    make_wheel(wheels, "envforge-test-a", "1.0")
+    lock(spec).ok()
+    make_wheel(wheels, "envforge-test-a", "2.0")
+    for flags in (["--only=py3.10"], []):
+        lock(spec + "matrix: {python: [3.10, 3.11]}", *flags).ok()
+    assert {locked("pip", variant=name)["envforge-test-a"]["version"] for name in ("py3.10", "py3.11")} == {
+        "1.0"
+    }
+    assert "default:" not in Path("envforge.lock").read_text()
+
+
 @pytest.fixture
 def small_indexes(tmp_path, monkeypatch, wheels):
     """A conda channel, PyPI and PyTorch's index, with made-up packages for both processors."""

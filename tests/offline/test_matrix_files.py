@@ -7,7 +7,7 @@ import yaml
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from packageurl import PackageURL
-from support.cli import REPOSITORY, snapshot, write
+from support.cli import REPOSITORY, execute, snapshot, write
 from support.packages import locked
 
 TWO = "name: ops\nmatrix: {python: [3.10, 3.11]}\n"
@@ -21,7 +21,12 @@ def locked_variants():
 def test_each_variant_has_a_devcontainer_that_finds_the_workspace(rendered, workspace):
     (workspace / "data").mkdir()
     rendered(TWO + "container: {mounts: [./data:/data]}").ok()
-    assert sorted(path.name for path in FOLDER.iterdir()) == ["envforge.json", "py3.10", "py3.11"]
+    assert sorted(path.name for path in FOLDER.iterdir()) == [
+        ".gitignore",
+        "envforge.json",
+        "py3.10",
+        "py3.11",
+    ]
     config = json.loads((FOLDER / "py3.10/devcontainer.json").read_text())
     assert (config["name"], config["initializeCommand"]) == (
         "ops py3.10",
@@ -68,6 +73,34 @@ def test_a_variant_that_is_gone_takes_its_files_along_but_not_yours(rendered, wo
     mine.unlink()
     rendered("name: ops\npython: 3.11").ok()
     assert snapshot(workspace) == plain
+
+
+def test_what_the_user_passes_through_means_the_same_in_a_variant(rendered):
+    rendered("""
+matrix: {python: [3.11]}
+container:
+  compose: {env_file: [../.env, {path: /a}], volumes: ["./x:/x", "named:/n", {type: bind, source: y}]}
+devcontainer: {name: Mine, features: {./feature: {}, example.com/f: {}}}
+""").ok()
+    service = yaml.safe_load((FOLDER / "py3.11/compose.yaml").read_text())["services"]["dev"]
+    assert service["env_file"] == ["../../.env", {"path": "/a"}]
+    assert service["volumes"][2:] == ["../x:/x", "named:/n", {"type": "bind", "source": "../y"}]
+    config = json.loads((FOLDER / "py3.11/devcontainer.json").read_text())
+    assert (config["name"], list(config["features"])) == ("Mine py3.11", ["../feature", "example.com/f"])
+
+
+def test_the_overrides_of_a_variant_that_a_teammate_removed_stay_ignored_and_then_go(rendered, cli):
+    rendered(TWO).ok()
+    stray = FOLDER / "py3.10/compose.local.yaml"
+    text = stray.read_text()
+    write(FOLDER / "py3.10/devcontainer.json", "{}")
+    write("envforge.yaml", "name: ops\nmatrix: {python: [3.11]}")
+    assert "no longer has py3.10" in cli("lock", "--locked").err
+    assert "devcontainer.json is no longer rendered; it stays" in cli("render").ok().err
+    write(stray, text)
+    execute("git", "init").ok()
+    execute("git", "check-ignore", stray).ok()
+    assert cli("render").ok().out == f"removed: {stray}\n"
 
 
 def test_the_editors_files_serve_every_variant(rendered):

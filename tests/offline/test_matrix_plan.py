@@ -2,8 +2,10 @@
 
 import json
 import time
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import write
@@ -149,5 +151,7 @@ def test_a_matrix_can_be_imported_into(cli):
         "envforge.yaml", "extensions: [flash-attn==2.7.4]\nmatrix: {torch: [2.5.1, 2.6.0], python: [3.10]}\n"
     )
     before = cli("plan", "--json").ok().variants
-    cli("import", write("requirements.txt", "einops\ntorch==2.4.1\n")).ok()
+    said = cli("import", write("requirements.txt", "einops\ntorch==2.4.1+cu121\n")).ok().out
+    assert "torch==2.4.1" in said.partition("Left out:")[2]
+    assert yaml.safe_load(Path("envforge.yaml").read_text()).keys() == {"extensions", "matrix", "packages"}
     assert cli("plan", "--json").ok().variants == before
