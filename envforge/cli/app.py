@@ -2,6 +2,7 @@
 
 from envforge.cli.cleaning import clean
 from envforge.cli.commands import app
+from envforge.cli.examples import epilog
 from envforge.cli.explaining import explain
 from envforge.cli.sharing import matrix, sbom
 
@@ -11,3 +12,6 @@ app.command()(matrix)
 app.command()(sbom)
 app.command()(explain)
 app.command()(clean)
+
+for command in app.registered_commands:
+    command.epilog = epilog(command.name or getattr(command.callback, "__name__", ""))

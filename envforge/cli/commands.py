@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from envforge import __version__, api
+from envforge.cli.examples import epilog
 from envforge.cli.output import PlainProgress, confirm, print_json, progress_display, show
 from envforge.cli.parsing import EVERYTHING, CommandAfterDashes, OptionalUpgradeValue
 from envforge.common.files import shown, write_text, writing
@@ -29,8 +30,9 @@ from envforge.report import tables
 from envforge.report.junit import junit_error_xml, junit_xml
 from envforge.report.overview import markdown
 from envforge.setup.steps import removal_steps, setup_steps
-from envforge.spec.project import DEFAULT_SPEC, new_spec_path
+from envforge.spec.project import DEFAULT_SPEC, load_project, new_spec_path
 from envforge.spec.schema import json_schema
+from envforge.spec.variants import expand
 
 
 class _Commands(TyperGroup):
@@ -43,7 +45,7 @@ class _Commands(TyperGroup):
 
 app = typer.Typer(
     cls=_Commands,
-    add_completion=False,
+    epilog=epilog(""),
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -55,6 +57,14 @@ class FrameworkName(str, Enum):
     paddle = "paddle"
 
 
+def _variant_names(context: typer.Context, incomplete: str) -> list[str]:
+    try:
+        variants, _ = expand(load_project(Path(context.params.get("spec") or DEFAULT_SPEC)))
+    except EnvforgeError:
+        return []
+    return [one.label for variant in variants for one in variant.projects if one.label.startswith(incomplete)]
+
+
 Spec = Annotated[
     Path, typer.Argument(metavar="[SPEC]", help="The spec; its folder is the workspace.", readable=False)
 ]
@@ -63,7 +73,10 @@ Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help
 Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
 RequireGpu = Annotated[bool, typer.Option("--require-gpu", help="Fail what is skipped for want of a GPU.")]
 Only = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="A variant, or a pattern with *. May be repeated.")
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="A variant, or a pattern with *. May be repeated.", autocompletion=_variant_names
+    ),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that were edited, or are not ours.")]
