@@ -32,7 +32,7 @@ def hub(workspace):
 @pytest.fixture
 def second(workspace):
     """It has the same base, and nothing else; and it cannot see the workspace."""
-    with own_engine(online=True, blind_to=workspace) as engine:
+    with own_engine(online=True, containerd_store=True, blind_to=workspace) as engine:
         engine.copy_in(load_settings().stand_in)
         assert not any(Path(f"/proc/{engine.daemon.pid}/root{workspace}").iterdir())
         yield engine

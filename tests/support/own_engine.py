@@ -46,13 +46,13 @@ class OwnEngine:
 
 
 @contextmanager
-def own_engine(disk_size="", *, online=False, blind_to=""):
-    """One that is online shares the machine's network, and has the containerd image store."""
+def own_engine(disk_size="", *, online=False, containerd_store=False, blind_to=""):
+    """One that is online shares the machine's network."""
     assert not (online and Path("/sys/class/net/docker0").exists()), "this engine would delete docker0"
     require_root("start an engine")
     path = f"{OWN_ENGINE_HOME}/bin:{os.environ['PATH']}:/usr/sbin"
     folder = Path(tempfile.mkdtemp())  # a socket's path must be short
-    write(folder / "config.json", json.dumps({"features": {"containerd-snapshotter": online}}))
+    write(folder / "config.json", json.dumps({"features": {"containerd-snapshotter": containerd_store}}))
     command = [
         "unshare",
         "--mount",
