@@ -132,9 +132,14 @@ def test_conda_activate_in_a_script_is_explained(plain):
     assert explained(in_image(plain, "conda activate base").out) == ["conda-not-active"]
 
 
-def test_a_healthy_build_and_its_checks_get_no_explanation(plain):
+def test_a_healthy_build_and_its_checks_get_no_explanation(plain, tmp_path):
+    # The engine may have had that image already, and so no log of it.
+    new = envforge(
+        "build", plain.variant(tmp_path, f"env: {{NEW: {tmp_path}}}"), "--no-verify", "--json"
+    ).ok()
+    images = (plain.image, new.environment["image"])
     logs = Path(os.environ["ENVFORGE_STATE"]).rglob("build.log")
-    ours = [text for log in logs if plain.image in (text := log.read_text())]
+    ours = [text for text in map(Path.read_text, logs) if any(image in text for image in images)]
     assert ours
     assert explained("\n".join([*ours, plain.result.out, plain.result.err])) == []
 
