@@ -21,8 +21,8 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: machine
-	$(BIN)/python benchmarks/main_job.py
+benchmark: machine .venv/tools/bin/devcontainer
+	PYTHONPATH=tests $(BIN)/python benchmarks/compare.py $(BENCHMARK)
 
 data: .venv/installed
 	$(BIN)/python scripts/update_data.py

@@ -1,6 +1,7 @@
 """Usage: install_test_tools.py PREFIX
 
-Installs from conda-forge what Debian lacks: actionlint, and a Node.js new enough for the Dev Containers CLI.
+Installs from conda-forge what Debian lacks: actionlint, a Node.js new enough for the Dev Containers CLI,
+and micromamba for the benchmark's baseline.
 """
 
 import asyncio
@@ -13,14 +14,14 @@ from rattler import VirtualPackage, install, solve
 from envforge.host.conda_channels import conda_channel, network_settings
 from envforge.host.settings import load_settings
 
+_PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba"]
+
 
 async def main(prefix: Path) -> None:
     settings = load_settings()
     with network_settings(settings):
         channels = [conda_channel("conda-forge", settings)]
-        records = await solve(
-            channels, ["nodejs 22.*", "actionlint", "shellcheck"], virtual_packages=VirtualPackage.detect()
-        )
+        records = await solve(channels, _PACKAGES, virtual_packages=VirtualPackage.detect())
         await install(records, prefix, show_progress=False)
 
 

@@ -21,7 +21,6 @@ _TARGETS = re.compile(r"(\d+) of ([1-9]\d*) targets: ")
 _KEPT_LINES = 15
 # What a RUN step is for, by a telling part of its command. The first that fits counts.
 _PURPOSES = {
-    "install-apt python3-pip": "fetch pip for the installers",
     "fetch-installers": "fetch the installers",
     "/tools.txt": "install the tools",
     "/conda.txt": "install conda packages",
@@ -33,6 +32,7 @@ _PURPOSES = {
     "first_build.py": "build the framework",
     "link_cuda.py": "link the CUDA libraries",
     "debug/install": "teach gdb the tensors",
+    "fast/install": "put ccache before the compiler",
     "/pip.txt": "install pip packages",
 }
 

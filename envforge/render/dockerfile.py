@@ -47,10 +47,12 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
             for name in named_indexes(plan, lock.pins)
         },
         extensions=plan.extensions,
+        fast_compile=spec.fast_compile,
     )
     files = {
         **templates.scripts("scripts"),
         **templates.scripts("debug"),
+        **(templates.scripts("fast") if spec.fast_compile else {}),
         **(templates.scripts("cuda") if plan.cuda else {}),
         **(templates.scripts("compile") if plan.extensions else {}),
         **source_files(plan),
@@ -131,6 +133,10 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
         "CMAKE_PREFIX_PATH": layout.ENV_PREFIX,
         "CMAKE_C_COMPILER_LAUNCHER": "ccache",
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        # By default ccache goes by the compiler's file, which may be a stand-in; and it overlooks a new
+        # header that hides one which it saw.
+        "CCACHE_COMPILERCHECK": '"%compiler% --version"',
+        "CCACHE_NODIRECT": "1",
         # Or debugpy, to attach, would have gdb read the symbols of every library in the process.
         "PYDEVD_GDB_SCAN_SHARED_LIBRARIES": "libdl.so,libc.so",
         "PKG_CONFIG_PATH": f"{layout.ENV_PREFIX}/lib/pkgconfig:{layout.ENV_PREFIX}/share/pkgconfig",

@@ -93,6 +93,8 @@ class Spec(Section):
         ),
     ] = "gcc"
     """gcc or clang from conda-forge, with or without a major version (gcc-12); or system, the base's g++."""
+    fast_compile: bool = True
+    """false for the bare compiler, with no precompiled header or ccache in front of it."""
     packages: Packages = Packages()
     extensions: Extensions = ()
     """Packages to compile against the framework: folders, source packages and git URLs."""

@@ -1,0 +1,102 @@
+"""Times envforge beside a hand-written Dockerfile, on an engine of its own, and prints docs/performance.md's table."""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from sides import Baseline, Envforge, forget_everything, require
+from support.cli import envforge
+from support.own_engine import own_engine
+
+from envforge.host.settings import load_settings
+
+Measurement = tuple[str, float, float]
+"""The work, our figure, and the figure that it is compared with."""
+
+_FRAMEWORKS = ("torch: {version: 2.9.1, from: conda-forge}", "paddle: 3.3.1")
+_PYTHONS = ("3.11", "3.12")
+
+
+def beside_baseline(scratch: Path, baseline_first: bool) -> Iterator[Measurement]:
+    figures: dict[type, dict[str, float]] = {}
+    for kind in (Baseline, Envforge) if baseline_first else (Envforge, Baseline):
+        side = kind(scratch)
+        own = figures[kind] = {"cold": side.build_cold(), "size": side.gigabytes, "add": side.add_package()}
+        own |= {"first": side.edit_and_run(), "edit": side.edit_and_run(), "again": side.run_extension()}
+        if isinstance(side, Envforge):
+            own |= {"verify": side.verify(), "unchanged": side.build_unchanged()}
+            clang = Envforge(scratch, "python: 3.11\ntorch: 2.13.0\ncompiler: clang")
+            clang.build()
+            own |= {"first with clang": clang.edit_and_run(), "edit with clang": clang.edit_and_run()}
+        else:
+            own["unchanged"] = side.build()
+    ours, theirs = figures[Envforge], figures[Baseline]
+    yield "Cold `build --no-verify`", ours["cold"], theirs["cold"]
+    yield "Add one pip package and rebuild", ours["add"], theirs["add"]
+    yield "`build` with nothing changed", ours["unchanged"], theirs["unchanged"]
+    yield "Edit an extension and run it, gcc", ours["edit"], theirs["edit"]
+    yield "The same with clang", ours["edit with clang"], theirs["edit"]
+    yield "The first compile, which makes the header, gcc", ours["first"], theirs["first"]
+    yield "The first compile, with clang", ours["first with clang"], theirs["first"]
+    yield "Run it unchanged in a new container, to one compile", ours["again"], theirs["edit"]
+    yield "Every built-in check, to one compile", ours["verify"], theirs["edit"]
+    yield "Image size in GB", ours["size"], theirs["size"]
+
+
+def matrix_beside_single_builds(scratch: Path, singles_first: bool) -> Iterator[Measurement]:
+    def cold(keys: str) -> float:
+        forget_everything()
+        side = Envforge(scratch, keys)
+        seconds = side.build()
+        for name in envforge("plan", side.folder, "--json").ok().variants:
+            command = ("python", "-c", "import numpy; print(numpy.add(6, 36))")
+            answer = envforge("run", side.folder, f"--only={name}", "--", *command).ok().out
+            require(answer.strip() == "42", f"{name} answered {answer}")
+        return seconds
+
+    axes = ", ".join("{}: [{}]".format(*framework.split(": ", 1)) for framework in _FRAMEWORKS)
+    matrix = f"matrix: {{python: [{', '.join(_PYTHONS)}], {axes}}}"
+    singles = [f"python: {python}\n{framework}" for python in _PYTHONS for framework in _FRAMEWORKS]
+    seconds = {keys: cold(keys) for keys in ([*singles, matrix] if singles_first else [matrix, *singles])}
+    yield (
+        "A four-variant matrix, cold, to our own four cold builds",
+        seconds.pop(matrix),
+        sum(seconds.values()),
+    )
+
+
+PARTS = {"baseline": beside_baseline, "matrix": matrix_beside_single_builds}
+
+
+def print_table(rows: dict[str, list[tuple[float, float]]]) -> None:
+    print("| Work | envforge | Compared with | Ratio | Its range |\n| --- | --- | --- | --- | --- |")
+    for work, pairs in rows.items():
+        ratios = [ours / theirs for ours, theirs in pairs]
+        ours, theirs = (f"{statistics.median(side):.3g}" for side in zip(*pairs, strict=True))
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"| {work} | {ours} | {theirs} | {statistics.median(ratios):.2f} | {spread} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3, help="The sides take turns to go first.")
+    parser.add_argument("--only", choices=PARTS)
+    options, rows = parser.parse_args(), defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch, own_engine(online=True) as engine:
+        engine.copy_in(load_settings().stand_in)
+        os.environ.update(engine.env, XDG_CACHE_HOME=f"{scratch}/cache")
+        for turn in range(options.rounds):
+            for part in [options.only] if options.only else PARTS:
+                for work, ours, theirs in PARTS[part](Path(scratch), turn % 2 == 0):
+                    print(f"round {turn + 1}: {work}: {ours:.2f}, {theirs:.2f}", file=sys.stderr, flush=True)
+                    rows[work].append((ours, theirs))
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()

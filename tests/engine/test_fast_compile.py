@@ -1,0 +1,111 @@
+"""What stands before the compiler. The compiler and ccache are real; the framework is one small header."""
+
+import pytest
+from support.cli import envforge
+
+# The header notes the file that the compiler was started on, which tells whether it was precompiled.
+PRELUDE = r"""
+mkdir -p /opt/env/include/torch /tmp/p/include; cd /tmp/p
+framework() { printf '#pragma once\n#include <cstdio>\n#include <value.h>\n%s\n' \
+    'inline const char* start() { return __BASE_FILE__; }' "$@" >/opt/env/include/torch/extension.h; }
+framework
+printf '#ifndef VALUE\n#define VALUE 1\n#endif\nconstexpr int value = VALUE;\n' >/opt/env/include/value.h
+program() { printf '%s\n' "$@" 'int main() { std::printf("%d %s\n", value, start()); }' >op.cpp; }
+program '#include <torch/extension.h>'
+show() {
+    $CXX -isystem /opt/env/include -Iinclude "$@" -c op.cpp -o op.o; $CXX op.o -o op
+    ./op | sed 's# op.cpp# plain#; s# /.*precompiled.h# precompiled#'
+}
+headers() { find ~/.cache/envforge-headers-* -name '*.[gp]ch' | wc -l; }
+rm -rf ~/.cache/envforge-headers-* ~/.cache/ccache
+"""
+CASES = {
+    "it is made once, for any extension": (
+        "show -DTORCH_EXTENSION_NAME=a; show -DTORCH_EXTENSION_NAME=b -Iother; headers",
+        ["1 precompiled", "1 precompiled", "1"],
+    ),
+    "other flags get another": ("show; show -DVALUE=2; headers", ["1 precompiled", "2 precompiled", "2"]),
+    "a changed header is noticed, whatever its time": (
+        "show; cp -p /opt/env/include/value.h old; sed s/1/3/ old >/opt/env/include/value.h\n"
+        "touch -r old /opt/env/include/value.h; show",
+        ["1 precompiled", "3 precompiled"],
+    ),
+    "a new header of the project's hides the framework's": (
+        "show; echo 'constexpr int value = 4;' >include/value.h; show",
+        ["1 precompiled", "4 plain"],
+    ),
+    "a new header of the image's hides it": (
+        "mkdir /opt/env/a; show -I/opt/env/a; echo 'int value = 5;' >/opt/env/a/value.h; show -I/opt/env/a",
+        ["1 precompiled", "5 precompiled"],
+    ),
+    "a macro comes first": (
+        "show; program '#define VALUE 6' '#include <torch/extension.h>'; show",
+        ["1 precompiled", "6 plain"],
+    ),
+    "comments and standard headers come first": (
+        "program '/* a' '*/ // b' '#include <vector>' '#include \"torch/extension.h\"'; show",
+        ["1 precompiled"],
+    ),
+    "the project's own header comes first": (
+        "printf '#ifndef OP_H\\n#define OP_H\\n#include <torch/extension.h>\\n#endif\\n' >include/op.h\n"
+        "program '#include \"op.h\"'; show; sed -i '1i #define VALUE 7' include/op.h; show",
+        ["1 precompiled", "7 plain"],
+    ),
+    "the header uses the extension's name": (
+        "printf '#ifndef TORCH_EXTENSION_NAME\\n#define TORCH_EXTENSION_NAME 0\\n#endif\\n%s\\n' "
+        "'int value = TORCH_EXTENSION_NAME;' >/opt/env/include/value.h; show -DTORCH_EXTENSION_NAME=8",
+        ["8 plain"],
+    ),
+    "a flag is not understood": ("echo '#define VALUE 9' >first.h; show -include first.h", ["9 plain"]),
+    "it is switched off": ("ENVFORGE_FAST_COMPILE=0 show", ["1 plain"]),
+    "it was damaged": (
+        "show; truncate --size=999 ~/.cache/envforge-headers-*/*/*.[gp]ch; CCACHE_DISABLE=1 show",
+        ["1 precompiled", "1 precompiled"],
+    ),
+    "there is room for four": (
+        "for n in 1 2 3 4; do show -DVALUE=$n; done >/dev/null; show -DVALUE=5\n"
+        "touch -d yesterday ~/.cache/envforge-headers-*/*; show -DVALUE=6; headers",
+        ["5 plain", "6 precompiled", "4"],
+    ),
+    "several compiles start at once": (
+        "for n in 1 2 3; do (mkdir $n; cp op.cpp $n; cd $n; CCACHE_DISABLE=1 show) & done; wait; headers",
+        ["1 precompiled"] * 3 + ["1"],
+    ),
+    "an error is the compiler's own": (
+        "show; echo oops >>op.cpp; $CXX -isystem /opt/env/include -c op.cpp 2>log || grep -c 'error.*oops' log",
+        ["1 precompiled", "1"],
+    ),
+    "make is told of the headers, and not of the cache": (
+        "show -MD -MP -MF op.d; grep -q value.h op.d; rm -r ~/.cache/envforge-headers-*; make -sf op.d op.o",
+        ["1 precompiled"],
+    ),
+    "a compile that was seen before comes from ccache": (
+        "show; show; ccache --print-stats | grep ^preprocessed_cache_hit | cut -f2",
+        ["1 precompiled", "1 precompiled", "1"],
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=["gcc", pytest.param("clang", marks=pytest.mark.slow)])
+def folder(request, plain, tmp_path_factory):
+    if request.param == "gcc":
+        return plain.folder
+    folder = plain.variant(tmp_path_factory.mktemp("clang"), "compiler: clang")
+    envforge("build", folder, "--no-verify").ok()
+    return folder
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_result_is_that_of_a_plain_compile(folder, case):
+    script, expected = CASES[case]
+    result = envforge("run", folder, "--", "bash", "-eo", "pipefail", "-c", PRELUDE + script).ok()
+    assert (result.out.splitlines(), result.err) == (expected, "")
+
+
+def test_the_spec_can_ask_for_the_bare_compiler(plain, tmp_path):
+    envforge("build", plain.variant(tmp_path, "fast_compile: false"), "--no-verify").ok()
+    script = "command -v $CXX; echo ${CCACHE_PREFIX-none}"
+    assert envforge("run", tmp_path, "--", "sh", "-c", script).ok().out.split() == [
+        "/opt/env/bin/g++",
+        "none",
+    ]
