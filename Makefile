@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The checkout has a config of its own, so that `registry: none` does not reach your other projects.
 export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 
-.PHONY: demo test test-all lint benchmark data debian-torch machine
+.PHONY: demo test test-all lint benchmark data schema debian-torch machine
 
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
@@ -26,6 +26,9 @@ benchmark: machine .venv/tools/bin/devcontainer
 
 data: .venv/installed
 	$(BIN)/python scripts/update_data.py
+
+schema: .venv/installed
+	$(BIN)/python scripts/update_schema.py >envforge/spec/envforge.schema.json
 
 debian-torch: machine
 	$(BIN)/python scripts/debian_torch/prepare.py .venv/debian-torch

@@ -1,6 +1,7 @@
-"""Times envforge beside a hand-written Dockerfile, on an engine of its own, and prints docs/performance.md's table."""
+"""Times envforge beside a hand-written Dockerfile, on an engine of its own, and prints the ratios."""
 
 import argparse
+import compileall
 import os
 import statistics
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sides import Baseline, Envforge, forget_everything, require
-from support.cli import envforge
+from support.cli import REPOSITORY, envforge
 from support.own_engine import own_engine
 
 from envforge.host.settings import load_settings
@@ -87,6 +88,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="The sides take turns to go first.")
     parser.add_argument("--only", choices=PARTS)
     options, rows = parser.parse_args(), defaultdict(list)
+    compileall.compile_dir(REPOSITORY / "envforge", quiet=1)  # as pip does on install
     with tempfile.TemporaryDirectory() as scratch, own_engine(online=True) as engine:
         engine.copy_in(load_settings().stand_in)
         os.environ.update(engine.env, XDG_CACHE_HOME=f"{scratch}/cache")

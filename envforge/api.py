@@ -15,7 +15,6 @@ from envforge.debug import attach, find_launch, gdb_script
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
 from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.settings import load_settings
-from envforge.importing.importer import import_into
 from envforge.importing.report import ImportReport
 from envforge.lock.base_image import replacement_for
 from envforge.lock.file import lock_text
@@ -58,6 +57,8 @@ Only = str | Sequence[str]
 
 def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_SPEC) -> ImportReport:
     """Create the spec, or extend it, from requirements, conda, shell or launch files. None is executed."""
+    from envforge.importing.importer import import_into  # slow to import
+
     paths = [files] if isinstance(files, str | PathLike) else files
     return import_into(new_spec_path(Path(spec)), map(Path, paths))
 

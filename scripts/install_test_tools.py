@@ -11,7 +11,8 @@ from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
-from envforge.host.conda_channels import conda_channel, network_settings
+from envforge.host.conda_channels import conda_channel
+from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 
 _PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba"]

@@ -21,7 +21,8 @@ from pydantic import TypeAdapter
 from rattler import Gateway
 
 from envforge.errors import EnvforgeError, HostError
-from envforge.host.conda_channels import conda_channel, network_settings
+from envforge.host.conda_channels import conda_channel
+from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 from envforge.lock.catalog import WheelCatalog
 from envforge.plan.facts import DATA, amended, cuda_facts, framework_facts

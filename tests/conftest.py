@@ -1,8 +1,9 @@
+import compileall
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support.cli import Result
+from support.cli import REPOSITORY, Result
 
 from envforge.cli import execute
 
@@ -10,6 +11,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """As pip does on install. Under PYTHONDONTWRITEBYTECODE, each command would compile it all again."""
+    compileall.compile_dir(REPOSITORY / "envforge", quiet=1)
 
 
 @pytest.hookimpl(tryfirst=True)

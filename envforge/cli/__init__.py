@@ -1,6 +1,7 @@
 """The command line: it parses, calls and prints."""
 
 import contextlib
+import gc
 import io
 import itertools
 import json
@@ -20,6 +21,7 @@ def main() -> NoReturn:
             signal.signal(ending, signal.default_int_handler)  # so that containers are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a test may print what this locale cannot
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     # rattler's threads can outlive an ordinary exit, and crash the interpreter on its way out.
     os._exit(execute(sys.argv[1:]))
 
@@ -37,7 +39,7 @@ def execute(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    # Imported here, since Ctrl-C may come during the second that it takes.
+    # Imported here, since Ctrl-C may come meanwhile.
     from envforge.cli.app import app
 
     status = 0

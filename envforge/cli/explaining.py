@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from envforge.cli.commands import AsJson
+from envforge.cli.options import AsJson
 from envforge.cli.output import print_json
 from envforge.common.files import shown
 from envforge.errors import InputError

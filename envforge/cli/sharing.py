@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from envforge import api
-from envforge.cli.commands import Only, Spec
+from envforge.cli.options import Only, Spec
 from envforge.cli.output import PlainProgress, print_json
 from envforge.pipeline.loading import load
 from envforge.render.ci import CiOptions, job_list, pipeline_text

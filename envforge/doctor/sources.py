@@ -14,8 +14,9 @@ from envforge.build.image import BASE_LABEL
 from envforge.common.words import redacted
 from envforge.doctor.findings import Finding
 from envforge.doctor.reach import NO_ANSWER, SECONDS, Obstacle, Reason, obstacle_to_image, obstacle_to_url
-from envforge.host.conda_channels import network_settings, package_url
+from envforge.host.conda_channels import package_url
 from envforge.host.engine import Engine, docker_cli
+from envforge.host.network import network_settings
 from envforge.host.settings import Settings
 from envforge.lock.base_image import mirrored
 from envforge.plan.facts import framework_facts, toolchain

@@ -4,8 +4,8 @@ import re
 import shutil
 import subprocess
 
-from envforge.host.conda_channels import network_settings
 from envforge.host.engine import docker_cli
+from envforge.host.network import network_settings
 from envforge.host.settings import Settings
 from envforge.lock.model import LockedBase
 from envforge.plan.facts import toolchain

@@ -21,7 +21,7 @@ from envforge.common.files import shown
 from envforge.common.platforms import AMD64, Platform
 from envforge.common.words import redacted
 from envforge.errors import HostError, InputError
-from envforge.host.conda_channels import network_settings
+from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.wheels import local_files, wheel_rank
 from envforge.plan.facts import toolchain

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from packaging.requirements import Requirement
@@ -22,37 +22,17 @@ from rattler import (
 from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
 from rattler.networking import Client
 
-from envforge.common.hashing import digest
-from envforge.common.platforms import AMD64, Platform
 from envforge.common.words import listed, redacted
 from envforge.errors import HostError, InputError
-from envforge.host.conda_channels import conda_channel, network_settings
+from envforge.host.conda_channels import conda_channel
+from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution
 from envforge.lock.model import CondaPackage, CondaPins
-from envforge.plan.model import Request, distinct_texts
+from envforge.lock.questions import CondaQuestion
+from envforge.plan.model import Request
 
 _DISTRIBUTION = re.compile(r"site-packages/([^/-]+)-([^/-]+)(?:-py[^/]*)?\.(?:dist|egg)-info(?:/|$)")
-
-
-@dataclass(frozen=True)
-class CondaQuestion:
-    requests: tuple[Request, ...]
-    constraints: tuple[Request, ...]
-    channels: tuple[str, ...]
-    glibc: str
-    shared_with_pip: bool
-    pip_limits: tuple[Request, ...] = ()
-    """pip requirements, which hold for whichever conda package turns out to provide that distribution."""
-    cuda: str | None = None
-    """The CUDA that the image's driver is taken to run, whatever this machine has."""
-    in_base: tuple[str, ...] = ()
-    platform: Platform = AMD64
-
-    @property
-    def inputs(self) -> str:
-        texts = distinct_texts(self.requests, self.constraints, self.pip_limits)
-        return digest(*texts, self.channels, self.glibc, *([self.cuda, self.in_base] if self.cuda else []))
 
 
 def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings) -> CondaPins:

@@ -13,7 +13,6 @@ from envforge.errors import InputError
 from envforge.explain.explaining import explaining
 from envforge.host.settings import Settings, load_settings
 from envforge.lock.catalog import WheelCatalog
-from envforge.lock.conda import CondaQuestion, solve_conda
 from envforge.lock.extensions import pin_extensions, remote_extensions
 from envforge.lock.model import (
     NO_LOCK,
@@ -28,7 +27,7 @@ from envforge.lock.model import (
     PipPins,
 )
 from envforge.lock.pip import PipQuestion, solve_pip
-from envforge.lock.questions import environment_question, pip_question, tools_question
+from envforge.lock.questions import CondaQuestion, environment_question, pip_question, tools_question
 from envforge.lock.rivals import refuse_rivals
 from envforge.lock.source_build import is_source_stale, locked_source, packages_for_build, pin_commit
 from envforge.plan.frameworks import FRAMEWORKS
@@ -101,6 +100,12 @@ def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironme
     return lock
 
 
+def _solve_conda(question: CondaQuestion, keep: list[CondaPackage], settings: Settings) -> CondaPins:
+    from envforge.lock.conda import solve_conda  # rattler is slow to import
+
+    return solve_conda(question, keep, settings)
+
+
 @explaining()
 def update_lock(
     plan: Plan,
@@ -139,10 +144,10 @@ def update_lock(
         commit = pin_commit(
             plan, plan.source_build, before.source if before and not is_moved else None, settings
         )
-    tools = section("the tools", solve_conda, tools_question(plan), before.tools if before else None)
+    tools = section("the tools", _solve_conda, tools_question(plan), before.tools if before else None)
     conda = section(
         "conda packages",
-        solve_conda,
+        _solve_conda,
         environment_question(plan, extensions),
         before.conda if before else None,
     )

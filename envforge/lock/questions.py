@@ -1,20 +1,41 @@
 """What a plan asks of each solver."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 from packaging.requirements import Requirement
 
-from envforge.common.platforms import Platform
-from envforge.lock.conda import CondaQuestion
+from envforge.common.hashing import digest
+from envforge.common.platforms import AMD64, Platform
 from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.pip import PipQuestion
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Plan, Request, Requests, minor
+from envforge.plan.model import Plan, Request, Requests, distinct_texts, minor
 from envforge.plan.packages.overriding import without
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.plan.releases import companion_names
+
+
+@dataclass(frozen=True)
+class CondaQuestion:
+    requests: tuple[Request, ...]
+    constraints: tuple[Request, ...]
+    channels: tuple[str, ...]
+    glibc: str
+    shared_with_pip: bool
+    pip_limits: tuple[Request, ...] = ()
+    """pip requirements, which hold for whichever conda package turns out to provide that distribution."""
+    cuda: str | None = None
+    """The CUDA that the image's driver is taken to run, whatever this machine has."""
+    in_base: tuple[str, ...] = ()
+    platform: Platform = AMD64
+
+    @property
+    def inputs(self) -> str:
+        texts = distinct_texts(self.requests, self.constraints, self.pip_limits)
+        return digest(*texts, self.channels, self.glibc, *([self.cuda, self.in_base] if self.cuda else []))
 
 
 def tools_question(plan: Plan) -> CondaQuestion:

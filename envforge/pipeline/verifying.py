@@ -23,6 +23,7 @@ from envforge.report.model import Environment, Report
 from envforge.spec.project import Project
 from envforge.verify.results import requiring_gpu
 from envforge.verify.side_by_side import Neighbours, side_by_side
+from envforge.verify.verifier import Verifier
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,6 @@ def verify_images(
     reuse: bool,
     require_gpu: bool,
 ) -> None:
-    from envforge.verify.verifier import Verifier  # testcontainers is slow to import, and only needed here
-
     def verify(one: Built, neighbours: Neighbours) -> Environment:
         plan, image = one.plan, one.image
         service = prepare_service(plan.project, image.name, one.machine)

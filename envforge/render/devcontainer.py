@@ -11,7 +11,8 @@ from envforge.render.vscode.settings import PYTHON_SETTINGS
 
 
 def devcontainer(plan: Plan) -> dict[str, Any]:
-    project, extensions = plan.project, ["ms-python.python", "ms-python.debugpy", "ms-vscode.cpptools"]
+    project = plan.project
+    extensions = ["ms-python.python", "ms-python.debugpy", "ms-vscode.cpptools", "redhat.vscode-yaml"]
     if plan.cuda and plan.cuda.has_nvcc:
         extensions.append("nvidia.nsight-vscode-edition")
     ours: dict[str, Any] = {

@@ -15,6 +15,7 @@ from envforge.render.rendering import IGNORED, Rendering, editor_members
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import merge_members
 from envforge.spec.project import DEVCONTAINER, Project
+from envforge.spec.schema import SCHEMA_FILE
 
 
 @dataclass
@@ -81,6 +82,7 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
     texts = {
         prefixes[label] + name: text for label, one in renderings.items() for name, text in one.files.items()
     }
+    texts[SCHEMA_FILE.name] = SCHEMA_FILE.read_text(encoding="utf-8")
     if "" not in prefixes.values():
         texts[".gitignore"] = IGNORED
     earlier = {name.removesuffix("Dockerfile") for name in before.files if name.endswith("Dockerfile")}
@@ -89,7 +91,7 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
     for name, written in before.files.items():
         top = name.partition("/")[0] + "/"
         if (top if top in earlier else "") in left_alone:
-            files[name] = written
+            files.setdefault(name, written)
     _change_files(folder, texts, before.files, changes)
     for name in sorted(before.files.keys() - files.keys()):
         is_inside = (folder / name).resolve().is_relative_to(folder.resolve())

@@ -11,8 +11,9 @@ from rattler.package_streaming import download_and_extract
 
 from envforge.common.words import redacted
 from envforge.errors import HostError
-from envforge.host.conda_channels import network_settings, package_url
+from envforge.host.conda_channels import package_url
 from envforge.host.engine import missing_plugins
+from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.setup.record import record
 

@@ -1,10 +1,5 @@
-"""The spec's JSON Schema, for editors."""
+"""The spec's JSON Schema. `make schema` writes it, so no new pydantic changes what is rendered."""
 
-from typing import Any
+from pathlib import Path
 
-from envforge.spec.model import Spec
-
-
-def json_schema() -> dict[str, Any]:
-    schema = Spec.model_json_schema()
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "envforge spec"}
+SCHEMA_FILE = Path(__file__).with_name("envforge.schema.json")

@@ -41,7 +41,7 @@ class _UnknownKey(Invalid):
 class Section(BaseModel):
     """A frozen mapping that refuses unknown keys and reads an empty one as absent."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -11,8 +11,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import docker.errors
-from testcontainers.core.config import testcontainers_config
-from testcontainers.core.container import DockerContainer
 
 from envforge.host.check_containers import new_name, remove_check_container
 from envforge.host.engine import Engine, EngineLost
@@ -95,6 +93,10 @@ class Sandbox:
         return b""
 
     def _start(self) -> str:
+        # They are slow to import, and no container starts if every pass is reused.
+        from testcontainers.core.config import testcontainers_config
+        from testcontainers.core.container import DockerContainer
+
         # Ryuk, which would clean up after a killed envforge, has to be pulled. Here the next run
         # removes the container, or the engine does when its `sleep` ends.
         testcontainers_config.ryuk_disabled = True

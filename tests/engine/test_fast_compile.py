@@ -72,7 +72,7 @@ CASES = {
         ["1 precompiled"] * 3 + ["1"],
     ),
     "an error is the compiler's own": (
-        "show; echo oops >>op.cpp; $CXX -isystem /opt/env/include -c op.cpp 2>log || grep -c 'error.*oops' log",
+        "show; echo oops >>op.cpp; $CXX -isystem /opt/env/include -c op.cpp 2>log || grep -c error.*oops log",
         ["1 precompiled", "1"],
     ),
     "make is told of the headers, and not of the cache": (

@@ -9,7 +9,7 @@ from support.cli import execute, snapshot, write
 from support.network import PASSWORD, leaks
 from support.packages import locked, publish
 
-from envforge.host.conda_channels import network_settings
+from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 
 SPEC = "packages: {pip: [envforge-test-private, 'envforge-test-tool @ git+https://git.test/tool']}"

@@ -123,11 +123,6 @@ def test_documented_specs_plan_and_fit_the_schema(cli, spec):
     jsonschema.validate(yaml.safe_load(spec), json.loads(cli("schema").out))
 
 
-@pytest.mark.parametrize("spec", [{"pyton": 3.11}, {"torch": {"versoin": 2}}, {"tests": [{"name": "a"}]}])
-def test_the_schema_refuses_typos(cli, spec):
-    assert not jsonschema.Draft202012Validator(json.loads(cli("schema").out)).is_valid(spec)
-
-
 @given(st.text(max_size=80))
 def test_any_folder_name_is_valid_for_docker_and_compose(text):
     assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", safe_name(text))

@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rattler import MatchSpec
-from rattler.exceptions import InvalidMatchSpecError
-
 from envforge.common.words import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
@@ -22,6 +19,10 @@ ANACONDAS_CHANNELS = re.compile(r"(?i)defaults|anaconda|(.*pkgs/)?(main|free|r|p
 
 
 def parse_match_spec(text: str, place: Place) -> Requests:
+    # Most specs name no conda package, and rattler is slow to import.
+    from rattler import MatchSpec
+    from rattler.exceptions import InvalidMatchSpecError
+
     remedy = "Write NAME, NAME=VERSION, NAME>=VERSION or CHANNEL::NAME."
     fault = InputError(f"`{redacted(text)}` is not a conda package", remedy, place=place)
     match = _MATCH_SPEC.fullmatch(text.strip())

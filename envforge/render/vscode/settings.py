@@ -1,4 +1,4 @@
-"""What the editor needs to read the code: the interpreter, the languages of files, and include paths."""
+"""What the editor needs to read the code: the interpreter, languages, the spec's schema, include paths."""
 
 import posixpath
 from collections.abc import Sequence
@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from envforge.common import layout
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan
-from envforge.render.vscode.shared_file import ASSOCIATIONS, CPP_PROPERTIES, SETTINGS, Members
+from envforge.render.vscode.shared_file import ASSOCIATIONS, CPP_PROPERTIES, SCHEMAS, SETTINGS, Members
+from envforge.spec.project import DEVCONTAINER
+from envforge.spec.schema import SCHEMA_FILE
 
 PYTHON_SETTINGS = {
     "python.defaultInterpreterPath": layout.PYTHON,
@@ -25,6 +27,7 @@ def settings_members(plans: Sequence[Plan]) -> Members:
         SETTINGS: PYTHON_SETTINGS,
         # The standard headers, such as `thread`, have no extension to tell by.
         ASSOCIATIONS: {"**/include/c++/**": "cpp", "*.cu": "cuda-cpp", "*.cuh": "cuda-cpp"},
+        SCHEMAS: {f"./{DEVCONTAINER}/{SCHEMA_FILE.name}": plans[0].project.path.name},
         CPP_PROPERTIES: {"envforge": properties},
     }
 

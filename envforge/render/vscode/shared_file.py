@@ -38,8 +38,9 @@ COMPOUNDS = Slot("launch.json", "compounds", "name")
 TASKS = Slot("tasks.json", "tasks", "label")
 SETTINGS = Slot("settings.json", None)
 ASSOCIATIONS = Slot("settings.json", "files.associations")
+SCHEMAS = Slot("settings.json", "yaml.schemas")
 CPP_PROPERTIES = Slot("c_cpp_properties.json", "configurations", "name")
-SLOTS = (CONFIGURATIONS, COMPOUNDS, TASKS, SETTINGS, ASSOCIATIONS, CPP_PROPERTIES)
+SLOTS = (CONFIGURATIONS, COMPOUNDS, TASKS, SETTINGS, ASSOCIATIONS, SCHEMAS, CPP_PROPERTIES)
 Members = dict[Slot, dict[str, Any]]
 
 

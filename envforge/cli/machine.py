@@ -1,0 +1,94 @@
+"""The commands that look after this machine."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from envforge.cli.options import AsJson, Yes
+from envforge.cli.output import confirm, print_json, progress_display, show
+from envforge.common.progress import SILENT
+from envforge.errors import HostError
+from envforge.host.engine import connect, engine_errors, ready_engine
+from envforge.host.settings import load_settings
+from envforge.report import tables
+from envforge.spec.project import load_project
+
+
+def doctor(
+    python: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Examine this Python's environment instead.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Diagnose this machine, or the libraries that an existing environment loads."""
+    from envforge.doctor import findings
+    from envforge.doctor.environment import examine_environment
+    from envforge.doctor.machine import examine_machine
+
+    with engine_errors(), progress_display() as progress:
+        found = examine_machine() if python is None else examine_environment(python, progress)
+    if as_json:
+        print_json(findings.to_json(found))
+    else:
+        show(*findings.for_people(found))
+        for line in findings.remedies(found):
+            print(line)
+    raise typer.Exit(0 if findings.are_fine(found) else HostError.exit_status if python is None else 1)
+
+
+def setup(
+    yes: Yes = False,
+    no_registry: Annotated[
+        bool, typer.Option("--no-registry", help="Make a base image, and never pull one.")
+    ] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Undo what setup did.")] = False,
+) -> None:
+    """Make this machine able to build."""
+    from envforge.setup.steps import removal_steps, setup_steps
+
+    with engine_errors():
+        settings = load_settings()
+        steps = removal_steps(settings) if remove else setup_steps(settings, no_registry=no_registry)
+        if steps:
+            confirm([step.description for step in steps], yes)
+        with progress_display() as progress:
+            for step in steps:
+                with progress.step(step.description):
+                    step.perform()
+        if remove:
+            print("Removed." if steps else "There is nothing to remove.")
+        else:
+            print(f"This machine is ready, with Docker Engine {ready_engine().version}.")
+            show(*tables.machine_settings(load_settings()))
+
+
+def clean(
+    spec: Annotated[
+        Path | None, typer.Argument(metavar="[SPEC]", help="Clean only this project.", readable=False)
+    ] = None,
+    old: Annotated[bool, typer.Option("--old", help="Keep what each project uses now.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Remove envforge's own containers, images and caches."""
+    from envforge.clean.removals import removals
+
+    project = load_project(spec) if spec else None
+    with engine_errors(), progress_display() as progress:
+        engine = connect()
+        with removals(engine, project, only_old=old, progress=progress) as found:
+            agreed = [removal.description for removal in found]
+        if not agreed:
+            print("There is nothing to remove.")
+            return
+        confirm(agreed, yes)
+        # No build is held up by the question, so one may have begun since.
+        with removals(engine, project, only_old=old, progress=SILENT) as found:
+            still = {removal.description: removal for removal in found}
+            for description in agreed:
+                if description in still:
+                    with progress.step(description):
+                        still[description].perform()
+                else:
+                    progress.note(f"did not {description}, which is now in use or gone")
+    print("Done. BuildKit keeps the images' layers in its own cache, which `docker builder prune` empties.")

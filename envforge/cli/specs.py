@@ -1,0 +1,93 @@
+"""The commands that write a spec, or tell of one."""
+
+import shlex
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from envforge import api
+from envforge.cli.options import AsJson, Only, Spec
+from envforge.cli.output import PlainProgress, print_json, show
+from envforge.common.files import shown
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.starter import write_starter
+from envforge.report import tables
+from envforge.spec.project import DEFAULT_SPEC, new_spec_path
+from envforge.spec.schema import SCHEMA_FILE
+
+
+class FrameworkName(str, Enum):
+    torch = "torch"
+    paddle = "paddle"
+
+
+def init(
+    spec: Spec = DEFAULT_SPEC,
+    framework: Annotated[
+        FrameworkName, typer.Option(help="The framework to start with.")
+    ] = FrameworkName.torch,
+) -> None:
+    """Write a starter spec, and offer to import the files that are beside it."""
+    from envforge.importing.kinds import importable_files
+
+    path = new_spec_path(spec)
+    write_starter(path, framework.value)
+    print(f"Wrote {shown(path)}. Edit it, then run `envforge build`.")
+    files = importable_files(path.parent)
+    if not files:
+        return
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        elsewhere = [] if shown(path) == str(DEFAULT_SPEC) else ["--spec", shown(path)]
+        command = shlex.join(["envforge", "import", *map(shown, files), *elsewhere])
+        print(f"To take the versions, packages and launch entries from your own files, run:\n  {command}")
+    elif chosen := [file for file in files if typer.confirm(f"Import {shown(file)}?", default=True)]:
+        import_files(chosen, path)
+
+
+def import_files(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="Requirements, pyproject.toml, setup.py, conda, shell or launch files.",
+            readable=False,
+        ),
+    ],
+    spec: Annotated[
+        Path, typer.Option("--spec", metavar="SPEC", help="The spec to create or extend.", readable=False)
+    ] = DEFAULT_SPEC,
+) -> None:
+    """Create or extend a spec from the files that a project has."""
+    report = api.import_files(files, spec)
+    for title, lines in (("Took", report.took), ("Guessed", report.guessed), ("Left out", report.left_out)):
+        if lines:
+            print(f"{title}:", *(f"  {line}" for line in lines), sep="\n")
+    name = shown(report.spec)
+    print(
+        f"Wrote {name}. Check it, then run `envforge build`." if report.changed else f"{name} is unchanged."
+    )
+
+
+def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, only: Only = None) -> None:
+    """Show the versions that the spec comes to, and why."""
+    report = api.plan(spec, only=only or (), progress=PlainProgress())
+    if as_json:
+        print_json(report.to_json())
+    else:
+        show(*tables.plan_tables(report))
+
+
+def versions(
+    framework: Annotated[FrameworkName | None, typer.Argument(help="Only this one.")] = None,
+) -> None:
+    """List the combinations that exist."""
+    for name in [framework.value] if framework else FRAMEWORKS:
+        show(tables.versions_table(name), "")
+
+
+def schema() -> None:
+    """Print the spec's JSON Schema."""
+    print(SCHEMA_FILE.read_text(encoding="utf-8"), end="")
