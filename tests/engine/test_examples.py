@@ -98,4 +98,4 @@ def test_cmake_finds_torch_and_uses_ccache(torch):
     lists = "cmake_minimum_required(VERSION 3.20)\nproject(p CXX)\n"
     lists += "find_package(Torch REQUIRED)\nadd_library(a a.cpp)"
     script = "cd /tmp; cat >CMakeLists.txt; touch a.cpp; cmake -G Ninja .; ninja -v"
-    assert "ccache /opt/env/bin/g++" in torch.run("sh", "-ec", script, stdin=lists).ok().out
+    assert "ccache /opt/envforge/fast/bin/g++" in torch.run("sh", "-ec", script, stdin=lists).ok().out
