@@ -11,7 +11,6 @@ from envforge.build.builder import Sharing
 from envforge.build.service import prepare_service
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress
-from envforge.debug import attach, find_launch, gdb_script
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
 from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.settings import load_settings
@@ -28,8 +27,9 @@ from envforge.pipeline.writing import outdated_files, pinned, write_files, write
 from envforge.render.machine import Machine
 from envforge.report.model import Environment, Report
 from envforge.report.sbom import cyclonedx
-from envforge.run import run_in_container
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
+from envforge.terminal.debug import attach, find_launch, gdb_script
+from envforge.terminal.run import run_in_container
 
 __all__ = [
     "BuildError",
