@@ -26,7 +26,8 @@ from envforge.lock.model import (
     PipPackage,
     PipPins,
 )
-from envforge.lock.pip import PipQuestion, solve_pip
+from envforge.lock.pip import solve_pip
+from envforge.lock.pip_question import PipQuestion
 from envforge.lock.questions import CondaQuestion, environment_question, pip_question, tools_question
 from envforge.lock.rivals import refuse_rivals
 from envforge.lock.source_build import is_source_stale, locked_source, packages_for_build, pin_commit

@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from envforge.common.hashing import digest
 from envforge.common.platforms import AMD64, Platform
 from envforge.lock.model import CondaPins, LockedExtension
-from envforge.lock.pip import PipQuestion
+from envforge.lock.pip_question import PipQuestion
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan, Request, Requests, distinct_texts, minor

@@ -10,7 +10,8 @@ from support.packages import publish
 from envforge import api
 from envforge.errors import InputError
 from envforge.host.settings import Settings
-from envforge.lock.pip import PipQuestion, solve_pip
+from envforge.lock.pip import solve_pip
+from envforge.lock.pip_question import PipQuestion
 from envforge.plan.model import Request, Route
 from envforge.spec.model import Spec
 

@@ -1,0 +1,144 @@
+"""One run of `uv pip compile`: its input files, its variables, and the wording of its failure."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from packaging.version import InvalidVersion, Version
+from uv import find_uv_bin
+
+from envforge.common.toml import tomllib
+from envforge.errors import HostError, InputError
+from envforge.host.settings import NETWORK_REMEDY, Settings
+from envforge.lock.faults import no_solution, shortened
+from envforge.lock.model import PipPackage
+from envforge.lock.named_indexes import explicit_indexes, without_our_project
+from envforge.lock.pip_question import PipQuestion
+from envforge.lock.wheels import write_stub
+from envforge.plan.wheel_facts import WheelFile
+
+# The rest of uv's variables would make the lock depend on who made it.
+_HARMLESS_UV_VARIABLES = ("UV_CACHE_DIR", "UV_NO_CACHE", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
+_GIT_FAULTS = ("fatal: unable to access", "fatal: Authentication failed", "fatal: could not read Username")
+_NETWORK_FAULTS = (
+    "Failed to fetch",
+    "error sending request",
+    "error reading a body",
+    "lack of valid authentication",
+)
+
+
+def run_uv(
+    question: PipQuestion, files: Mapping[str, WheelFile], keep: Sequence[PipPackage], settings: Settings
+) -> list[dict[str, Any]]:
+    """The packages of the pylock.toml that it writes. Each of `files` is that package's only candidate."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        constraints = [request.text for request in question.constraints]
+        constraints += [f"{name} @ {_url(file)}" for name, file in files.items()]
+        for provided, version in question.installed_otherwise.items():
+            constraints.append(f"{provided} @ {write_stub(folder, provided, _pep440(version)).as_uri()}")
+        inputs = {
+            "wanted.txt": [request.text for request in question.requests],
+            "constraints.txt": constraints,
+            "overrides.txt": [request.text for request in question.overrides],
+            "excludes.txt": list(question.left_out),
+            "pyproject.toml": explicit_indexes(
+                [r for r in question.routes if r.package not in files], settings
+            ),
+            "pylock.toml": [_preferences(keep)],
+        }
+        for file, lines in inputs.items():
+            (folder / file).write_text("\n".join(lines), encoding="utf-8")
+        result = subprocess.run(
+            [
+                *(
+                    find_uv_bin(),
+                    "pip",
+                    "compile",
+                    "wanted.txt",
+                    "pyproject.toml" if question.routes else "--no-sources",
+                ),
+                *(f"--{kind}={kind}.txt" for kind in ("constraints", "overrides", "excludes")),
+                *("--output-file=pylock.toml", "--no-config", "--quiet", "--color=never"),
+                *(f"--python={sys.executable}", f"--python-version={question.python}"),
+                f"--python-platform={question.platform.machine}-manylinux_{question.glibc.replace('.', '_')}",
+                *(f"--find-links={link}" for link in settings.wheel_folders),
+            ],
+            cwd=folder,
+            env=_uv_variables(settings),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if result.returncode:
+            raise _failure(without_our_project(result.stderr), question)
+        return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
+
+
+def _url(file: WheelFile) -> str:
+    """Given the hash, uv reads only the wheel's metadata."""
+    url = file.location if "://" in file.location else Path(file.location).as_uri()
+    return f"{url}#sha256={file.sha256}" if file.sha256 else url
+
+
+def _uv_variables(settings: Settings) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("UV_") or name in _HARMLESS_UV_VARIABLES
+    }
+    return {**inherited, **settings.client_variables(), "UV_NO_WRAP": "1"}
+
+
+def _pep440(version: str) -> str:
+    try:
+        return str(Version(version))
+    except InvalidVersion:
+        return "0"
+
+
+def _preferences(keep: Sequence[PipPackage]) -> str:
+    """uv prefers the versions and git commits that it finds in its output file."""
+    entries = []
+    for package in keep:
+        entry = f'name = "{package.name}"' + (f', version = "{package.version}"' if package.version else "")
+        if package.url and package.is_from_git:
+            url, _, commit = package.url.removeprefix("git+").partition("#")[0].rpartition("@")
+            source = {"type": "git", "url": url, "requested-revision": package.ref, "commit-id": commit}
+            entry += f", vcs = {{{', '.join(f'{k} = {json.dumps(v)}' for k, v in source.items() if v)}}}"
+        entries.append(f"{{{entry}}}")
+    return f'lock-version = "1.0"\ncreated-by = "envforge"\npackages = [{", ".join(entries)}]\n'
+
+
+def _failure(stderr: str, question: PipQuestion) -> Exception:
+    explanation = shortened(stderr)
+    if any(fault in stderr for fault in _GIT_FAULTS):
+        return HostError("cannot read a git repository", explanation, NETWORK_REMEDY.format("git_mirrors"))
+    if any(fault in stderr for fault in _NETWORK_FAULTS):
+        return HostError(
+            "cannot read a pip index",
+            explanation,
+            NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(question.routes)),
+        )
+    if unbuilt := re.search(r"Failed to (?:download and )?build `([\w.-]+)", stderr):
+        return InputError(
+            f"{unbuilt[1]} has no wheel that fits, and its setup.py does not run on this machine",
+            explanation,
+            "List it under `extensions`, to compile it in the image; or choose a version with a wheel.",
+            place=next((request.place for request in question.requests if request.name == unbuilt[1]), None),
+        )
+    advice = (
+        f"conda installs {name} {version}; ask for another version under `packages.conda`."
+        for name, version in question.provided.items()
+        if f"{name}=={version}" in explanation
+    )
+    requests = question.overrides + question.requests + question.constraints
+    return no_solution("pip", requests, stderr, *advice, "`packages.override` overrules any pin.")
