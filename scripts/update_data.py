@@ -20,6 +20,7 @@ from packaging.version import Version
 from pydantic import TypeAdapter
 from rattler import Gateway
 
+from envforge.common.versions import major
 from envforge.errors import EnvforgeError, HostError
 from envforge.host.conda_channels import conda_channel
 from envforge.host.network import network_settings
@@ -29,7 +30,7 @@ from envforge.plan.facts import DATA, amended, cuda_facts, framework_facts
 from envforge.plan.flavours import cuda_versions
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.frameworks.protocol import Framework
-from envforge.plan.model import Index, major
+from envforge.plan.model import Index
 from envforge.plan.wheel_facts import WheelFile, exact_version
 from envforge.spec.rows import CPU, Release
 

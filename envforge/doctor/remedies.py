@@ -7,10 +7,10 @@ from pathlib import Path
 from shlex import quote
 
 from envforge.common.hashing import digest
+from envforge.common.versions import major, minor
 from envforge.doctor.search_order import Search
 from envforge.explain.explainer import explain_text
 from envforge.plan.cuda import pinning_package
-from envforge.plan.model import major, minor
 
 # Not all of a lib folder: on LD_LIBRARY_PATH, conda's ncurses and OpenSSL would break bash and git.
 _BESIDE_CUDNN = ("cublas", "cudart", "cufft", "curand", "cusolver", "cusparse", "nccl", "nvjpeg", "nvrtc")

@@ -10,10 +10,10 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from envforge.common.versions import minor
 from envforge.errors import Place
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import minor
 from envforge.plan.wheel_facts import IMAGE_MARKERS
 
 _CONDA_CUDA = ("pytorch-cuda", "cudatoolkit", "cudatoolkit-dev", "cuda-version", "cuda-toolkit", "cuda")

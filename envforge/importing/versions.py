@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
+from envforge.common.versions import minor, starts_with
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.importing.clues import Clue, framework_of, is_companion
@@ -13,7 +14,7 @@ from envforge.importing.draft import Draft
 from envforge.importing.report import Remarks
 from envforge.plan.facts import framework_facts, known_releases, known_toolkits, toolchain
 from envforge.plan.flavours import best_flavour, cuda_versions, suits
-from envforge.plan.model import Plan, minor, starts_with
+from envforge.plan.model import Plan
 from envforge.plan.python import pythons_of
 from envforge.plan.starter import starter_text
 from envforge.spec.cuda import AUTO

@@ -8,11 +8,12 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from envforge.common.platforms import Platform
+from envforge.common.versions import minor
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.catalog import WheelCatalog, is_page_of_links
 from envforge.lock.model import PipPackage
-from envforge.plan.model import Index, IndexWheel, Request, Route, minor
+from envforge.plan.model import Index, IndexWheel, Request, Route
 
 _PROJECT = "envforge-routes"
 

@@ -8,11 +8,12 @@ from packaging.requirements import Requirement
 
 from envforge.common.hashing import digest
 from envforge.common.platforms import AMD64, Platform
+from envforge.common.versions import minor
 from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.pip_question import PipQuestion
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Plan, Request, Requests, distinct_texts, minor
+from envforge.plan.model import Plan, Request, Requests, distinct_texts
 from envforge.plan.packages.overriding import without
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.plan.releases import companion_names

@@ -1,10 +1,11 @@
 """Refuses a solution in which a dependency brought a framework or a cuDNN that the spec did not choose."""
 
+from envforge.common.versions import starts_with
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.lock.model import Pins
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Plan, starts_with
+from envforge.plan.model import Plan
 from envforge.plan.releases import companion_names
 from envforge.spec.cuda import AUTO
 

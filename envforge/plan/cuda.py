@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
+from envforge.common.versions import major
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.archs import choose_archs, framework_archs
 from envforge.plan.cudnn import choose_cudnn
 from envforge.plan.facts import cuda_facts, known_toolkits
 from envforge.plan.flavours import cuda_of_base, cuda_versions, suits, wanted_flavour
-from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests, major
+from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests
 from envforge.spec.cuda import AUTO, CudaSpec
 from envforge.spec.project import Project
 from envforge.spec.rows import LIBRARIES, Toolkit

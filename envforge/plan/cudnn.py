@@ -2,10 +2,11 @@
 
 from packaging.version import Version
 
+from envforge.common.versions import major, minor, starts_with
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import cuda_facts, known_releases
-from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests, major, minor, starts_with
+from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests
 from envforge.plan.source.release import source_cudnn
 from envforge.spec.cuda import AUTO, NONE
 from envforge.spec.project import Project

@@ -10,12 +10,13 @@ from packaging.version import Version
 
 from envforge.common.files import with_home
 from envforge.common.hashing import digest
+from envforge.common.versions import minor, starts_with
 from envforge.common.words import listed
 from envforge.errors import HostError, InputError
 from envforge.plan.facts import framework_facts, known_releases, toolchain
 from envforge.plan.flavours import best_flavour, described, suits, wanted_flavour
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Found, FrameworkPlan, Held, Index, Request, minor, starts_with
+from envforge.plan.model import Found, FrameworkPlan, Held, Index, Request
 from envforge.plan.python import no_build_for
 from envforge.plan.wheel_facts import Catalog, WheelFacts, WheelFile, exact_version, labelled_flavour
 from envforge.spec.cuda import AUTO

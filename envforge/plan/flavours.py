@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from packaging.version import Version
 
+from envforge.common.versions import starts_with
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import framework_facts
-from envforge.plan.model import starts_with
 from envforge.spec.cuda import AUTO
 from envforge.spec.project import Project
 from envforge.spec.rows import CPU, Release

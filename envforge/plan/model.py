@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import model_validator
 
+from envforge.common.versions import minor
 from envforge.errors import Place
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.launch.model import Launch
@@ -237,16 +238,3 @@ class Plan:
     @property
     def python_minor(self) -> str:
         return minor(self.python)
-
-
-def minor(version: str) -> str:
-    return ".".join(version.split(".")[:2])
-
-
-def major(version: str) -> str:
-    return version.partition(".")[0]
-
-
-def starts_with(version: str, prefix: str) -> bool:
-    """By whole parts: 2.1.2 starts with 2.1, and 2.10.0 does not."""
-    return f"{version}.".startswith(f"{prefix}.")

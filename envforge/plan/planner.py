@@ -1,26 +1,24 @@
 """From a spec to a plan."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from envforge.common.platforms import AMD64
 from envforge.errors import Impossible, InputError
+from envforge.plan.additions import extension_decisions, package_decisions
+from envforge.plan.base import choose_base
 from envforge.plan.checks import validate_check_ids
 from envforge.plan.compiler import choose_compiler
 from envforge.plan.cuda import choose_cuda
 from envforge.plan.cudnn import refuse_cudnn_without_cuda
 from envforge.plan.extensions.planning import plan_extensions
-from envforge.plan.facts import framework_facts, toolchain
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.facts import toolchain
+from envforge.plan.framework_requests import framework_requests
 from envforge.plan.launch.entries import plan_launches
-from envforge.plan.listing import extension_decisions, package_decisions
-from envforge.plan.model import Decision, FrameworkPlan, Held, IndexWheel, Plan, Request, Requests
+from envforge.plan.model import Decision, Held, Plan, Request, Requests
 from envforge.plan.notes import spec_notes
 from envforge.plan.packages.collect import collect_packages
 from envforge.plan.packages.listed import read_listed
@@ -29,7 +27,6 @@ from envforge.plan.python import choose_python
 from envforge.plan.releases import (
     caps_of,
     choose_framework,
-    companion_names,
     framework_decision,
     with_companions,
 )
@@ -43,20 +40,20 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     """The catalog is asked only about a build that neither the data nor the lock has."""
     facts = toolchain()
     extensions = plan_extensions(project)
-    with _matching_versions():
+    with _as_impossible():
         refuse_cudnn_without_cuda(project)
         refuse_unbuildable(project)
         _refuse_cuda_elsewhere(project)
     listed = read_listed(project, extensions)
-    with _matching_versions():
+    with _as_impossible():
         framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
     user = collect_packages(listed, framework, has_cuda=project.spec.cuda is not None)
     framework = framework and with_companions(project, framework, user.companions)
-    with _matching_versions():
+    with _as_impossible():
         python = choose_python(project, listed.python, framework, held)
         choice = choose_cuda(project, framework)
         cuda = choice.plan if choice else None
-        base, glibc = _choose_base(project, choice.base if choice else None, framework)
+        base, glibc = choose_base(project, choice.base if choice else None, framework)
         compiler, compiler_decision = choose_compiler(project, framework, cuda, base.choice)
     source = None
     if framework and (wanted := project.spec.build_from_source):
@@ -81,7 +78,7 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
         caps = caps_of(framework)
         capped = [Request(Requirement(cap.requires).name, cap.requires) for cap in caps]
         # torch does not declare NumPy, but converts to and from it.
-        requests += _framework_requests(project, framework) + Requests(
+        requests += framework_requests(project, framework) + Requests(
             pip=(Request("numpy", "numpy"), *capped)
         )
         decisions.append(framework_decision(framework, why))
@@ -108,7 +105,8 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
 
 
 @contextmanager
-def _matching_versions() -> Iterator[None]:
+def _as_impossible() -> Iterator[None]:
+    """A fault in the block is one of versions that cannot go together, so a matrix drops the variant."""
     try:
         yield
     except InputError as error:
@@ -120,54 +118,3 @@ def _refuse_cuda_elsewhere(project: Project) -> None:
         remedy = "Remove one; or write `cuda: [none, ...]` under `matrix`, where this combination drops out."
         cause = f"envforge knows no CUDA builds for {project.platform}"
         raise InputError(cause, remedy, place=project.place("platforms"))
-
-
-def _choose_base(
-    project: Project, nvidias: str | None, framework: FrameworkPlan | None
-) -> tuple[Decision, str]:
-    """The base, and the glibc that packages are chosen for."""
-    facts = toolchain()
-    base = project.spec.base or nvidias or facts.default_base
-    if re.search(facts.unsupported_bases, base):
-        remedy = (
-            f"Choose a Debian or Ubuntu image with glibc {facts.oldest_glibc} or newer, such as ubuntu:22.04."
-        )
-        why = "VS Code's server does not start with an older glibc."
-        raise InputError(f"{base} is not supported as a base", remedy, why, place=project.place("base"))
-    glibc = next((v for pattern, v in facts.glibc.items() if re.search(pattern, base)), facts.oldest_glibc)
-    for rule in framework_facts(framework.name).broken if framework and framework.wheels else ():
-        if framework and rule.covers(framework.version) and Version(glibc) > Version(rule.glibc):
-            raise InputError(
-                f"{framework} does not import on {base}: {rule.why}",
-                f"Choose {framework.name} {rule.instead}, or a base as old as Ubuntu 20.04 or Debian 11.",
-                place=project.place(framework.name, "version"),
-            )
-    why = "from the spec" if project.spec.base else "NVIDIA's for this CUDA" if nvidias else "the default"
-    return Decision("base", base, f"{why}; packages are chosen for glibc {glibc}"), glibc
-
-
-def _framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
-    framework, place = FRAMEWORKS[plan.name], project.place(plan.name)
-    if plan.source == "conda-forge":
-        # So that a release which conda-forge lacks is reported where it was asked for.
-        return Requests(
-            conda=tuple(replace(request, place=place) for request in framework.conda_packages(plan))
-        )
-    # No version is below 0, so conda cannot bring a second copy as someone's dependency.
-    requests = Requests(conda_constraints=tuple(Request(name, f"{name} <0") for name in framework.aliases))
-    if plan.source == "source":
-        return requests
-    needed = [name for name in plan.wheels if name in plan.companions or name not in companion_names(plan)]
-    if plan.index:
-        wheels = tuple(IndexWheel(name, version, plan.index) for name, version in plan.wheels.items())
-        return requests + Requests(pip=tuple(Request(name, name) for name in needed), index_wheels=wheels)
-    if plan.source == "file":
-        url = getattr(project.spec, plan.name).source
-        return requests + Requests(pip=(Request(plan.distribution, f"{plan.distribution} @ {url}", place),))
-    # `==2.6.0` would also take a 2.6.0+cpu from a wheel folder or an extra index.
-    equals = "===" if plan.cuda else "=="
-    pins = [Request(name, f"{name}{equals}{version}", place) for name, version in plan.wheels.items()]
-    return requests + Requests(
-        pip=tuple(pin for pin in pins if pin.name in needed),
-        pip_constraints=tuple(pin for pin in pins if pin.name not in needed),
-    )

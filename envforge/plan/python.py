@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+from envforge.common.versions import minor
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import toolchain
-from envforge.plan.model import Decision, FrameworkPlan, Held, Request, minor
+from envforge.plan.model import Decision, FrameworkPlan, Held, Request
 from envforge.spec.project import Project
 from envforge.spec.rows import Release
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from packaging.version import Version
 
+from envforge.common.versions import minor, starts_with
 from envforge.common.words import listed, suggest
 from envforge.errors import InputError, Place
 from envforge.plan.discovery import discover
 from envforge.plan.facts import Cap, framework_facts, known_releases, toolchain
 from envforge.plan.flavours import best_flavour, described, no_such_build, wanted_flavour
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Decision, FrameworkPlan, Held, Request, minor, starts_with
+from envforge.plan.model import Decision, FrameworkPlan, Held, Request
 from envforge.plan.python import no_build_for
 from envforge.plan.source.release import source_flavour
 from envforge.plan.wheel_facts import Catalog

@@ -12,7 +12,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from envforge.common.hashing import digest
-from envforge.plan.model import Index, minor
+from envforge.common.versions import minor
+from envforge.plan.model import Index
 from envforge.spec.rows import CPU, LIBRARIES, Build
 
 IMAGE_MARKERS = {

@@ -7,10 +7,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from envforge.common import layout
+from envforge.common.versions import major
 from envforge.lock.model import CondaPins, Pins, PipPackage
 from envforge.plan.facts import cuda_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Plan, major
+from envforge.plan.model import Plan
 from envforge.plan.releases import caps_of
 
 

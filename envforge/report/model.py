@@ -7,7 +7,7 @@ from typing import Any
 from envforge.explain import wording
 from envforge.lock.locker import cudnn_version
 from envforge.lock.model import LockedEnvironment
-from envforge.plan.listing import origin_of, overrides_of
+from envforge.plan.additions import origin_of, overrides_of
 from envforge.plan.matrix import Dropped
 from envforge.plan.model import Decision, Plan
 from envforge.verify.results import CheckResult

@@ -6,12 +6,12 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from envforge.common.versions import minor
 from envforge.common.words import last_lines, printable, redacted
 from envforge.explain.wording import NOTHING_KNOWN, described
 from envforge.host.settings import Settings, config_path
 from envforge.plan.facts import framework_facts, known_releases
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import minor
 from envforge.plan.python import pythons_of
 from envforge.report.model import Environment, Report
 from envforge.report.overview import HEADINGS, counts, overview

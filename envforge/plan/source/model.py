@@ -67,7 +67,6 @@ class Wanted:
 
     version: str
     python: str
-    mode: str
     build_type: str
     archs: tuple[str, ...] | None
     """None for the CPU."""

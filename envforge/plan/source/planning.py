@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from envforge.common.versions import minor
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.extensions.model import ExtensionPlan, Source
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests, minor
+from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.plan.source.model import Folder, Owned, SourcePlan, Wanted
 from envforge.plan.source.origin import choose_origin
@@ -44,9 +45,7 @@ def choose_source(
     name, version, recipes = framework.name, framework.version, recipes_of(framework.name)
     _refuse_what_cannot_be_built(project, spec, framework, cuda)
     typed = typed_variables(project, spec, name)
-    wanted = Wanted(
-        version, minor(python), spec.mode, "", cuda.archs if cuda else None, bool(cuda and cuda.cudnn)
-    )
+    wanted = Wanted(version, minor(python), "", cuda.archs if cuda else None, bool(cuda and cuda.cudnn))
     wanted = with_build_type(wanted, spec, typed, name)
     commands = getattr(next(row for row in recipes.commands if row.covers(version)), spec.mode)
     owned = {

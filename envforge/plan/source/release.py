@@ -3,11 +3,12 @@
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from envforge.common.versions import major, starts_with
 from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import cuda_facts, known_toolkits
 from envforge.plan.flavours import best_flavour, cuda_versions, suits, wanted_flavour
-from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests, major, starts_with
+from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests
 from envforge.plan.source.model import truth
 from envforge.plan.source.recipes import recipes_of
 from envforge.plan.source.switches import typed_variables

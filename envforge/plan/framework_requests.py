@@ -1,0 +1,37 @@
+"""What the solvers are asked for, so that they install the chosen build of the framework and no other."""
+
+from dataclasses import replace
+
+from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.model import FrameworkPlan, IndexWheel, Request, Requests
+from envforge.plan.releases import (
+    companion_names,
+)
+from envforge.spec.project import Project
+
+
+def framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
+    framework, place = FRAMEWORKS[plan.name], project.place(plan.name)
+    if plan.source == "conda-forge":
+        # So that a release which conda-forge lacks is reported where it was asked for.
+        return Requests(
+            conda=tuple(replace(request, place=place) for request in framework.conda_packages(plan))
+        )
+    # No version is below 0, so conda cannot bring a second copy as someone's dependency.
+    requests = Requests(conda_constraints=tuple(Request(name, f"{name} <0") for name in framework.aliases))
+    if plan.source == "source":
+        return requests
+    needed = [name for name in plan.wheels if name in plan.companions or name not in companion_names(plan)]
+    if plan.index:
+        wheels = tuple(IndexWheel(name, version, plan.index) for name, version in plan.wheels.items())
+        return requests + Requests(pip=tuple(Request(name, name) for name in needed), index_wheels=wheels)
+    if plan.source == "file":
+        url = getattr(project.spec, plan.name).source
+        return requests + Requests(pip=(Request(plan.distribution, f"{plan.distribution} @ {url}", place),))
+    # `==2.6.0` would also take a 2.6.0+cpu from a wheel folder or an extra index.
+    equals = "===" if plan.cuda else "=="
+    pins = [Request(name, f"{name}{equals}{version}", place) for name, version in plan.wheels.items()]
+    return requests + Requests(
+        pip=tuple(pin for pin in pins if pin.name in needed),
+        pip_constraints=tuple(pin for pin in pins if pin.name not in needed),
+    )
