@@ -16,7 +16,8 @@ from envforge.importing.packages.indexes import Index
 from envforge.importing.packages.routing import with_extensions, with_indexes, with_overrides
 from envforge.importing.report import ImportReport, Remarks
 from envforge.importing.source_code import imported_framework
-from envforge.importing.versions import choose_framework_name, fits, opened, with_versions
+from envforge.importing.versions.choosing import choose_framework_name, opened, with_versions
+from envforge.importing.versions.fit import fits
 from envforge.plan.frameworks import FRAMEWORKS
 
 

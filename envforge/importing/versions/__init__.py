@@ -1,0 +1,1 @@
+"""From the clues in the files to the versions of Python, the framework and CUDA."""
