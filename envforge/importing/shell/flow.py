@@ -129,9 +129,12 @@ class Flow:
     def _in_order(self, nodes: Sequence[Node]) -> Verdict:
         return [PROBABLY, *map(self.follow, nodes)][-1]
 
+    def _fork(self) -> "Flow":
+        return replace(self, state=self.state.copy())
+
     def _aside(self, nodes: Sequence[Node]) -> State:
         """Its commands count, but it leaves our state as it is."""
-        side = replace(self, state=self.state.copy())
+        side = self._fork()
         side._in_order(nodes)
         return side.state
 
@@ -141,7 +144,7 @@ class Flow:
             part for part in parts if part not in prefixes and "redirect" not in part.type
         )
         expanded = [word for span in spans for word in words.split(span)]
-        before = replace(self, state=self.state.copy())
+        before = self._fork()
         names = [before._assign(prefix, replace(words, state=before.state)) for prefix in prefixes]
         env = {name: "".join(before.state.values[name][:1]) for name in names}
         name, *args = expanded or [":"]
@@ -216,7 +219,7 @@ class Flow:
         if goes_on.is_certain and not goes_on.holds:
             self._pass_over([right])
             return first
-        side = replace(self, state=self.state.copy())
+        side = self._fork()
         second = side.follow(right, more_words)
         if not goes_on.is_certain and self.source.text(left).startswith(("[", "test ")):
             self._go_on([side.state, self.state] if goes_on.holds else [self.state, side.state], node)
@@ -242,7 +245,7 @@ class Flow:
             self._in_order(body) if verdict.holds else otherwise(self)
             return
         if_so = self._aside(body)
-        otherwise(side := replace(self, state=self.state.copy()))
+        otherwise(side := self._fork())
         self._go_on([if_so, side.state] if verdict.holds else [side.state, if_so], node)
 
     def _case(self, node: Node, words: Words) -> None:

@@ -1,42 +1,30 @@
 """Finds the programs that a script starts."""
 
-import contextlib
 import itertools
 import posixpath
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from envforge.common import layout
 from envforge.common.files import read_text, shown
 from envforge.common.words import printable
 from envforge.errors import InputError, Place
-from envforge.importing.clues import conda_clues, label_clues, pip_clues
+from envforge.importing.clues import label_clues
 from envforge.importing.findings import Findings
 from envforge.importing.launches.command_line import command_name, is_starter, read_command_line
 from envforge.importing.launches.paths import HostPaths, absolute, in_workspace, is_hosts_cuda
 from envforge.importing.launches.start import Start, Unusable
-from envforge.importing.launches.text import is_known, readable, variable, variables_in
+from envforge.importing.launches.text import readable, variable, variables_in
 from envforge.importing.packages.pyproject import read_project
 from envforge.importing.shell.flow import Command, Flow, Run
-from envforge.importing.shell.installing import INSTALLING, read_installation
+from envforge.importing.shell.install_command import INSTALLING
+from envforge.importing.shell.installs import Installs
+from envforge.importing.shell.prefixes import PREFIXES, PREFIXES_WITH_EFFECT, SHELLS, after_prefix
 from envforge.importing.shell.state import State
 from envforge.importing.shell.syntax import ACTIVATION, Source, descendants
-from envforge.plan.folders import EmptyFolder, refuse_empty
-from envforge.plan.packages.local_project import has_code_to_compile
-from envforge.spec.values import VARIABLE_NAME
 
-# Commands that go on to start the one that follows their own options.
-_PREFIXES = ("env", "exec", "nohup", "time", "sudo", "stdbuf", "nice", "setsid", "timeout", "command")
-_PREFIXES_WITH_EFFECT = (
-    *("srun", "mpirun", "mpiexec", "horovodrun", "taskset", "numactl", "xvfb-run", "nsys", "ncu"),
-    *("compute-sanitizer", "conda", "mamba", "micromamba", "uv", "poetry"),
-)
-_SHELLS = ("bash", "sh", "zsh")
 _IMPORT_THE_ENVIRONMENT = "; import its environment.yml or requirements.txt for the packages"
-_LIST_THEM = "list its packages under `packages`"
 _LISTS_OF_PACKAGES = (".yml", ".yaml", ".txt", ".in", ".pip", ".toml")
 _WITHOUT_EFFECT = (
     "echo",
@@ -73,9 +61,9 @@ def read_script(path: Path, found: Findings) -> None:
         raise InputError("this is not valid bash", "Check it with `bash -n`.", place=source.place(fault))
     if folder != layout.WORKSPACE:
         found.remarks.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
-    for project, extras, place in reader.builds:
+    for project, extras, place in reader.installs.folders:
         read_project(found.workspace / project, place, found, extras)
-    if not starts and not reader.builds:
+    if not starts and not reader.installs.folders:
         found.remarks.left_out(
             Place(source.name), "the script: it starts no Python program that can be debugged"
         )
@@ -97,11 +85,13 @@ def exports_of(text: str, workspace: Path) -> dict[str, str]:
 @dataclass
 class _Reader:
     found: Findings
-    builds: list[tuple[str, str, Place]] = field(default_factory=list)
-    """The folders that it compiles, relative to the workspace, and their extras."""
     lacks_packages: bool = False
     """Whether the user has still to be told to import them."""
     other_commands: set[str] = field(default_factory=set)
+    installs: Installs = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.installs = Installs(self.found)
 
     @classmethod
     def after(cls, source: Source, state: State, found: Findings) -> "_Reader":
@@ -122,7 +112,7 @@ class _Reader:
     @property
     def programs_found(self) -> int:
         paths = HostPaths(self.found.workspace)
-        return len(self.builds) + sum(
+        return len(self.installs.folders) + sum(
             paths.exists(absolute(start.program, start.cwd)) for start in self.found.starts if start.program
         )
 
@@ -132,7 +122,7 @@ class _Reader:
         if ACTIVATION.match(command.text) or ACTIVATION.match(line):
             self._note_activation(command)
         elif INSTALLING.match(line):
-            self._note_installation(command, state.cwd)
+            self.installs.note_installation(command, state.cwd)
         elif name in ("cd", "pushd", "popd"):
             folder = next((word for word in args if not word.startswith("-")), None)
             back = "".join(state.values.get("OLDPWD", [state.cwd]))
@@ -145,19 +135,19 @@ class _Reader:
             state.exports_all = next(
                 (word[0] == "-" for word in args if re.fullmatch(r"[-+]\w*a\w*", word)), state.exports_all
             )
-        elif name == "eval" or (name in _SHELLS and args[:1] == ["-c"]):
+        elif name == "eval" or (name in SHELLS and args[:1] == ["-c"]):
             source = Source.parse(
                 readable(" ".join(args) if name == "eval" else "".join(args[1:2])), "", place
             )
             inner = _with_variables(state, command.env)
             left = flow.call(source, source.root, inner, place)
             flow.state = left if name == "eval" and not command.env else state
-        elif name in ("source", ".", *_SHELLS) or name.endswith(".sh"):
+        elif name in ("source", ".", *SHELLS) or name.endswith(".sh"):
             self._follow_script(command, flow)
         elif is_starter(first) or name.endswith(".py") or _stands_for_python(first, args):
             self._take(command, state)
-        elif name in _PREFIXES + _PREFIXES_WITH_EFFECT and (inner_command := _after_prefix(command)):
-            if name in _PREFIXES_WITH_EFFECT:
+        elif name in PREFIXES + PREFIXES_WITH_EFFECT and (inner_command := after_prefix(command)):
+            if name in PREFIXES_WITH_EFFECT:
                 self.found.remarks.left_out(
                     place, f"`{name}` and its options: the debugger starts the program"
                 )
@@ -182,47 +172,6 @@ class _Reader:
         self.lacks_packages &= not advises
         why = "the container has one environment" + _IMPORT_THE_ENVIRONMENT * advises
         self.found.remarks.left_out(command.place, f"`{command.text}`: {why}")
-
-    def _relative(self, path: str) -> str | None:
-        return in_workspace(HostPaths(self.found.workspace).mapped(path)) if is_known(path) else None
-
-    def _builds(self, folder: str, place: Place, extras: str = "") -> bool:
-        """Whether the folder is seen to, as an extension or as one that is empty."""
-        relative, workspace = self._relative(folder), self.found.workspace
-        if not relative:
-            return False
-        try:
-            refuse_empty(workspace / relative, workspace)
-        except EmptyFolder:
-            pass  # reading it gives the remedy
-        else:
-            if not has_code_to_compile(workspace / relative):
-                return False
-        self.builds.append((relative, extras, place))
-        return True
-
-    def _note_installation(self, command: Command, cwd: str) -> None:
-        named, place, remedies = read_installation(command.words), command.place, []
-        for folder, bracket, extras in (word.partition("[") for word in named.folders):
-            if not self._builds(absolute(folder, cwd), place, bracket + extras):
-                remedies.append(_LIST_THEM)
-        for file in named.files:
-            relative = self._relative(absolute(file, cwd))
-            path = self.found.workspace / (relative or "")
-            if path.resolve() not in self.found.given:
-                remedies.append(f"import {shown(path) if relative else readable(file)} for its packages")
-        for word in filter(is_known, named.others):
-            if "://" in word:
-                self.found.clues += label_clues(word, word, place)
-            elif not named.is_pip:
-                self.found.clues += conda_clues(word, place) if "=" in word else ()
-            else:
-                with contextlib.suppress(InvalidRequirement):
-                    self.found.clues += pip_clues(Requirement(word), place)
-        if (named.others and (named.is_pip or not named.files)) or not (named.folders or named.files):
-            remedies.append(_LIST_THEM)
-        if remedies:
-            self.found.remarks.left_out(place, f"`{command.text}`; {'; '.join(dict.fromkeys(remedies))}")
 
     def _follow_script(self, command: Command, flow: Flow) -> None:
         state, (first, *rest) = flow.state, command.words
@@ -264,7 +213,7 @@ class _Reader:
             self.found.remarks.left_out(command.place, f"`{' '.join(command.text.split()[:3])}`: {why}")
             return
         folder, name = posixpath.split(absolute(start.program or "", state.cwd))
-        if name == "setup.py" and self._builds(folder, command.place):
+        if name == "setup.py" and self.installs.take_folder(folder, command.place):
             return
         for pattern in command.patterns:
             start.remarks.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")
@@ -286,15 +235,3 @@ def _stands_for_python(word: str, args: list[str]) -> bool:
     """As in `$PYTHON train.py`, where the script does not set the variable."""
     is_variable = [word] == list(map(variable, variables_in(word)))
     return is_variable and ("python" in word.lower() or "".join(args[:1]).endswith(".py"))
-
-
-def _after_prefix(command: Command) -> Command | None:
-    env = dict(command.env)
-    for index, word in enumerate(command.words[1:], 1):
-        if assignment := re.fullmatch(rf"({VARIABLE_NAME})=(.*)", word, re.DOTALL):
-            env[assignment[1]] = assignment[2]
-        elif is_starter(word) or word in _SHELLS or word.endswith((".py", ".sh")):
-            return (
-                replace(command, words=command.words[index:], env=env) if command.words[1] != "-v" else None
-            )
-    return None
