@@ -12,6 +12,7 @@ from envforge.common.files import read_text, shown
 from envforge.errors import Place
 from envforge.importing.clues import Clue
 from envforge.importing.packages.cuda_demands import line_that_wants_a_gpu, refuses_the_cpu
+from envforge.importing.packages.urls import PACKAGE_OF_REPOSITORY, is_wheel, repository_name
 from envforge.importing.report import Remarks
 
 # Their setup.py imports torch, and PyPI has no wheel of them.
@@ -37,12 +38,6 @@ _ONLY_FOR_CUDA = (
     *("flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "fused-ssim"),
     *("diff-gaussian-rasterization", "gsplat", "lietorch", "nvdiffrast", "simple-knn", "tinycudann"),
 )
-PACKAGE_OF_REPOSITORY = {
-    "flash-attention": "flash-attn",
-    "mamba": "mamba-ssm",
-    "tiny-cuda-nn": "tinycudann",
-    **{f"pytorch-{name}": f"torch-{name}" for name in ("scatter", "sparse", "cluster", "spline-conv")},
-}
 
 
 def is_compiled(requirement: Requirement) -> bool:
@@ -55,16 +50,6 @@ def is_compiled(requirement: Requirement) -> bool:
         r"[=~]=[01]\.|<2(\.0)*\b(?!\.)", str(requirement.specifier)
     )
     return name in _ALWAYS or is_full_mmcv
-
-
-def is_wheel(url: str) -> bool:
-    return re.split(r"[#?]", url)[0].endswith(".whl")
-
-
-def repository_name(url: str) -> str:
-    path = re.sub(r"^[^/]*//[^/]*|[?#].*", "", url)
-    last = re.sub(r"(@.*|/(archive|releases)/.*(?<!\.whl))$", "", path).rstrip("/").rpartition("/")[2]
-    return canonicalize_name(re.sub(r"(\.git|-\d.*|\.zip|\.tar\.gz)$", "", last))
 
 
 def package_clues(requirement: Requirement, place: Place) -> Iterator[Clue]:

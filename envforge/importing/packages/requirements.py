@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -12,16 +11,10 @@ from envforge.common.files import read_text, shown
 from envforge.errors import InputError, Place
 from envforge.importing.clues import framework_of, pip_clues
 from envforge.importing.findings import Findings, Listing, Package
-from envforge.importing.packages.compiled import (
-    PACKAGE_OF_REPOSITORY,
-    is_compiled,
-    package_clues,
-    project_clues,
-    remark_on_gpu_test,
-    repository_name,
-)
+from envforge.importing.packages.compiled import is_compiled, package_clues, project_clues, remark_on_gpu_test
 from envforge.importing.packages.indexes import index_at
 from envforge.importing.packages.toml_file import TomlFile
+from envforge.importing.packages.urls import name_in, over_https
 from envforge.plan.extensions.declared import read_declared
 from envforge.plan.extensions.sources import parse_source
 from envforge.plan.folders import EmptyFolder, without_editable
@@ -177,11 +170,10 @@ class PipLines:
             self._take(name + marker, place)
             return
         address, _, fragment = url.partition("#")
-        https = re.sub(r"^git(\+git|\+ssh)?://(git@)?|^git\+git@", "git+https://", address)
-        https = re.sub(r"^(git\+https://[^/:@]+):(?!\d+/)", r"\1/", https)
+        https = over_https(address)
         parts = dict(part.partition("=")[::2] for part in fragment.split("&") if part)
         egg = parts.pop("egg", None)
-        named = name or egg or _name_in(https, parts.get("subdirectory"))
+        named = name or egg or name_in(https, parts.get("subdirectory"))
         rest = "&".join(f"{key}={value}" for key, value in parts.items())
         try:
             text = f"{named} @ {https}{'#' * bool(rest)}{rest}{marker}"
@@ -205,10 +197,3 @@ class PipLines:
         self._listing.obstacle = (
             self._listing.obstacle or f"{place.file}:{place.line} cannot be used as it is"
         )
-
-
-def _name_in(url: str, subdirectory: str | None) -> str:
-    """A subdirectory such as bindings/torch is not the framework."""
-    own, repository = repository_name(subdirectory or ""), repository_name(unquote(url))
-    is_telling = own and own != "python" and not framework_of(own)
-    return own if is_telling else PACKAGE_OF_REPOSITORY.get(repository, repository)

@@ -12,8 +12,9 @@ from envforge.errors import InputError
 from envforge.importing.clues import framework_of, holds_on_linux
 from envforge.importing.draft import Draft
 from envforge.importing.findings import Findings, Package
-from envforge.importing.packages.compiled import is_compiled, is_wheel
+from envforge.importing.packages.compiled import is_compiled
 from envforge.importing.packages.indexes import Index
+from envforge.importing.packages.urls import is_wheel
 from envforge.importing.report import Remarks
 from envforge.plan.extensions.planning import plan_extensions
 from envforge.spec.packages import LEFT_OUT
