@@ -10,7 +10,7 @@ from envforge.errors import InputError
 from envforge.importing.yaml_text import block_lines, flow_text
 from envforge.spec.model import Spec
 from envforge.spec.spellings import usual_key, with_usual_keys
-from envforge.spec.yaml_tree import parse_yaml
+from envforge.spec.yaml_tree import NULLS, parse_yaml
 
 _KEY_ORDER = list(Spec.model_fields)
 
@@ -72,11 +72,7 @@ def _edited(text: str, path: Sequence[str], value: str | list[Any]) -> str:
 
 
 def _is_empty(node: yaml.Node) -> bool:
-    return (
-        isinstance(node, yaml.ScalarNode)
-        and not node.style
-        and node.value in ("", "~", "null", "Null", "NULL")
-    )
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in NULLS
 
 
 def _filled(text: str, key: yaml.Node, empty: yaml.Node, value: Any, in_flow: bool) -> str:

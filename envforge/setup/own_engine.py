@@ -12,7 +12,7 @@ from pathlib import Path
 
 from envforge.common.words import last_lines
 from envforge.errors import HostError
-from envforge.host.engine import NoEngine, connect
+from envforge.host.engine import OLDEST_ENGINE, NoEngine, connect
 from envforge.host.settings import OWN_ENGINE_HOME, OWN_ENGINE_PID_FILE, OWN_ENGINE_SOCKET, Settings
 from envforge.setup import system
 
@@ -33,7 +33,7 @@ _NO_NETWORK_CHANGES = (
     *("--bridge=none", "--iptables=false", "--ip6tables=false"),
     *("--ip-forward=false", "--ip-masq=false"),
 )
-_START_SECONDS = 90
+_SECONDS_TO_START_OR_STOP = 90
 
 
 def is_installed() -> bool:
@@ -79,7 +79,8 @@ def _extract_packages(root: Path, settings: Settings) -> None:
         include = f"--include={','.join(_PACKAGES)}"
         system.mmdebstrap("--variant=extract", include, "trixie", root, settings=settings)
     else:
-        remedy = "Install Docker Engine 23 or newer from Docker's own packages, then run this again."
+        wanted = f"Docker Engine {OLDEST_ENGINE} or newer"
+        remedy = f"Install {wanted} from Docker's own packages, then run this again."
         raise HostError("this release is too old for the engine that envforge installs", remedy)
 
 
@@ -108,7 +109,7 @@ def start(settings: Settings) -> None:
             stderr=log,
             start_new_session=True,
         )
-    deadline = time.monotonic() + _START_SECONDS
+    deadline = time.monotonic() + _SECONDS_TO_START_OR_STOP
     while not _answers():
         if daemon.poll() is not None or time.monotonic() > deadline:
             daemon.terminate()
@@ -133,7 +134,7 @@ def _answers() -> bool:
 def stop() -> None:
     if pid := running_pid():
         os.kill(pid, signal.SIGTERM)
-    deadline = time.monotonic() + _START_SECONDS
+    deadline = time.monotonic() + _SECONDS_TO_START_OR_STOP
     while running_pid():
         if time.monotonic() > deadline:
             raise HostError("the Docker engine did not stop", f"See {_LOG}, then run this again.")

@@ -1,10 +1,9 @@
 """What `setup` added to the machine, so that `--remove` takes away that and nothing else."""
 
 import json
-from pathlib import Path
 
 from envforge.common.files import write_text
-from envforge.host.settings import FORMAT_VERSION, OWN_ENGINE_HOME
+from envforge.host.settings import OWN_ENGINE_HOME
 
 _RECORD = OWN_ENGINE_HOME / "installed.json"
 
@@ -24,12 +23,3 @@ def _read() -> dict[str, list[str]]:
         return dict(json.loads(_RECORD.read_bytes()))
     except (OSError, ValueError):
         return {}
-
-
-def settings_text(settings: dict[str, str]) -> str:
-    lines = [f"{key}: {value}\n" for key, value in {"version": FORMAT_VERSION, **settings}.items()]
-    return "".join(["# Written by `envforge setup`. Your own config file overrules it.\n", *lines])
-
-
-def holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from envforge.common.files import write_text
 from envforge.errors import HostError
-from envforge.host.engine import Engine, NoEngine, connect, is_too_old
+from envforge.host.engine import OLDEST_ENGINE, Engine, NoEngine, connect, is_too_old
 from envforge.host.settings import (
+    FORMAT_VERSION,
     OWN_ENGINE_HOME,
     OWN_ENGINE_SETTINGS,
     OWN_ENGINE_SOCKET,
@@ -21,7 +22,7 @@ from envforge.host.settings import (
 )
 from envforge.setup import own_engine, stand_in, system
 from envforge.setup.clients import install_client, missing_clients
-from envforge.setup.record import holds, record, recorded, settings_text
+from envforge.setup.record import record, recorded
 
 _AS_ROOT = "On Debian or Ubuntu for x86-64, `envforge setup` does this itself when run as root."
 
@@ -84,7 +85,7 @@ def _ours_runs() -> bool:
 def _require_usable(engine: Engine | None) -> None:
     if engine:
         if is_too_old(engine):
-            remedy = "Upgrade it to 23 or newer; envforge leaves a running engine as it is."
+            remedy = f"Upgrade it to {OLDEST_ENGINE} or newer; envforge leaves a running engine as it is."
             raise HostError(f"Docker Engine {engine.version} is too old", remedy)
     elif engine_address():
         remedy = (
@@ -92,7 +93,8 @@ def _require_usable(engine: Engine | None) -> None:
         )
         raise HostError(f"no Docker engine answers at {engine_address()}", remedy)
     elif not system.can_install():
-        remedy = "Install and start Docker Engine 23 or newer, or Docker Desktop, with buildx and compose."
+        engines = f"Docker Engine {OLDEST_ENGINE} or newer, or Docker Desktop"
+        remedy = f"Install and start {engines}, with buildx and compose."
         raise HostError("no Docker engine answers", remedy, _AS_ROOT)
 
 
@@ -119,9 +121,12 @@ def _make_base(settings: Settings) -> None:
 
 
 def _recording(path: Path, **settings: str) -> list[Step]:
-    text = settings_text(settings)
+    lines = [f"{key}: {value}\n" for key, value in {"version": FORMAT_VERSION, **settings}.items()]
+    text = "".join(["# Written by `envforge setup`. Your own config file overrules it.\n", *lines])
+    if path.is_file() and path.read_bytes() == text.encode():
+        return []
     listed = ", ".join(f"`{key}: {value}`" for key, value in settings.items())
-    return [] if holds(path, text) else [Step(f"record {listed} in {path}", partial(write_text, path, text))]
+    return [Step(f"record {listed} in {path}", partial(write_text, path, text))]
 
 
 def removal_steps(settings: Settings) -> list[Step]:

@@ -16,7 +16,7 @@ from envforge.errors import InputError, Place
 KeyPath = Sequence[str | int]
 
 MAX_DEPTH = 32
-_NULLS = ("", "~", "null", "Null", "NULL")
+NULLS = ("", "~", "null", "Null", "NULL")
 # A line, up to where YAML gave up on a value such as >=1.20 or *.py.
 _NEEDS_QUOTES = re.compile(r"(?:[:-] +|[\[,] *)([>|*@%`])[\w+-]* *.?$")
 _STARTING_A_VALUE = ("a block scalar", "an alias", "the next token")
@@ -161,7 +161,7 @@ class _TreeBuilder:
     @staticmethod
     def _scalar(event: yaml.ScalarEvent, place: Place) -> Node:
         if not event.style:
-            return Node(None if event.value in _NULLS else Unquoted(event.value), place)
+            return Node(None if event.value in NULLS else Unquoted(event.value), place)
         try:
             # JSON spells a character beyond U+FFFF as two escapes, which PyYAML leaves apart.
             text = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
