@@ -13,35 +13,31 @@ FROM ${BASE} AS base
 # hadolint ignore=DL3002
 USER 0:0
 COPY --chmod=755 scripts/ /opt/envforge/scripts/
-RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
-    mkdir /opt/envforge/bin /opt/envforge/locked \
- && /opt/envforge/scripts/install-apt ca-certificates less procps
 
 
-# The base has no Python. This stage borrows apt's to fetch the installers, and stays out of the image.
+# The base has no Python. This stage borrows apt's to run the installers, and stays out of the image.
 FROM base AS installers
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
-    /opt/envforge/scripts/install-apt python3-pip
-COPY locked/uv.txt locked/py-rattler.txt /opt/envforge/locked/
-RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
+    --mount=type=bind,source=locked/uv.txt,target=/mnt/uv.txt \
+    --mount=type=bind,source=locked/py-rattler.txt,target=/mnt/py-rattler.txt \
     /opt/envforge/scripts/fetch-installers /installers
 
 
+FROM base AS tools
+RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
+    mkdir /opt/envforge/bin /opt/envforge/locked \
+ && /opt/envforge/scripts/install-apt ca-certificates less procps
 # conda, gdb, ninja, CMake, ccache and git have a prefix of their own, so they never limit the environment.
-FROM installers AS tools
-COPY locked/tools.txt /opt/envforge/locked/
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
-    PYTHONPATH=/installers /opt/envforge/scripts/online /usr/bin/python3 \
-    /opt/envforge/scripts/install_conda.py /opt/envforge/locked/tools.txt /opt/envforge/conda \
- && /opt/envforge/conda/bin/python -S /opt/envforge/scripts/bytecode.py
+    --mount=type=bind,from=installers,target=/mnt/installers \
+    --mount=type=bind,source=locked/tools.txt,target=/mnt/tools.txt \
+    /opt/envforge/scripts/install-conda /mnt/tools.txt /opt/envforge/conda \
+ && /opt/envforge/scripts/configure-system /opt/envforge/conda /home/dev /workspace
 
 
 # From here on, what changes least comes first.
-FROM base
-COPY --from=tools /opt/envforge/conda /opt/envforge/conda
-COPY --from=installers /installers/bin/uv /opt/envforge/bin/
-RUN /opt/envforge/scripts/configure-system /opt/envforge/conda /home/dev /workspace
+FROM tools
 # This is all the activation there is, so it holds for `docker exec` and every kind of shell.
 ENV PATH=/opt/env/bin:/opt/envforge/bin:${PATH} \
     CONDA_PREFIX=/opt/env \
@@ -50,12 +46,11 @@ ENV PATH=/opt/env/bin:/opt/envforge/bin:${PATH} \
     LANG=C.UTF-8
 
 # Python, the compiler and the other conda packages.
-COPY --chmod=644 locked/conda.txt /opt/envforge/locked/
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
-    --mount=type=bind,from=installers,source=/installers,target=/mnt/installers \
-    PYTHONPATH=/mnt/installers /opt/envforge/scripts/online /opt/envforge/conda/bin/python \
-    /opt/envforge/scripts/install_conda.py /opt/envforge/locked/conda.txt /opt/env \
+    --mount=type=bind,from=installers,target=/mnt/installers \
+    --mount=type=bind,source=locked/conda.txt,target=/mnt/conda.txt \
+    /opt/envforge/scripts/install-conda /mnt/conda.txt /opt/env \
  && /opt/envforge/scripts/prefer-runtime /opt/env \
  && /opt/envforge/scripts/finish /opt/env
 
@@ -71,11 +66,15 @@ ENV CC=gcc \
 COPY --chmod=755 debug/ /opt/envforge/debug/
 RUN /opt/envforge/debug/install /opt/env/lib/python3.11/site-packages
 
-COPY --chmod=644 locked/pip.txt /opt/envforge/locked/
+# ccache for every compile, and a precompiled header for the framework's.
+COPY --chmod=755 fast/ /opt/envforge/fast/
+RUN /opt/envforge/fast/install
+
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
     --mount=type=bind,from=wheels,target=/mnt/wheels \
-    /opt/envforge/scripts/install-pip /opt/envforge/locked/pip.txt
+    --mount=type=bind,source=locked/pip.txt,target=/mnt/pip.txt \
+    /opt/envforge/scripts/install-pip /mnt/pip.txt
 
 # Whatever pip, uv or conda installs later, it cannot replace Python or the framework.
 COPY --chmod=644 locked/constraints.txt /opt/envforge/locked/
@@ -94,8 +93,14 @@ ENV USER=dev \
     CMAKE_PREFIX_PATH=/opt/env \
     CMAKE_C_COMPILER_LAUNCHER=ccache \
     CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    CCACHE_COMPILERCHECK="%compiler% --version" \
+    CCACHE_NODIRECT=1 \
     PYDEVD_GDB_SCAN_SHARED_LIBRARIES=libdl.so,libc.so \
     PKG_CONFIG_PATH=/opt/env/lib/pkgconfig:/opt/env/share/pkgconfig
+
+# Only now, so that no step above leaves a cache in the image.
+ENV PATH=/opt/envforge/fast/bin:${PATH} \
+    CCACHE_PREFIX=/opt/envforge/fast/compile
 
 USER 1000
 WORKDIR /workspace

@@ -7,7 +7,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from envforge.build.builder import Sharing
+from envforge.build.orders import Sharing
 from envforge.build.service import prepare_service
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress

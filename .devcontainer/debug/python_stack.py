@@ -51,7 +51,8 @@ def _frames() -> Iterator[tuple[str, int, str]]:
 
 
 def _thread_state() -> gdb.Value | None:
-    pthread = int(gdb.newest_frame().read_register("fs_base"))
+    frame = gdb.newest_frame()
+    pointer = int(frame.read_register("tpidr" if "aarch64" in frame.architecture().name() else "fs_base"))
     runtime = gdb.lookup_global_symbol("_PyRuntime")
     if runtime is None:
         raise gdb.error("this is not a Python with debug information")
@@ -59,7 +60,8 @@ def _thread_state() -> gdb.Value | None:
     while interpreter:
         state = interpreter["threads"]["head"] if _has(interpreter, "threads") else interpreter["tstate_head"]
         while state:
-            if int(state["thread_id"]) == pthread:
+            # A thread's id is the address of glibc's record of it: at that pointer, or on Arm just below.
+            if 0 <= pointer - int(state["thread_id"]) < 4096:
                 return state
             state = state["next"]
         interpreter = interpreter["next"]

@@ -37,7 +37,9 @@ def compile_all(sources: list[Path]) -> None:
 
 
 def main() -> None:
-    everything = sorted(Path(sysconfig.get_path("purelib")).rglob("*.py"))
+    root = Path(sysconfig.get_path("purelib"))
+    # A package's own tests are seldom imported, and are a third of the work.
+    everything = sorted(path for path in root.rglob("*.py") if "tests" not in path.relative_to(root).parts)
     sources = [path for path in everything if not path.is_symlink() and not is_compiled(path)]
     batches = [sources[start : start + _BATCH] for start in range(0, len(sources), _BATCH)]
     processes = multiprocessing.get_context("fork")

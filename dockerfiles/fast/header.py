@@ -29,7 +29,7 @@ class Header:
 
     @property
     def _is_clangs(self) -> bool:
-        return Path(self.compiler).name.startswith("clang")
+        return "clang" in Path(self.compiler).resolve().name
 
     @property
     def _compiled(self) -> str:

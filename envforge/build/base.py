@@ -47,9 +47,8 @@ def find_base(
     if base := first_local(*([locked.reference, locked.image] if is_named else []), wanted, pulled):
         return base
     if may_pull and (digest := pulled.partition("@")[2]) and project.platform.machine != engine.machine:
-        return Base(
-            pulled, digest
-        )  # for the builder to pull: an engine keeps one platform's image under a digest
+        # For the builder to pull: an engine keeps one platform's image under a digest.
+        return Base(pulled, digest)
     fault = "`registry: none` forbids a pull."
     if may_pull:
         progress.start(f"pull {pulled}")

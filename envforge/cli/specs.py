@@ -39,7 +39,7 @@ def init(
     files = importable_files(path.parent)
     if not files:
         return
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         elsewhere = [] if shown(path) == str(DEFAULT_SPEC) else ["--spec", shown(path)]
         command = shlex.join(["envforge", "import", *map(shown, files), *elsewhere])
         print(f"To take the versions, packages and launch entries from your own files, run:\n  {command}")

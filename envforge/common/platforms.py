@@ -14,6 +14,12 @@ class Platform:
     def __str__(self) -> str:
         return f"linux/{self.arch}"
 
+    @property
+    def markers(self) -> dict[str, str]:
+        """What a requirement's marker sees in an image, but for its Python."""
+        system = {"os_name": "posix", "sys_platform": "linux", "platform_system": "Linux"}
+        return {**system, "platform_machine": self.machine, "extra": ""}
+
 
 AMD64 = Platform("amd64", "x86_64", "linux-64")
 ARM64 = Platform("arm64", "aarch64", "linux-aarch64")

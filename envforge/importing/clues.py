@@ -10,11 +10,11 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from envforge.common.platforms import AMD64
 from envforge.common.versions import minor
 from envforge.errors import Place
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.wheel_facts import IMAGE_MARKERS
 
 _CONDA_CUDA = ("pytorch-cuda", "cudatoolkit", "cudatoolkit-dev", "cuda-version", "cuda-toolkit", "cuda")
 _PART_OF_CUDA = re.compile(r"cuda-(nvcc|cudart|runtime)|nvidia-cuda-runtime(-cu\d+)?")
@@ -49,7 +49,7 @@ class Clue:
 
 
 def _holds(marker: Marker | str | None, python: str) -> bool:
-    image = {**IMAGE_MARKERS, "os_name": "posix", "python_version": python}
+    image = {**AMD64.markers, "python_version": python}
     try:
         return not marker or Marker(str(marker)).evaluate({**image, "python_full_version": f"{python}.0"})
     except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName):

@@ -123,7 +123,7 @@ class WheelCatalog:
     def facts(self, file: WheelFile) -> WheelFacts:
         try:
             with self._opened(file.location) as wheel:
-                return read_facts(wheel, file.version)
+                return read_facts(wheel, file.version, self._platform)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
             where = redacted(file.location) if "://" in file.location else shown(Path(file.location))
             raise InputError(f"{where} is not a whole wheel: {error}", "Fetch or build it again.") from None

@@ -27,8 +27,13 @@ from envforge.lock.model import (
     PipPins,
 )
 from envforge.lock.pip import solve_pip
-from envforge.lock.pip_question import PipQuestion
-from envforge.lock.questions import CondaQuestion, environment_question, pip_question, tools_question
+from envforge.lock.questions import (
+    CondaQuestion,
+    PipQuestion,
+    environment_question,
+    pip_question,
+    tools_question,
+)
 from envforge.lock.rivals import refuse_rivals
 from envforge.lock.source_build import is_source_stale, locked_source, packages_for_build, pin_commit
 from envforge.plan.frameworks import FRAMEWORKS

@@ -10,7 +10,7 @@ from envforge.host.settings import Settings
 from envforge.lock.framework_index import locate
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.named_indexes import wheel_for_override
-from envforge.lock.pip_question import PipQuestion
+from envforge.lock.questions import PipQuestion
 from envforge.lock.uv import run_uv
 from envforge.plan.model import IndexWheel
 from envforge.plan.wheel_facts import WheelFile

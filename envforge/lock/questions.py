@@ -1,6 +1,6 @@
 """What a plan asks of each solver."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -10,10 +10,10 @@ from envforge.common.hashing import digest
 from envforge.common.platforms import AMD64, Platform
 from envforge.common.versions import minor
 from envforge.lock.model import CondaPins, LockedExtension
-from envforge.lock.pip_question import PipQuestion
+from envforge.lock.wheels import wheel_rank
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Plan, Request, Requests, distinct_texts
+from envforge.plan.model import IndexWheel, Plan, Request, Requests, Route, distinct_texts
 from envforge.plan.packages.overriding import without
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.plan.releases import companion_names
@@ -37,6 +37,41 @@ class CondaQuestion:
     def inputs(self) -> str:
         texts = distinct_texts(self.requests, self.constraints, self.pip_limits)
         return digest(*texts, self.channels, self.glibc, *([self.cuda, self.in_base] if self.cuda else []))
+
+
+@dataclass(frozen=True)
+class PipQuestion:
+    requests: tuple[Request, ...]
+    constraints: tuple[Request, ...]
+    index_wheels: tuple[IndexWheel, ...]
+    python: str
+    glibc: str
+    provided: Mapping[str, str]
+    """What conda installs."""
+    routes: tuple[Route, ...]
+    overrides: tuple[Request, ...]
+    left_out: tuple[str, ...]
+    compiled: Mapping[str, str]
+    """The extensions whose versions are known."""
+    platform: Platform = AMD64
+
+    @property
+    def inputs(self) -> str:
+        texts = distinct_texts(self.requests, self.constraints)
+        wheels = sorted((wheel.name, wheel.version, wheel.index.name) for wheel in self.index_wheels)
+        routes = sorted({(route.package, route.index, route.url) for route in self.routes})
+        rest = [routes, *distinct_texts(self.overrides), sorted(self.left_out), dict(self.compiled)]
+        # A spec that has none of the rest keeps the digest that its lock holds.
+        return digest(
+            *texts, wheels, self.python, self.glibc, dict(self.provided), *(rest if any(rest) else [])
+        )
+
+    @property
+    def installed_otherwise(self) -> dict[str, str]:
+        return {**self.provided, **self.compiled}
+
+    def rank(self, wheel: str) -> int | None:
+        return wheel_rank(wheel, self.python, self.glibc, self.platform)
 
 
 def tools_question(plan: Plan) -> CondaQuestion:
@@ -87,14 +122,8 @@ def pip_question(plan: Plan, conda: CondaPins, extensions: Sequence[LockedExtens
 
 def _applies(request: Request, python: str, platform: Platform) -> bool:
     marker = Requirement(request.text).marker
-    image = {
-        "sys_platform": "linux",
-        "platform_system": "Linux",
-        "platform_machine": platform.machine,
-        "os_name": "posix",
-    }
     return not marker or marker.evaluate(
-        {**image, "python_version": minor(python), "python_full_version": python}
+        {**platform.markers, "python_version": minor(python), "python_full_version": python}
     )
 
 

@@ -9,7 +9,7 @@ from envforge.host.settings import Settings
 from envforge.lock.git_source import remote_commit
 from envforge.lock.model import LockedSource, PipPins
 from envforge.lock.pip import solve_pip
-from envforge.lock.pip_question import PipQuestion
+from envforge.lock.questions import PipQuestion
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Folder, Repository, SourcePlan
 

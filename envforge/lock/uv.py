@@ -19,7 +19,7 @@ from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution, shortened
 from envforge.lock.model import PipPackage
 from envforge.lock.named_indexes import explicit_indexes, without_our_project
-from envforge.lock.pip_question import PipQuestion
+from envforge.lock.questions import PipQuestion
 from envforge.lock.wheels import write_stub
 from envforge.plan.wheel_facts import WheelFile
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from envforge.build.base import find_base
-from envforge.build.builder import Order, Sharing, build_images, cache_name
 from envforge.build.builders import Builder, find_builder
 from envforge.build.gpu_fit import require_named_gpus, warn_of_misfits
+from envforge.build.orders import Order, Sharing, build_images, cache_name
 from envforge.build.push import push
 from envforge.common.progress import Progress
 from envforge.errors import EnvforgeError, HostError, InputError

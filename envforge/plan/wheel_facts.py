@@ -12,16 +12,11 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from envforge.common.hashing import digest
+from envforge.common.platforms import Platform
 from envforge.common.versions import minor
 from envforge.plan.model import Index
 from envforge.spec.rows import CPU, LIBRARIES, Build
 
-IMAGE_MARKERS = {
-    "platform_system": "Linux",
-    "sys_platform": "linux",
-    "platform_machine": "x86_64",
-    "extra": "",
-}
 _VERSION_FILES = ("torch/version.py", "paddle/version/__init__.py", "paddle/version.py")
 _CUDA_PINS = ("cuda-toolkit", "nvidia-cuda-runtime")
 
@@ -59,7 +54,7 @@ class Catalog(Protocol):
     def facts(self, file: WheelFile) -> WheelFacts: ...
 
 
-def read_facts(wheel: zipfile.ZipFile, version: Version) -> WheelFacts:
+def read_facts(wheel: zipfile.ZipFile, version: Version, platform: Platform) -> WheelFacts:
     """Raises ValueError for a wheel that is damaged."""
     names = wheel.namelist()
     metadata = next((name for name in names if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)), None)
@@ -68,7 +63,7 @@ def read_facts(wheel: zipfile.ZipFile, version: Version) -> WheelFacts:
     declared = map(
         Requirement, BytesHeaderParser().parsebytes(wheel.read(metadata)).get_all("Requires-Dist", ())
     )
-    requires = tuple(r for r in declared if not r.marker or r.marker.evaluate(IMAGE_MARKERS))
+    requires = tuple(r for r in declared if not r.marker or r.marker.evaluate(platform.markers))
     for requirement in requires:
         requirement.name = canonicalize_name(requirement.name)
     source = "".join(wheel.read(name).decode(errors="replace") for name in _VERSION_FILES if name in names)

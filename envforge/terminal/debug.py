@@ -74,7 +74,7 @@ def attach(project: Project, launch: Launch, pid: int | None) -> int:
         cause = f"{'several processes fit' if fitting else 'no process fits'} in {listed(containers)}"
         raise InputError(cause, *found, "Choose one with --pid, or stop the other containers.")
     container, chosen = fitting[0]
-    terminal = ["--tty"] if sys.stdin.isatty() else []
+    terminal = ["--tty"] if sys.stdin and sys.stdin.isatty() else []
     return subprocess.call(
         ["docker", "exec", "-i", *terminal, container, _debugger(launch), "-q", "-p", chosen]
     )

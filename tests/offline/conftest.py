@@ -40,7 +40,7 @@ def rendered(cli, monkeypatch):
         ]
         return PipPins(inputs=question.inputs, packages=packages)
 
-    monkeypatch.setattr(locker, "solve_conda", conda)
+    monkeypatch.setattr("envforge.lock.conda.solve_conda", conda)
     monkeypatch.setattr(locker, "solve_pip", pip)
 
     def render(spec="python: 3.11\n", *flags):

@@ -11,7 +11,7 @@ from envforge import api
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.pip import solve_pip
-from envforge.lock.pip_question import PipQuestion
+from envforge.lock.questions import PipQuestion
 from envforge.plan.model import Request, Route
 from envforge.spec.model import Spec
 

@@ -195,7 +195,7 @@ dependencies = ["torch", "our-client", "our-ops", "robot", "kernels", "detectron
 [tool.uv]
 override-dependencies = ["numpy<2", "opencv-python; sys_platform == 'never'", "torch==2.6.0", "scipy>=1.13"]
 no-build-isolation-package = ["kernels"]
-workspace.members = ["packages/*"]
+workspace.members = ["libs/**x", "packages/*"]
 index = [{name = "theirs", url = "https://example.com/simple", explicit = true}]
 [tool.uv.sources]
 our-client = {workspace = true}

@@ -79,6 +79,7 @@ COMMANDS = {
     "cd /home/me/old-place && python train.py --data /home/me/old-place/data": {
         "args": ["--data", "$WORKSPACE/data"]
     },
+    "pushd a; pushd b; cd c; popd; popd; python train.py": {},
     "CONFIG=$1; shift; python train.py $CONFIG $1 ~/data": {"args": ["$CONFIG", "$ARG2", "$HOME/data"]},
     "python train.py ${RUN}_a": {"args": ["$RUN$TEXT__a"], "env": {"TEXT__a": "_a"}},
     'if [ $# -lt 1 ]; then echo usage; exit 1; fi\n[ -z "$1" ] && N=4 || N=$1\npython train.py $N': {

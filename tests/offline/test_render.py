@@ -165,7 +165,7 @@ def test_the_users_settings_are_merged(rendered):
     assert " user:" not in Path(".devcontainer/compose.local.yaml").read_text()
     assert "models" in yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["volumes"]
     content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
-    assert content["customizations"]["vscode"]["extensions"][-2:] == ["ms-vscode.cpptools", "a.b"]
+    assert content["customizations"]["vscode"]["extensions"][-2:] == ["redhat.vscode-yaml", "a.b"]
     assert list(content["initializeCommand"].values()) == ["make x", ["sh", ".devcontainer/initialize.sh"]]
 
 

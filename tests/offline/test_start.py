@@ -1,8 +1,8 @@
-"""A command imports only what it needs."""
+"""How a command starts."""
 
 import sys
 
-from support.cli import execute, write
+from support.cli import ENVFORGE, execute, write
 
 SLOW_TO_IMPORT = {
     "rattler",
@@ -20,3 +20,10 @@ def test_plan_leaves_the_slow_imports_alone(workspace):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "envforge.api" in imported
     assert imported & SLOW_TO_IMPORT == set()
+
+
+def test_init_needs_no_standard_input(workspace):
+    write("requirements.txt", "numpy")
+    assert (
+        "envforge import requirements.txt" in execute("sh", "-c", '"$@" init <&-', "sh", *ENVFORGE).ok().out
+    )

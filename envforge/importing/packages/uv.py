@@ -85,7 +85,8 @@ def _is_public(url: str) -> bool:
 def _member(name: str, file: TomlFile) -> str | None:
     root = file.path.parent
     for pattern in map(str, file.get(list, "tool", "uv", "workspace", "members")):
-        for path in sorted(root.glob(f"{pattern.strip('/') or '.'}/pyproject.toml")):
+        parts = (part if part == "**" else re.sub(r"\*+", "*", part) for part in pattern.split("/") if part)
+        for path in sorted(root.glob("/".join([*parts, "pyproject.toml"]))):
             if canonicalize_name(TomlFile(path).get(str, "project", "name")) == name:
                 return path.parent.relative_to(root).as_posix()
     return None

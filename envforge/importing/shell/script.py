@@ -124,9 +124,7 @@ class _Reader:
         elif INSTALLING.match(line):
             self.installs.note_installation(command, state.cwd)
         elif name in ("cd", "pushd", "popd"):
-            folder = next((word for word in args if not word.startswith("-")), None)
-            back = "".join(state.values.get("OLDPWD", [state.cwd]))
-            state.values["OLDPWD"], state.cwd = [state.cwd], absolute(folder, state.cwd) if folder else back
+            state.change_folder(name, next((word for word in args if not word.startswith("-")), None))
         elif name == "shift":
             count = int(args[0]) if args and args[0].isdecimal() else 1
             state.arguments = state.arguments and state.arguments[count:]

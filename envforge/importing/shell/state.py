@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from envforge.common import layout
+from envforge.importing.launches.paths import absolute
 from envforge.importing.launches.text import readable, variable, variables_in
 
 # Any other variable that the script does not set is taken to be unset where it has a default.
@@ -15,6 +16,8 @@ class State:
     script: str
     """$0."""
     cwd: str = layout.WORKSPACE
+    pushed: tuple[str, ...] = ()
+    """pushd's stack, newest first."""
     values: dict[str, list[str]] = field(default_factory=dict)
     """Each is an array, as in bash."""
     exported: dict[str, None] = field(default_factory=dict)
@@ -29,6 +32,19 @@ class State:
 
     def copy(self) -> "State":
         return replace(self, values=dict(self.values), exported=dict(self.exported))
+
+    def change_folder(self, command: str, folder: str | None) -> None:
+        """As cd, pushd or popd."""
+        left = self.cwd
+        if folder:
+            self.cwd = absolute(folder, left)
+        elif command == "cd":
+            self.cwd = "".join(self.values.get("OLDPWD", [left]))
+        elif self.pushed:
+            self.cwd, self.pushed = self.pushed[0], self.pushed[1:]
+        if command == "pushd":
+            self.pushed = (left, *self.pushed)
+        self.values["OLDPWD"] = [left]
 
     def lookup(self, name: str) -> list[str] | None:
         """None if the script has not set it."""

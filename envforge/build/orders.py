@@ -108,15 +108,17 @@ def _target(
     contexts["wheels"] = str(machine.wheels)
     if not (builder.is_engines or base.digest):
         contexts[_SENT_BASE] = base_as_context(base, scratch)
-    cache_from = [
-        f"type=registry,ref={cache_name(one, project)}" for one in filter(None, [sharing.cache_from])
-    ]
-    cache_to = [
-        f"type=registry,ref={cache_name(one, project)},mode=max" if builder.exports_cache else "type=inline"
-        for one in filter(None, [sharing.cache_to])
-    ]
     reference = _SENT_BASE if _SENT_BASE in contexts else base.reference
-    return Target(project, machine, tag, reference, labels, contexts, tuple(cache_from), tuple(cache_to))
+    return Target(project, machine, tag, reference, labels, contexts, *_caches(project, builder, sharing))
+
+
+def _caches(project: Project, builder: Builder, sharing: Sharing) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """To read from, and to write to, as buildx names them."""
+    source, target = (
+        (f"type=registry,ref={cache_name(repository, project)}",) if repository else ()
+        for repository in (sharing.cache_from, sharing.cache_to)
+    )
+    return source, target and (f"{target[0]},mode=max" if builder.exports_cache else "type=inline",)
 
 
 def _remove_if_nameless(id: str | None, engine: Engine) -> None:

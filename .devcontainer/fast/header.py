@@ -1,0 +1,109 @@
+"""One precompiled header, and the record of what it was made from."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_RETRY_SECONDS = 3600
+_INCLUDED = re.compile(rb'include(?:_next)?\s*\(?\s*[<"]([\w.+-]+)')
+_MACRO_OF_A_PROJECT = re.compile(rb"\b\w+_(?:H|HPP|EXTENSION_NAME)_*\b")
+
+
+@dataclass(frozen=True)
+class Header:
+    folder: Path
+    name: str
+    compiler: str
+    flags: tuple[str, ...]
+
+    @property
+    def text(self) -> Path:
+        return self.folder / "envforge-precompiled.h"
+
+    @property
+    def _is_clangs(self) -> bool:
+        return "clang" in Path(self.compiler).resolve().name
+
+    @property
+    def _compiled(self) -> str:
+        return f"{self.text}.{'pch' if self._is_clangs else 'gch'}"
+
+    @property
+    def _record_path(self) -> Path:
+        return self.folder / "record.json"
+
+    @property
+    def arguments(self) -> list[str]:
+        if self._is_clangs:
+            return ["-include-pch", self._compiled]
+        return ["-include", str(self.text), "-fpch-deps"]
+
+    def current_record(self) -> dict[str, Any] | None:
+        """None if the header has to be made. An empty one if that failed a short while ago."""
+        try:
+            record: dict[str, Any] = json.loads(self._record_path.read_bytes())
+            if not record:
+                return {} if time.time() - self._record_path.stat().st_mtime < _RETRY_SECONDS else None
+        except (OSError, ValueError):
+            return None
+        return record if _stamps(record["stamps"]) == record["stamps"] else None
+
+    def give_up(self) -> None:
+        Path(self._compiled).unlink(missing_ok=True)
+        self._record_path.write_text("{}")
+
+    def make(self) -> None:
+        self._record_path.unlink(missing_ok=True)
+        self.text.write_text(f"#include <{self.name}>\n")
+        listing = self.folder / "dependencies"
+        own = ["-fpch-instantiate-templates"] if self._is_clangs else []
+        outputs = ["-MD", "-MF", str(listing), "-MT", "header", "-o", self._compiled]
+        result = subprocess.run(
+            [self.compiler, *self.flags, *own, "-v", "-x", "c++-header", str(self.text), *outputs],
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+        )
+        if result.returncode:
+            self.give_up()
+            return
+        files = shlex.split(listing.read_text().replace("\\\n", " "))[1:]
+        # A folder's stamp tells of a new header in it, which might be found before one that was read.
+        searched = re.findall(
+            r'^(?: |ignoring nonexistent directory ")(/[^\s"]+)"?$', result.stderr, re.MULTILINE
+        )
+        folders = {*searched, *(str(Path(file).parent) for file in files)} - {str(self.folder)}
+        text = b"\n".join(Path(file).read_bytes() for file in files)
+        record = {
+            "stamps": _stamps([self.compiler, self._compiled, *files, *folders]),
+            "included": sorted(map(bytes.decode, set(_INCLUDED.findall(text)))),
+            "macros": sorted(map(bytes.decode, set(_MACRO_OF_A_PROJECT.findall(text)))),
+        }
+        self._record_path.write_text(json.dumps(record))
+
+
+def suits(record: dict[str, Any], own_folders: Iterable[Path], own_macros: Sequence[str]) -> bool:
+    """Not if the project has a header or a macro that would have changed it."""
+    names = {path.name for folder in filter(Path.is_dir, own_folders) for path in folder.iterdir()}
+    return (
+        bool(record) and names.isdisjoint(record["included"]) and set(own_macros).isdisjoint(record["macros"])
+    )
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, list[int]]:
+    def stamp(path: str) -> list[int]:
+        try:
+            status = Path(path).stat()
+        except OSError:
+            return []
+        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+    return {path: stamp(path) for path in paths}
