@@ -10,14 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from sides import Baseline, Envforge, forget_everything, require
+from scaling import ten_times_the_work
+from sides import Baseline, Envforge, Measurement, forget_everything, require
 from support.cli import REPOSITORY, envforge
 from support.own_engine import own_engine
 
 from envforge.host.settings import load_settings
-
-Measurement = tuple[str, float, float]
-"""The work, our figure, and the figure that it is compared with."""
 
 _FRAMEWORKS = ("torch: {version: 2.9.1, from: conda-forge}", "paddle: 3.3.1")
 _PYTHONS = ("3.11", "3.12")
@@ -71,7 +69,22 @@ def matrix_beside_single_builds(scratch: Path, singles_first: bool) -> Iterator[
     )
 
 
-PARTS = {"baseline": beside_baseline, "matrix": matrix_beside_single_builds}
+def cuda_beside_cpu(scratch: Path, cpu_first: bool) -> Iterator[Measurement]:
+    cpu, cuda = "python: 3.11\ntorch: 2.13.0", "python: 3.11\ntorch: 2.6.0\ncuda: 12.4"
+    figures = {}
+    for keys, version in [(cpu, "2.13.0+cpu"), (cuda, "2.6.0+cu124")][:: 1 if cpu_first else -1]:
+        side = Envforge(scratch, keys)
+        figures[keys] = side.build_cold(version), side.gigabytes
+    yield "A CUDA image, cold, to our own CPU image", figures[cuda][0], figures[cpu][0]
+    yield "Its size in GB", figures[cuda][1], figures[cpu][1]
+
+
+PARTS = {
+    "baseline": beside_baseline,
+    "matrix": matrix_beside_single_builds,
+    "cuda": cuda_beside_cpu,
+    "scaling": ten_times_the_work,
+}
 
 
 def print_table(rows: dict[str, list[tuple[float, float]]]) -> None:

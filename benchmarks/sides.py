@@ -14,6 +14,9 @@ from support.cli import TOOLS, Result, docker, envforge, execute, write
 from envforge.host.settings import load_settings
 from envforge.plan.facts import framework_facts
 
+Measurement = tuple[str, float, float]
+"""The work, our figure, and the figure that it is compared with."""
+
 HERE = Path(__file__).parent
 _NEW_NUMBERS = itertools.count(1)
 
@@ -42,11 +45,11 @@ class Side:
     def run(self, *command: str) -> Result:
         raise NotImplementedError
 
-    def build_cold(self) -> float:
+    def build_cold(self, torch: str = "2.13.0+cpu") -> float:
         forget_everything()
         seconds = self.build()
         version = self.run("python", "-c", "import torch, numpy; print(torch.__version__)").ok().out
-        require(version.strip() == "2.13.0+cpu", f"the image has torch {version}")
+        require(version.strip() == torch, f"the image has torch {version}")
         return seconds
 
     def add_package(self) -> float:

@@ -24,6 +24,7 @@ def test_each_variant_has_a_devcontainer_that_finds_the_workspace(rendered, work
     assert sorted(path.name for path in FOLDER.iterdir()) == [
         ".gitignore",
         "envforge.json",
+        "envforge.schema.json",
         "py3.10",
         "py3.11",
     ]
