@@ -54,8 +54,9 @@ def _compile(header: Header, command: Command, guards: tuple[str, ...], argument
             record = header.current_record()
     if not (record and suits(record, command.own_folders, command.own_macros + guards)):
         return None
+    ours = header.arguments(lists_dependencies=bool(command.dependency_file))
     with locked(header.folder / "using", fcntl.LOCK_SH):
-        result = subprocess.run([header.compiler, *header.arguments, *arguments], stderr=subprocess.PIPE)
+        result = subprocess.run([header.compiler, *ours, *arguments], stderr=subprocess.PIPE)
     if result.returncode and _HEADERS_FAULT.search(result.stderr):
         header.give_up()
         return None

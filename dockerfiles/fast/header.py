@@ -39,11 +39,11 @@ class Header:
     def _record_path(self) -> Path:
         return self.folder / "record.json"
 
-    @property
-    def arguments(self) -> list[str]:
+    def arguments(self, *, lists_dependencies: bool) -> list[str]:
         if self._is_clangs:
             return ["-include-pch", self._compiled]
-        return ["-include", str(self.text), "-fpch-deps"]
+        # gcc crashes on -fpch-deps when it has no list to write.
+        return ["-include", str(self.text), *(["-fpch-deps"] if lists_dependencies else [])]
 
     def current_record(self) -> dict[str, Any] | None:
         """None if the header has to be made. An empty one if that failed a short while ago."""
