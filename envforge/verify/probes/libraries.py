@@ -138,7 +138,10 @@ def _libstdcxx() -> str:
     version = libstdcxx_version(path)
     described = f"libstdc++ with GLIBCXX {version} from {path}"
     compiler = shlex.split(os.environ.get("CXX") or "c++")
-    linked = output_of(*compiler, "-print-file-name=libstdc++.so") if shutil.which(compiler[0]) else ""
+    # Not through ccache, which itself does not start on an old libstdc++.
+    folders = (folder for folder in os.get_exec_path() if folder != "/opt/envforge/fast/bin")
+    program = shutil.which(compiler[0], path=os.pathsep.join(folders))
+    linked = output_of(program, *compiler[1:], "-print-file-name=libstdc++.so") if program else ""
     if Path(linked).is_absolute():
         needed = libstdcxx_version(linked)
         fault = f"{described} loads, but what {compiler[-1]} compiles may need {needed}"
