@@ -8,11 +8,12 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from envforge.build.orders import Sharing
-from envforge.build.service import prepare_service
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress
+from envforge.container.service import prepare_service
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
 from envforge.host.engine import engine_errors, ready_engine
+from envforge.host.machine import Machine
 from envforge.host.settings import load_settings
 from envforge.importing.report import ImportReport
 from envforge.lock.base_image import replacement_for
@@ -24,7 +25,6 @@ from envforge.pipeline.hosting import as_last_built, ready_host
 from envforge.pipeline.loading import load, taking_turn, the_one
 from envforge.pipeline.verifying import verify_again
 from envforge.pipeline.writing import outdated_files, pinned, write_files, write_local_override
-from envforge.render.machine import Machine
 from envforge.report.model import Environment, Report
 from envforge.report.sbom import cyclonedx
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path

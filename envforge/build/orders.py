@@ -20,9 +20,9 @@ from envforge.common.hashing import digest
 from envforge.common.progress import Progress
 from envforge.errors import EnvforgeError, InputError
 from envforge.host.engine import Engine
+from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
-from envforge.render.machine import Machine
 from envforge.spec.project import Project
 from envforge.spec.values import REPOSITORY
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from envforge.render.machine import Machine
+from envforge.host.machine import Machine
 from envforge.spec.project import Project
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from envforge.common.hashing import file_sha256
 from envforge.errors import HostError
+from envforge.host.machine import Machine
 from envforge.lock.framework_index import published
 from envforge.lock.model import Pins
 from envforge.lock.wheels import local_files
 from envforge.plan.model import IndexWheel, Plan
-from envforge.render.machine import Machine
 
 
 def stage_wheels(plan: Plan, pins: Pins, machine: Machine) -> None:

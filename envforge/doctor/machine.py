@@ -19,8 +19,9 @@ from envforge.host.engine import (
     is_too_old,
     missing_plugins,
 )
+from envforge.host.engine_location import engine_is_remote
 from envforge.host.gpus import TOOLKIT_REMEDY, Gpu, container_gpus, has_container_toolkit, host_gpus
-from envforge.host.settings import engine_is_remote, load_settings
+from envforge.host.settings import load_settings
 from envforge.plan.facts import toolchain
 
 # Roughly what one build takes: the image, its layers in the build cache, and the downloads.

@@ -13,7 +13,7 @@ import requests
 from docker.models.images import Image
 
 from envforge.errors import HostError
-from envforge.host.settings import engine_address
+from envforge.host.engine_location import engine_address
 
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
 FULL_DISK_REMEDY = "Free some space on the engine's disk, as `envforge clean --old` does, and try again."

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from docker.context import ContextAPI
-from docker.errors import DockerException
 from pydantic import AfterValidator
 
 from envforge.common.files import with_home
@@ -17,15 +15,12 @@ from envforge.errors import InputError, Place
 from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
 from envforge.host.client_config import client_defaults, git_variable_settings
 from envforge.host.credentials import secrets_in
+from envforge.host.engine_location import OWN_ENGINE_SETTINGS, uses_own_engine
 from envforge.spec.validation import Invalid, Section, require_format_version, validate
 from envforge.spec.values import ImageName, Line, Many
 from envforge.spec.yaml_tree import Node, read_yaml
 
 FORMAT_VERSION = 1
-OWN_ENGINE_HOME = Path("/var/lib/envforge")
-OWN_ENGINE_SOCKET = "/var/run/docker.sock"
-OWN_ENGINE_SETTINGS = OWN_ENGINE_HOME / "settings.yaml"
-OWN_ENGINE_PID_FILE = Path("/run/envforge/dockerd.pid")
 NETWORK_REMEDY = "Check the network, or set `{}`, `https_proxy` or `ca_bundle` in your config."
 _INDEX_PREFIX = "ENVFORGE_INDEX_"
 _LIST_SEPARATORS = {"wheel_folders": os.pathsep, "pip_extra_indexes": None, "pip_trusted_hosts": None}
@@ -107,6 +102,10 @@ class Settings(Section):
         return variables
 
 
+def setting_variable(key: str) -> str:
+    return f"ENVFORGE_{key.upper()}"
+
+
 def index_variable(name: str) -> str:
     return _INDEX_PREFIX + name.upper().replace("-", "_")
 
@@ -120,25 +119,6 @@ def config_path() -> Path:
 def setup_settings_path() -> Path:
     """Where `setup` records a stand-in for an engine that is not its own; it never edits the config."""
     return config_path().with_name("setup.yaml")
-
-
-def engine_address() -> str:
-    """Where `docker` looks for its engine; empty for the default socket."""
-    try:
-        address = os.environ.get("DOCKER_HOST") or ContextAPI.kwargs_from_context().get("base_url", "")
-    except DockerException:  # a context that cannot be read; connecting will report it
-        return "the current Docker context"
-    is_default = address.removeprefix("http+") in (f"unix://{OWN_ENGINE_SOCKET}", "unix:///run/docker.sock")
-    return "" if is_default else str(address)
-
-
-def engine_is_remote() -> bool:
-    address = engine_address()
-    return bool(address) and "unix:" not in address
-
-
-def uses_own_engine() -> bool:
-    return OWN_ENGINE_PID_FILE.exists() and not engine_address()
 
 
 def load_settings() -> Settings:
@@ -169,7 +149,7 @@ def _read_settings() -> Settings:
         entries |= tree.value or {}
         key_places |= tree.key_places
     for key in Settings.model_fields.keys() - {"version", "indexes"}:
-        variable = f"ENVFORGE_{key.upper()}"
+        variable = setting_variable(key)
         if (text := os.environ.get(variable)) is not None:
             entries[key] = _node(_parsed(key, text) if text else None, f"${variable}")
     entries["indexes"] = _with_index_variables(entries.get("indexes", _node(None, "the config")))

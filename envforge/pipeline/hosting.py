@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from envforge.build.gpu_fit import require_named_gpus
 from envforge.build.image import Image, last_built
-from envforge.build.service import require_mount_sources
 from envforge.common.files import remove_drafts
 from envforge.common.progress import Progress
+from envforge.container.service import require_mount_sources
 from envforge.host.check_containers import check_containers, remove_check_container
 from envforge.host.engine import Engine, ready_engine
 from envforge.host.gpus import ContainerGpus
+from envforge.host.machine import Machine
 from envforge.host.state import State
 from envforge.pipeline.loading import Loaded
 from envforge.plan.model import Plan
-from envforge.render.machine import Machine
 from envforge.render.rendering import render
 from envforge.spec.project import Project
 

@@ -6,18 +6,18 @@ from functools import partial
 
 from envforge.build.gpu_fit import warn_of_misfits
 from envforge.build.image import Image
-from envforge.build.service import prepare_service
 from envforge.common.files import write_text
 from envforge.common.progress import Progress
+from envforge.container.service import prepare_service
 from envforge.errors import EnvforgeError, InputError
 from envforge.host.engine import Engine, engine_errors
 from envforge.host.gpus import ContainerGpus
+from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.pipeline.hosting import as_last_built, clear_leftovers, ready_host
 from envforge.pipeline.loading import Loaded
 from envforge.pipeline.results import Results
 from envforge.plan.model import Plan
-from envforge.render.machine import Machine
 from envforge.render.overrides import IMAGE_FILE, image_override, last_verified
 from envforge.report.model import Environment, Report
 from envforge.spec.project import Project

@@ -7,13 +7,13 @@ from pathlib import Path
 from envforge.common.files import write_text
 from envforge.common.git import would_be_committed
 from envforge.common.progress import Progress
+from envforge.host.machine import Machine
 from envforge.host.settings import Settings
 from envforge.lock.file import lock_text
 from envforge.lock.model import Lock, LockedEnvironment
 from envforge.lock.whole import update_whole_lock
 from envforge.pipeline.loading import Loaded
 from envforge.plan.model import Plan
-from envforge.render.machine import Machine
 from envforge.render.overrides import LOCAL_FILE, local_override
 from envforge.render.rendering import Rendering, render
 from envforge.render.workspace import pending_changes

@@ -7,10 +7,8 @@ from envforge.errors import InputError
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.spec.project import Project
 
-CUDA_CHECKS = ("cuda-extension", "gpu", "debug:cuda-gdb")
-SOURCE_CHECKS = ("source", "debug:source")
 BUILT_IN_CHECKS = (
-    *SOURCE_CHECKS,
+    *("source", "debug:source"),
     *("tools", "versions", "framework", "libraries", "extension", "cuda-extension", "gpu"),
     *("distributed", "cpp-program"),
     *(

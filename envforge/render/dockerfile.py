@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from envforge.common import layout
 from envforge.common.hashing import digest
-from envforge.host.settings import index_variable
+from envforge.host.settings import index_variable, setting_variable
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
@@ -72,7 +72,7 @@ def _index_arguments(index: Index | None) -> list[str]:
     if index is None or index.is_file:
         return []
     return (
-        [index.root, index.path, f"ENVFORGE_{index.mirror_setting.upper()}"]
+        [index.root, index.path, setting_variable(index.mirror_setting)]
         if index.mirror_setting
         else [index.root]
     )

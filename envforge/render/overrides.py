@@ -6,8 +6,8 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.common.hashing import digest
+from envforge.host.machine import Machine
 from envforge.render.compose import Reset, dump, literal, named_volumes, service_settings
-from envforge.render.machine import Machine
 from envforge.render.merging import merged
 from envforge.render.relocating import service_for
 from envforge.spec.project import Project

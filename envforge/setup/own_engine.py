@@ -13,7 +13,8 @@ from pathlib import Path
 from envforge.common.words import last_lines
 from envforge.errors import HostError
 from envforge.host.engine import OLDEST_ENGINE, NoEngine, connect
-from envforge.host.settings import OWN_ENGINE_HOME, OWN_ENGINE_PID_FILE, OWN_ENGINE_SOCKET, Settings
+from envforge.host.engine_location import OWN_ENGINE_HOME, OWN_ENGINE_PID_FILE, OWN_ENGINE_SOCKET
+from envforge.host.settings import Settings
 from envforge.setup import system
 
 _BIN = OWN_ENGINE_HOME / "bin"

@@ -10,16 +10,14 @@ from pathlib import Path
 from envforge.common.files import write_text
 from envforge.errors import HostError
 from envforge.host.engine import OLDEST_ENGINE, Engine, NoEngine, connect, is_too_old
-from envforge.host.settings import (
-    FORMAT_VERSION,
+from envforge.host.engine_location import (
     OWN_ENGINE_HOME,
     OWN_ENGINE_SETTINGS,
     OWN_ENGINE_SOCKET,
-    Settings,
     engine_address,
-    setup_settings_path,
     uses_own_engine,
 )
+from envforge.host.settings import FORMAT_VERSION, Settings, setup_settings_path
 from envforge.setup import own_engine, stand_in, system
 from envforge.setup.clients import install_client, missing_clients
 from envforge.setup.record import record, recorded

@@ -7,9 +7,9 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
-from envforge.build.service import Service
 from envforge.common import layout
 from envforge.common.progress import Progress
+from envforge.container.service import Service
 from envforge.host.engine import docker_cli
 from envforge.spec.project import Project
 

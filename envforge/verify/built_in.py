@@ -10,11 +10,13 @@ from envforge.lock.model import LockedEnvironment
 from envforge.lock.questions import compiled_versions
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import CudaPlan, Plan
+from envforge.plan.launch.launchers import launcher_words
+from envforge.plan.model import CudaPlan, FrameworkPlan, Plan
 from envforge.plan.releases import companion_names
-from envforge.verify.debug_checks import debug_probes
+from envforge.render.vscode.launches import editor_text
+from envforge.verify.debug_checks import cpp_sample, debug_probes, linked_to
 from envforge.verify.probe import SAMPLES_IN_IMAGE, Probe
-from envforge.verify.source_checks import source_probes
+from envforge.verify.source_checks import built_as_asked_probe, stop_in_source_probe
 
 
 def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Probe]:
@@ -40,18 +42,19 @@ def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Pro
         else [],
     }
     source = plan.source_build
-    of_source = source_probes(plan, source, plan.framework, lock) if source and plan.framework else []
     checks = [
         Probe("tools", "tools.py", tools, 180),
         Probe("versions", "versions.py", versions, 300),
-        *of_source[:1],
+        *([built_as_asked_probe(plan, source, lock)] if source else []),
         *([Probe("framework", f"{framework.name}_works.py", {}, 300)] if framework else []),
         Probe("libraries", "libraries.py", _libraries(plan, lock), 300),
         *(_import_probe(plan, extension) for extension in plan.extensions),
         Probe("extension", "extension.py", {"script": f"{samples}/run.py"}, 900),
         *(_cuda_probes(plan, plan.cuda, f"{samples}/run_cuda.py", gpus) if plan.cuda else []),
+        *([_distributed_probe(framework, samples)] if framework else []),
+        *([_cpp_program_probe(plan)] if linked_to(plan) else []),
         *debug_probes(plan, gpus),
-        *of_source[1:],
+        *([stop_in_source_probe(plan, source)] if source else []),
     ]
     left_out = source.skips if source else {}
     return [replace(check, why_skipped=left_out.get(check.id, check.why_skipped)) for check in checks]
@@ -65,6 +68,18 @@ def _import_probe(plan: Plan, extension: ExtensionPlan) -> Probe:
         "has_symbols": extension.spec.build_type != "release",
     }
     return Probe(extension.check_id, "imported.py", expected, 300)
+
+
+def _distributed_probe(framework: FrameworkPlan, samples: str) -> Probe:
+    launcher = [*map(editor_text, launcher_words(framework, 2))]
+    return Probe(
+        "distributed", "distributed.py", {"launcher": launcher, "script": f"{samples}/all_reduce.py"}, 300
+    )
+
+
+def _cpp_program_probe(plan: Plan) -> Probe:
+    expected = {**cpp_sample(plan), "framework": linked_to(plan), "has_package": bool(plan.python_framework)}
+    return Probe("cpp-program", "cpp_program.py", expected, 900)
 
 
 def _libraries(plan: Plan, lock: LockedEnvironment) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Any
 from envforge.common import layout
 from envforge.host.gpus import ContainerGpus
 from envforge.plan.launch import defaults
-from envforge.plan.launch.launchers import launcher_words
 from envforge.plan.launch.model import Launch
 from envforge.plan.launch.sharing import exported_launches
 from envforge.plan.model import Plan
@@ -33,16 +32,8 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
 
     script, in_python, in_cpp = samples.path("run.py"), samples.in_python, samples.in_cpp
     steps_into = {"steps_into": framework.name} if framework else {}
-    in_main = samples.stop("envforge_main.cpp", {"rows": "3"}, _linked_to(plan) or "plain")
-    probes = []
-    if framework:
-        launcher = [*map(editor_text, launcher_words(framework, 2))]
-        expected: dict[str, Any] = {"launcher": launcher, "script": samples.path("all_reduce.py")}
-        probes.append(Probe("distributed", "distributed.py", expected, 300))
-    if _linked_to(plan):
-        expected = {**cpp_sample(plan), "framework": _linked_to(plan), "has_package": bool(framework)}
-        probes.append(Probe("cpp-program", "cpp_program.py", expected, _SECONDS))
-    probes += [
+    in_main = samples.stop("envforge_main.cpp", {"rows": "3"}, linked_to(plan) or "plain")
+    probes = [
         check("python", on(script, defaults.PYTHON, in_python | steps_into)),
         check("gdb-python", on(script, defaults.GDB_ON_PYTHON, in_cpp)),
         check("mixed", on(script, defaults.MIXED, in_python, in_cpp)),
@@ -65,14 +56,14 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
     return probes
 
 
-def _linked_to(plan: Plan) -> str | None:
+def linked_to(plan: Plan) -> str | None:
     """The framework that a C++ program can link to. Paddle's wheel has no library for that."""
     name = plan.framework.name if plan.framework else None
     return name if name == "torch" or not plan.python_framework else None
 
 
 def cpp_sample(plan: Plan) -> dict[str, Any]:
-    file = f"{SAMPLES_IN_IMAGE}/{_linked_to(plan)}/envforge_main.cpp"
+    file = f"{SAMPLES_IN_IMAGE}/{linked_to(plan)}/envforge_main.cpp"
     return {"exported": _exported(plan, of_defaults=True), "name": defaults.GDB_ON_CPP, "file": file}
 
 

@@ -2,16 +2,16 @@
 
 from envforge.common import layout
 from envforge.lock.model import LockedEnvironment
-from envforge.plan.model import FrameworkPlan, Plan
+from envforge.plan.model import Plan
 from envforge.plan.source.model import CMAKE_BUILD_TYPES, SourcePlan
 from envforge.plan.source.recipes import fitting, recipes_of
 from envforge.verify.debug_checks import cpp_sample
 from envforge.verify.probe import Probe
 
 
-def source_probes(
-    plan: Plan, source: SourcePlan, framework: FrameworkPlan, lock: LockedEnvironment
-) -> list[Probe]:
+def built_as_asked_probe(plan: Plan, source: SourcePlan, lock: LockedEnvironment) -> Probe:
+    framework = plan.framework
+    assert framework
     module = plan.python_framework and framework.name
     imports = fitting(recipes_of(framework.name).imports, framework.version, source.variables)
     built = {
@@ -25,6 +25,11 @@ def source_probes(
         "has_cudnn": bool(plan.cuda and plan.cuda.cudnn),
         "switches": source.read_back,
     }
+    return Probe("source", "built_as_asked.py", built, 300)
+
+
+def stop_in_source_probe(plan: Plan, source: SourcePlan) -> Probe:
+    module = plan.python_framework and plan.python_framework.name
     stop = {
         "tree": layout.SOURCE_TREE,
         **source.sample.model_dump(),
@@ -35,7 +40,4 @@ def source_probes(
     no_symbols = (
         None if source.has_symbols else "a release build has no symbols; see `build_type` and `symbols`"
     )
-    return [
-        Probe("source", "built_as_asked.py", built, 300),
-        Probe("debug:source", "stops_in_source.py", stop, 1800, layout.TOOLS_PYTHON, no_symbols),
-    ]
+    return Probe("debug:source", "stops_in_source.py", stop, 1800, layout.TOOLS_PYTHON, no_symbols)

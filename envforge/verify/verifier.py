@@ -9,23 +9,23 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from envforge.build.image import Image
-from envforge.build.service import Service
 from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
 from envforge.common.words import listed, redacted
 from envforge.common.workspace_files import workspace_digest, workspace_files
+from envforge.container.options import container_options, unused_keys
+from envforge.container.service import Service
 from envforge.errors import Interrupted
 from envforge.host.check_containers import check_labels
 from envforge.host.engine import Engine
 from envforge.host.gpus import ContainerGpus
+from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
-from envforge.render.machine import Machine
 from envforge.spec.model import UserTest
 from envforge.verify.built_in import probes
 from envforge.verify.debug_checks import launch_probe
-from envforge.verify.options import container_options, unused_keys
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox

@@ -10,9 +10,9 @@ from support.editor import Editor
 from support.faults import Started, is_running, wait_until
 from support.packages import locked
 
+from envforge.container.options import container_options
 from envforge.host.engine import ready_engine
 from envforge.verify import verifier
-from envforge.verify.options import container_options
 from envforge.verify.side_by_side import workers
 
 

@@ -3,8 +3,10 @@
 import json
 
 from envforge.host.gpus import has_container_toolkit, host_gpus
-from envforge.plan.checks import BUILT_IN_CHECKS, CUDA_CHECKS, SOURCE_CHECKS
+from envforge.plan.checks import BUILT_IN_CHECKS
 
+CUDA_CHECKS = ("cuda-extension", "gpu", "debug:cuda-gdb")
+SOURCE_CHECKS = ("source", "debug:source")
 ON_A_GPU = "passed" if has_container_toolkit() and host_gpus() else "skipped"
 _NOT_FOR = {
     "torch": (),

@@ -4,8 +4,8 @@ from typing import Any
 
 from docker.types import DeviceRequest, Mount, Ulimit
 
-from envforge.build.service import Service
 from envforge.common import layout
+from envforge.container.service import Service
 from envforge.spec.container import Container
 
 _SAME_IN_BOTH = (

@@ -9,9 +9,9 @@ from envforge.common.files import shown, with_home, write_text
 from envforge.common.words import last_lines, redacted
 from envforge.errors import InputError, Place
 from envforge.host.engine import docker_cli
-from envforge.host.settings import engine_is_remote
+from envforge.host.engine_location import engine_is_remote
+from envforge.host.machine import Machine
 from envforge.render.compose import compose_file
-from envforge.render.machine import Machine
 from envforge.render.overrides import image_override, local_override
 from envforge.spec.project import PERSONAL_SPEC, Project
 
