@@ -66,7 +66,7 @@ ENV CC=gcc \
 COPY --chmod=755 debug/ /opt/envforge/debug/
 RUN /opt/envforge/debug/install /opt/env/lib/python3.11/site-packages
 
-# ccache for every compile, and a precompiled header for the framework's.
+# ccache for every compile, a precompiled header for the framework's, and a fast linker.
 COPY --chmod=755 fast/ /opt/envforge/fast/
 RUN /opt/envforge/fast/install
 
@@ -100,7 +100,8 @@ ENV USER=dev \
 
 # Only now, so that no step above leaves a cache in the image.
 ENV PATH=/opt/envforge/fast/bin:${PATH} \
-    CCACHE_PREFIX=/opt/envforge/fast/compile
+    CCACHE_PREFIX=/opt/envforge/fast/compile \
+    CCACHE_PREFIX_CPP=/opt/envforge/fast/preprocess
 
 USER 1000
 WORKDIR /workspace

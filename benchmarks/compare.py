@@ -25,7 +25,8 @@ def beside_baseline(scratch: Path, baseline_first: bool) -> Iterator[Measurement
     figures: dict[type, dict[str, float]] = {}
     for kind in (Baseline, Envforge) if baseline_first else (Envforge, Baseline):
         side = kind(scratch)
-        own = figures[kind] = {"cold": side.build_cold(), "size": side.gigabytes, "add": side.add_package()}
+        own = figures[kind] = {"cold": side.build_cold(), "size": side.gigabytes}
+        own |= {"add": side.add_package("einops"), "add again": side.add_package("six")}
         own |= {"first": side.edit_and_run(), "edit": side.edit_and_run(), "again": side.run_extension()}
         if isinstance(side, Envforge):
             own |= {"verify": side.verify(), "unchanged": side.build_unchanged()}
@@ -37,6 +38,7 @@ def beside_baseline(scratch: Path, baseline_first: bool) -> Iterator[Measurement
     ours, theirs = figures[Envforge], figures[Baseline]
     yield "Cold `build --no-verify`", ours["cold"], theirs["cold"]
     yield "Add one pip package and rebuild", ours["add"], theirs["add"]
+    yield "Add a second one", ours["add again"], theirs["add again"]
     yield "`build` with nothing changed", ours["unchanged"], theirs["unchanged"]
     yield "Edit an extension and run it, gcc", ours["edit"], theirs["edit"]
     yield "The same with clang", ours["edit with clang"], theirs["edit"]
@@ -99,16 +101,16 @@ def print_table(rows: dict[str, list[tuple[float, float]]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="The sides take turns to go first.")
-    parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
     options, rows = parser.parse_args(), defaultdict(list)
     compileall.compile_dir(REPOSITORY / "envforge", quiet=1)  # as pip does on install
     with tempfile.TemporaryDirectory() as scratch, own_engine(online=True) as engine:
         engine.copy_in(load_settings().stand_in)
         os.environ.update(engine.env, XDG_CACHE_HOME=f"{scratch}/cache")
         for turn in range(options.rounds):
-            for part in [options.only] if options.only else PARTS:
+            for part in options.only:
                 for work, ours, theirs in PARTS[part](Path(scratch), turn % 2 == 0):
-                    print(f"round {turn + 1}: {work}: {ours:.2f}, {theirs:.2f}", file=sys.stderr, flush=True)
+                    print(f"round {turn + 1}: {work}: {ours:.3f}, {theirs:.3f}", file=sys.stderr, flush=True)
                     rows[work].append((ours, theirs))
     print_table(rows)
 

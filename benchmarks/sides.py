@@ -52,10 +52,11 @@ class Side:
         require(version.strip() == torch, f"the image has torch {version}")
         return seconds
 
-    def add_package(self) -> float:
-        write(self.folder / "requirements.txt", "numpy\neinops\n")
+    def add_package(self, name: str) -> float:
+        listed = self.folder / "requirements.txt"
+        write(listed, f"{listed.read_text()}{name}\n")
         seconds = self.build()
-        self.run("python", "-c", "import einops").ok()
+        self.run("python", "-c", f"import {name}").ok()
         return seconds
 
     def edit_and_run(self) -> float:

@@ -57,7 +57,7 @@ def understand(arguments: list[str]) -> Command | None:
                 flags.append(word)
         elif word.endswith((".cpp", ".cc", ".cxx")) and not word.startswith(("-", "@")):
             sources.append(Path(word))
-        elif word not in ("-c", "-MD", "-MMD", "-MP"):
+        elif word not in ("-c", "-E", "-MD", "-MMD", "-MP"):
             return None
     lists_dependencies = "-MD" in arguments or "-MMD" in arguments
     if len(sources) != 1 or (lists_dependencies and "-MF" not in outputs):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+_PLUGIN = Path(__file__).with_name("instantiate.cpp")
 _RETRY_SECONDS = 3600
 _INCLUDED = re.compile(rb'include(?:_next)?\s*\(?\s*[<"]([\w.+-]+)')
 _MACRO_OF_A_PROJECT = re.compile(rb"\b\w+_(?:H|HPP|EXTENSION_NAME)_*\b")
@@ -28,19 +29,19 @@ class Header:
         return self.folder / "envforge-precompiled.h"
 
     @property
-    def _is_clangs(self) -> bool:
+    def is_clangs(self) -> bool:
         return "clang" in Path(self.compiler).resolve().name
 
     @property
     def _compiled(self) -> str:
-        return f"{self.text}.{'pch' if self._is_clangs else 'gch'}"
+        return f"{self.text}.{'pch' if self.is_clangs else 'gch'}"
 
     @property
-    def _record_path(self) -> Path:
+    def record_path(self) -> Path:
         return self.folder / "record.json"
 
     def arguments(self, *, lists_dependencies: bool) -> list[str]:
-        if self._is_clangs:
+        if self.is_clangs:
             return ["-include-pch", self._compiled]
         # gcc crashes on -fpch-deps when it has no list to write.
         return ["-include", str(self.text), *(["-fpch-deps"] if lists_dependencies else [])]
@@ -48,30 +49,23 @@ class Header:
     def current_record(self) -> dict[str, Any] | None:
         """None if the header has to be made. An empty one if that failed a short while ago."""
         try:
-            record: dict[str, Any] = json.loads(self._record_path.read_bytes())
+            record: dict[str, Any] = json.loads(self.record_path.read_bytes())
             if not record:
-                return {} if time.time() - self._record_path.stat().st_mtime < _RETRY_SECONDS else None
+                return {} if time.time() - self.record_path.stat().st_mtime < _RETRY_SECONDS else None
         except (OSError, ValueError):
             return None
         return record if _stamps(record["stamps"]) == record["stamps"] else None
 
     def give_up(self) -> None:
         Path(self._compiled).unlink(missing_ok=True)
-        self._record_path.write_text("{}")
+        self.record_path.write_text("{}")
 
     def make(self) -> None:
-        self._record_path.unlink(missing_ok=True)
-        self.text.write_text(f"#include <{self.name}>\n")
+        self.record_path.unlink(missing_ok=True)
         listing = self.folder / "dependencies"
-        own = ["-fpch-instantiate-templates"] if self._is_clangs else []
-        outputs = ["-MD", "-MF", str(listing), "-MT", "header", "-o", self._compiled]
-        result = subprocess.run(
-            [self.compiler, *self.flags, *own, "-v", "-x", "c++-header", str(self.text), *outputs],
-            env={**os.environ, "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-        )
+        result = self._compile(listing, *self._instantiating())
+        if result.returncode:
+            result = self._compile(listing, [], "")
         if result.returncode:
             self.give_up()
             return
@@ -87,7 +81,30 @@ class Header:
             "included": sorted(map(bytes.decode, set(_INCLUDED.findall(text)))),
             "macros": sorted(map(bytes.decode, set(_MACRO_OF_A_PROJECT.findall(text)))),
         }
-        self._record_path.write_text(json.dumps(record))
+        self.record_path.write_text(json.dumps(record))
+
+    def _instantiating(self) -> tuple[list[str], str]:
+        """The flags and the last line with which the header's templates are instantiated only once."""
+        if self.is_clangs:
+            return ["-fpch-instantiate-templates"], ""
+        plugin = self.folder / "instantiate.so"
+        subprocess.run([self.compiler, "-shared", "-fPIC", _PLUGIN, "-o", plugin], capture_output=True)
+        return [f"-fplugin={plugin}"], "#pragma envforge instantiate\n"
+
+    def _compile(self, listing: Path, flags: list[str], last_line: str) -> subprocess.CompletedProcess[str]:
+        include = f"#include <{self.name}>\n"
+        self.text.write_text(include + last_line)
+        outputs = ["-MD", "-MF", str(listing), "-MT", "header", "-o", self._compiled]
+        result = subprocess.run(
+            [self.compiler, *self.flags, *flags, "-v", "-x", "c++-header", str(self.text), *outputs],
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+        )
+        if last_line:
+            self.text.write_text(include)  # gcc reads this where it cannot use the compiled one
+        return result
 
 
 def suits(record: dict[str, Any], own_folders: Iterable[Path], own_macros: Sequence[str]) -> bool:

@@ -5,6 +5,7 @@ SERVICE = "dev"
 WORKSPACE = "/workspace"
 HOME = "/home/dev"
 CACHE = f"{HOME}/.cache"
+BUILDS = f"{CACHE}/build"
 CA_BUNDLE = "/run/secrets/ca-bundle"
 
 ENV_PREFIX = "/opt/env"

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from envforge.host.engine_location import engine_address
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
 FULL_DISK_REMEDY = "Free some space on the engine's disk, as `envforge clean --old` does, and try again."
 OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile with no `# syntax=` line
+_PLUGINS = ("buildx", "compose")
 _BROKEN_CONNECTION = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
 
 
@@ -120,10 +122,11 @@ def _shortcomings(engine: Engine) -> list[str]:
 
 
 def missing_plugins() -> list[str]:
-    has_docker = shutil.which("docker")
-    return [
-        name for name in ("buildx", "compose") if not has_docker or docker_cli(name, "version").returncode
-    ]
+    if not shutil.which("docker"):
+        return list(_PLUGINS)
+    with ThreadPoolExecutor() as pool:
+        answers = pool.map(lambda name: docker_cli(name, "version"), _PLUGINS)
+    return [name for name, answer in zip(_PLUGINS, answers, strict=True) if answer.returncode]
 
 
 def docker_cli(*arguments: str, timeout: float | None = None) -> subprocess.CompletedProcess[str]:

@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from envforge.common.hashing import file_sha256
 from envforge.errors import HostError, InputError
 from envforge.host.settings import Settings
 from envforge.lock.framework_index import locate
@@ -71,7 +73,8 @@ def _still_fits(earlier: PipPackage, fresh: PipPackage, question: PipQuestion) -
 
 
 def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> PipPackage:
-    sha256 = entry["archive"]["hashes"]["sha256"]
+    is_remote = "://" in file.location
+    sha256 = entry["archive"]["hashes"]["sha256"] if is_remote else file_sha256(Path(file.location))
     return PipPackage(
         name=wheel.name, version=str(file.version), index=wheel.index.name, file=file.name, sha256=sha256
     )

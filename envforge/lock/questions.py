@@ -32,10 +32,13 @@ class CondaQuestion:
     """The CUDA that the image's driver is taken to run, whatever this machine has."""
     in_base: tuple[str, ...] = ()
     platform: Platform = AMD64
+    optional: tuple[str, ...] = ()
+    """Those of the requests without which a lock is not stale."""
 
     @property
     def inputs(self) -> str:
-        texts = distinct_texts(self.requests, self.constraints, self.pip_limits)
+        needed = tuple(request for request in self.requests if request.name not in self.optional)
+        texts = distinct_texts(needed, self.constraints, self.pip_limits)
         return digest(*texts, self.channels, self.glibc, *([self.cuda, self.in_base] if self.cuda else []))
 
 
@@ -75,9 +78,16 @@ class PipQuestion:
 
 
 def tools_question(plan: Plan) -> CondaQuestion:
-    requests = tuple(Request(text.split()[0], text) for text in toolchain().tools) + plan.requests.tools
+    facts = toolchain()
+    requests = tuple(Request(text.split()[0], text) for text in (*facts.tools, *facts.optional_tools))
     return CondaQuestion(
-        requests, (), ("conda-forge",), plan.glibc, shared_with_pip=False, platform=plan.project.platform
+        requests + plan.requests.tools,
+        (),
+        ("conda-forge",),
+        plan.glibc,
+        shared_with_pip=False,
+        platform=plan.project.platform,
+        optional=facts.optional_tools,
     )
 
 

@@ -20,7 +20,7 @@ from envforge.lock.faults import no_solution, shortened
 from envforge.lock.model import PipPackage
 from envforge.lock.named_indexes import explicit_indexes, without_our_project
 from envforge.lock.questions import PipQuestion
-from envforge.lock.wheels import write_stub
+from envforge.lock.wheels import metadata_of, write_stub
 from envforge.plan.wheel_facts import WheelFile
 
 # The rest of uv's variables would make the lock depend on who made it.
@@ -41,7 +41,7 @@ def run_uv(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         constraints = [request.text for request in question.constraints]
-        constraints += [f"{name} @ {_url(file)}" for name, file in files.items()]
+        constraints += [f"{name} @ {_url(file, folder)}" for name, file in files.items()]
         for provided, version in question.installed_otherwise.items():
             constraints.append(f"{provided} @ {write_stub(folder, provided, _pep440(version)).as_uri()}")
         inputs = {
@@ -83,10 +83,11 @@ def run_uv(
         return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
 
 
-def _url(file: WheelFile) -> str:
+def _url(file: WheelFile, folder: Path) -> str:
     """Given the hash, uv reads only the wheel's metadata."""
-    url = file.location if "://" in file.location else Path(file.location).as_uri()
-    return f"{url}#sha256={file.sha256}" if file.sha256 else url
+    if "://" not in file.location:
+        return metadata_of(Path(file.location), folder).as_uri()
+    return f"{file.location}#sha256={file.sha256}" if file.sha256 else file.location
 
 
 def _uv_variables(settings: Settings) -> dict[str, str]:

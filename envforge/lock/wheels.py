@@ -1,6 +1,8 @@
 """Wheel files: which of them suits the image, and where this machine has them."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -11,6 +13,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from envforge.common.platforms import Platform
 from envforge.host.settings import Settings
 
+_METADATA = re.compile(r"[^/]+\.dist-info/(METADATA|WHEEL|RECORD)")
 _LEGACY_PLATFORMS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
@@ -42,6 +45,18 @@ def wheel_rank(file: str, python: str, glibc: str, platform: Platform) -> int | 
 def local_files(settings: Settings) -> Iterator[Path]:
     for folder in settings.wheel_folders:
         yield from sorted(filter(Path.is_file, folder.glob("*")))
+
+
+def metadata_of(wheel: Path, folder: Path) -> Path:
+    """A copy with nothing else in it. uv would unpack a wheel on disk into its cache, after every build."""
+    copy = folder / wheel.name
+    try:
+        with zipfile.ZipFile(wheel) as whole, zipfile.ZipFile(copy, "w") as part:
+            for name in filter(_METADATA.fullmatch, whole.namelist()):
+                part.writestr(name, whole.read(name))
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
+        return wheel  # for uv to say what is wrong with it
+    return copy
 
 
 def write_stub(folder: Path, name: str, version: str) -> Path:

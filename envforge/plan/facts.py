@@ -101,6 +101,7 @@ class Toolchain(Section):
     apt: tuple[str, ...]
     apt_for_wheels: dict[str, tuple[str, ...]]
     tools: tuple[str, ...]
+    optional_tools: tuple[str, ...]
     runtime: tuple[str, ...]
     beside_compiler: tuple[str, ...]
     pip: tuple[str, ...]

@@ -116,7 +116,7 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
     found = [plan.framework.found.model_dump()] if plan.framework and plan.framework.found else []
     source = [identity_of(plan.source_build, lock.pins)] if plan.source_build else []
     key = digest(plan.python_minor, framework, plan.compiler.label, *cuda, *found, *source)
-    build_dir = f"{layout.CACHE}/build/{key[:8]}"
+    build_dir = f"{layout.BUILDS}/{key[:8]}"
     of_framework: Mapping[str, str] = {}
     if plan.framework:
         known = FRAMEWORKS[plan.framework.name]

@@ -1,5 +1,6 @@
 """The checks that replay launch entries: ours on our samples, and the user's on their own programs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
     exported = _exported(plan, of_defaults=True)
 
     def check(kind: str, *replays: dict[str, Any], why_skipped: str | None = None) -> Probe:
-        return _replay(f"debug:{kind}", exported, list(replays), _SECONDS, why_skipped)
+        probe = _replay(f"debug:{kind}", exported, list(replays), _SECONDS, why_skipped)
+        return replace(probe, loads_op=all(one["file"] == samples.path("run.py") for one in replays))
 
     def on(file: str, name: str, *stops: dict[str, Any]) -> dict[str, Any]:
         return {"name": name, "file": file, "stops": stops}

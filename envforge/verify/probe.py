@@ -25,6 +25,8 @@ class Probe:
     seconds: int
     python: str = layout.PYTHON
     why_skipped: str | None = None
+    loads_op: bool = False
+    """Whether it uses the op that the `extension` check compiles."""
 
     @property
     def command(self) -> list[str]:

@@ -71,6 +71,14 @@ class Sandbox:
             self._engine.require_answer()
         return Outcome(status, b"".join(chunks.copy())[-_KEPT_BYTES:].decode(errors="replace"))
 
+    def copy_to(self, other: "Sandbox", folder: str) -> None:
+        """If both are running, and this one has the folder."""
+        if self._name and other._name:
+            api = self._engine.client.api
+            with contextlib.suppress(docker.errors.NotFound):
+                archive = b"".join(api.get_archive(self._name, folder)[0])
+                api.put_archive(other._name, str(PurePosixPath(folder).parent), archive)
+
     def _status(self, execution: str) -> int:
         """Once its output has ended. If the command still runs, it is the connection that ended."""
         for _ in range(_STATUS_POLLS):

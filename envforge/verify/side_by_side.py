@@ -1,9 +1,10 @@
-"""Verifies several images at once, as far as the engine's cores and memory allow."""
+"""Verifies several images, or runs several checks, at once, as far as the engine's cores and memory allow."""
 
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +23,7 @@ class Neighbours:
     stopping: threading.Event = field(default_factory=threading.Event)
     turn: threading.Lock = field(default_factory=threading.Lock)
     """For checks that could meet: on the host's ports, in a mounted folder or on a GPU."""
+    has_spare_core: bool = False
 
 
 def workers(engine: Engine) -> int:
@@ -29,11 +31,17 @@ def workers(engine: Engine) -> int:
 
 
 def side_by_side(jobs: Sequence[Callable[[Neighbours], T]], engine: Engine, workspace: Path) -> list[T]:
-    neighbours = Neighbours()
+    neighbours = Neighbours(has_spare_core=len(jobs) == 1 and workers(engine) > 1)
+    return at_once([partial(job, neighbours) for job in jobs], neighbours, engine, workspace)
+
+
+def at_once(
+    jobs: Sequence[Callable[[], T]], neighbours: Neighbours, engine: Engine, workspace: Path
+) -> list[T]:
     if len(jobs) <= 1:
-        return [job(neighbours) for job in jobs]
+        return [job() for job in jobs]
     with ThreadPoolExecutor(workers(engine)) as pool:
-        futures = [pool.submit(job, neighbours) for job in jobs]
+        futures = [pool.submit(job) for job in jobs]
         try:
             return [future.result() for future in futures]
         except BaseException:

@@ -1,10 +1,11 @@
 """Runs a plan's checks in order, reusing a pass where nothing that it rests on has changed."""
 
 import contextlib
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,7 +30,8 @@ from envforge.verify.debug_checks import launch_probe
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox
-from envforge.verify.side_by_side import Neighbours
+from envforge.verify.side_by_side import Neighbours, at_once
+from envforge.verify.two_lanes import in_two_lanes
 from envforge.verify.verdicts import Outcome, command_verdict, probe_verdict, without_verdict
 
 # No image has this user, so each run also shows that any UID works.
@@ -50,6 +52,7 @@ class Verifier:
     reuse: bool
     neighbours: Neighbours
     _passes: dict[str, dict[str, str]] = field(init=False)
+    _recording: threading.Lock = field(default_factory=threading.Lock)
 
     def run(self) -> list[CheckResult]:
         self._passes = self.machine.state.recall("passes")
@@ -60,7 +63,12 @@ class Verifier:
 
     def _built_in_checks(self) -> list[CheckResult]:
         options = container_options(self.service, _STRANGER, offline=True)
-        return self._probe_all(probes(self.plan, self.lock, self.gpus), options, (), options)
+        checks = probes(self.plan, self.lock, self.gpus)
+        # Two containers could meet on a GPU, or in a mounted folder.
+        is_apart = not self.gpus.gpus and all(mount["ReadOnly"] for mount in options["mounts"])
+        return self._probe_all(
+            checks, options, (), options, in_two=is_apart and self.neighbours.has_spare_core
+        )
 
     def _launch_checks(self) -> list[CheckResult]:
         checks = [launch_probe(self.plan, launch, self.gpus) for launch in self.plan.launches]
@@ -72,20 +80,33 @@ class Verifier:
         )
 
     def _probe_all(
-        self, checks: list[Probe], options: dict[str, Any], files: Iterable[tuple[Path, str]], inputs: object
+        self,
+        checks: list[Probe],
+        options: dict[str, Any],
+        files: Iterable[tuple[Path, str]],
+        inputs: object,
+        *,
+        in_two: bool = False,
     ) -> list[CheckResult]:
-        """They share a container, so that an extension is compiled once."""
+        """They share their containers, so that an extension is compiled once."""
         code = [(target, file_sha256(path)) for path, target in probe_files() if path.is_file()]
-        with self._sandbox(
-            options, [*probe_files(), *files], sum(probe.seconds for probe in checks)
-        ) as sandbox:
-            return [
-                self._skipped(probe.id, probe.why_skipped)
-                or self._check(
-                    probe.id, probe.command, probe.seconds, sandbox, inputs and (inputs, code), probe_verdict
+        seconds = sum(probe.seconds for probe in checks)
+        new_sandbox = partial(self._sandbox, options, [*probe_files(), *files], seconds)
+
+        def run(probe: Probe, sandbox: Sandbox) -> CheckResult:
+            return self._skipped(probe.id, probe.why_skipped) or self._check(
+                probe.id, probe.command, probe.seconds, sandbox, inputs and (inputs, code), probe_verdict
+            )
+
+        with new_sandbox() as first:
+            if not in_two:
+                return [run(probe, first) for probe in checks]
+            with new_sandbox() as second:
+                workspace = self.plan.project.workspace
+                together = partial(
+                    at_once, neighbours=self.neighbours, engine=self.engine, workspace=workspace
                 )
-                for probe in checks
-            ]
+                return in_two_lanes(checks, (first, second), run, together)
 
     def _user_test(self, test: UserTest) -> CheckResult:
         id = f"test:{test.name}"
@@ -165,8 +186,9 @@ class Verifier:
         )
         detail, elapsed = redacted(detail), round(time.monotonic() - started, 1)
         self.progress.finish(step, "passed" if passed else "failed")
-        self._passes[id] = {"key": key, "detail": detail} if passed else {}
-        self.machine.state.remember("passes", self._passes)
+        with self._recording:
+            self._passes[id] = {"key": key, "detail": detail} if passed else {}
+            self.machine.state.remember("passes", self._passes)
         if passed:
             return CheckResult(id, "passed", detail, elapsed)
         return CheckResult(id, "failed", detail, elapsed, output=redacted(without_verdict(outcome.output)))

@@ -46,6 +46,7 @@ def test_an_edit_is_compiled_with_the_header_and_gdb_shows_its_tensor(workspace,
         listings.add(envforge("run", "--", "sh", "-c", HEADERS).ok().out)
     (listing,) = listings
     assert len(listing.splitlines()) == 1  # made once, and not given up on
+    envforge("run", "--", "sh", "-c", "grep -rq 'mold [0-9]' --include='op*.so' $BUILD_DIR").ok()
 
     write("op.cc", source.replace("+ 1", "+ 4"))
     started = time.monotonic()

@@ -6,7 +6,7 @@ from support.cli import envforge
 # The header notes the file that the compiler was started on, which tells whether it was precompiled.
 PRELUDE = r"""
 mkdir -p /opt/env/include/torch /tmp/p/include; cd /tmp/p
-framework() { printf '#pragma once\n#include <cstdio>\n#include <value.h>\n%s\n' \
+framework() { printf '%s\n' '#pragma once' '#include <cstdio>' '#include <value.h>' \
     'inline const char* start() { return __BASE_FILE__; }' "$@" >/opt/env/include/torch/extension.h; }
 framework
 printf '#ifndef VALUE\n#define VALUE 1\n#endif\nconstexpr int value = VALUE;\n' >/opt/env/include/value.h
@@ -17,6 +17,10 @@ show() {
     ./op | sed 's# op.cpp# plain#; s# /.*precompiled.h# precompiled#'
 }
 headers() { find ~/.cache/envforge-headers-* -name '*.[gp]ch' | wc -l; }
+link() {
+    echo 'int seven() { return 7; }' >lib.cpp; $CXX -fPIC -c lib.cpp; $CXX lib.o -shared "$@" -o lib.so
+    grep -q 'mold [0-9]' lib.so && echo mold || echo usual
+}
 rm -rf ~/.cache/envforge-headers-* ~/.cache/ccache
 """
 CASES = {
@@ -83,6 +87,44 @@ CASES = {
         "show; show; ccache --print-stats | grep ^preprocessed_cache_hit | cut -f2",
         ["1 precompiled", "1 precompiled", "1"],
     ),
+    "an edit to one of the project's headers is noticed": (
+        "touch include/own.h; program '#include <torch/extension.h>' '#include <own.h>'; show\n"
+        "echo '#define value 2' >include/own.h; show",
+        ["1 precompiled", "2 precompiled"],
+    ),
+    "the user's own preprocessing has the header's text": (
+        "show; $CXX -isystem /opt/env/include -E op.cpp | grep -c 'int value'",
+        ["1 precompiled", "1"],
+    ),
+    "the header's templates are not instantiated again": (
+        "framework 'struct S { [[deprecated]] int f(); };' 'template <class T> int g(T t) { return t.f(); }' "
+        "'inline int h() { return g(S{}); }'\n"
+        "warnings() { show -Wsystem-headers 2>&1 | grep -Ec 'warning.*f.* is deprec' || :; }\n"
+        "export CCACHE_DISABLE=1; ENVFORGE_FAST_COMPILE=0 warnings; warnings",
+        ["1", "0"],
+    ),
+    "a template of the header's needs a type of the project's": (
+        "framework 'struct Late;' 'template <class T> int g() { return sizeof(T); }' "
+        "'inline int h() { return g<Late>(); }'\n"
+        "program '#include <torch/extension.h>' 'struct Late { char a[3]; };' '#define value h()'; show",
+        ["3 precompiled"],
+    ),
+    "a library is linked by mold, and needs and gives the same": (
+        "facts() { readelf -d lib.so | grep -E 'NEEDED|PATH'; nm -D lib.so | grep -o ' T .*seven.*'; }\n"
+        "flags='-B /opt/env/compiler_compat -L/opt/env/lib -lz -lm -Wl,-rpath,/a'\n"
+        "touch /opt/env/lib/libz.a; ln -sf libz.so.1 /opt/env/lib/libz.so\n"
+        "ENVFORGE_FAST_COMPILE=0 link $flags; facts >usual; link $flags; facts | diff usual -",
+        ["usual", "mold"],
+    ),
+    "an archive, a script or a choice of linker keeps the usual one": (
+        "link; ar rc libown.a lib.o; link libown.a; link -L. -lown; link -fuse-ld=bfd\n"
+        "echo '{ global: *; };' >map; link -Wl,--version-script=map",
+        ["mold", "usual", "usual", "usual", "usual"],
+    ),
+    "a failed link is the usual linker's": (
+        "link; $CXX lib.o lib.o -shared -o lib.so 2>log || grep -c 'multiple definition' log",
+        ["mold", "1"],
+    ),
 }
 
 
@@ -100,6 +142,15 @@ def test_the_result_is_that_of_a_plain_compile(folder, case):
     script, expected = CASES[case]
     result = envforge("run", folder, "--", "bash", "-eo", "pipefail", "-c", PRELUDE + script).ok()
     assert (result.out.splitlines(), result.err) == (expected, "")
+
+
+@pytest.mark.slow
+def test_a_lock_without_the_fast_linker_is_fresh_and_its_image_links(plain, tmp_path):
+    lock = plain.variant(tmp_path, "") / "envforge.lock"
+    lines = lock.read_text().splitlines(keepends=True)
+    lock.write_text("".join(line for line in lines if "{name: mold," not in line))
+    envforge("build", tmp_path, "--no-verify", "--locked").ok()
+    assert envforge("run", tmp_path, "--", "bash", "-ec", PRELUDE + "link").ok().out == "usual\n"
 
 
 def test_the_spec_can_ask_for_the_bare_compiler(plain, tmp_path):

@@ -12,7 +12,7 @@ MACHINES = {"linux/amd64": ("linux-64", "x86_64"), "linux/arm64": ("linux-aarch6
 CONDA = {
     "python": ("3.11.9", "3.12.1"),
     **dict.fromkeys(("gcc", "gxx"), ("13.1", "14.1")),
-    **dict.fromkeys(("conda", "gdb", "ninja", "cmake", "ccache", "git", "make"), ("1",)),
+    **dict.fromkeys(("conda", "gdb", "ninja", "cmake", "ccache", "git", "make", "mold"), ("1",)),
     **dict.fromkeys(("libstdcxx", "libgomp", "binutils"), ("1",)),
 }
 

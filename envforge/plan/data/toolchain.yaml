@@ -55,6 +55,8 @@ apt_for_wheels:
   opencv-contrib-python: *opencv
 # conda packages in the tools' own prefix.
 tools: [python 3.12.*, conda, gdb, ninja, cmake, ccache, git, make]
+# These too; but a lock that lacks them is not stale, and its image does without.
+optional_tools: [mold]
 # conda packages beside every Python, and beside a conda-forge compiler.
 runtime: [libstdcxx, libgomp]
 beside_compiler: [binutils, 'sysroot_{subdir} 2.28.*']
