@@ -12,8 +12,10 @@ _AS_CONDAS = "-Wl,--disable-new-dtags"
 _OF_THE_C_LIBRARY = ("c", "m", "dl", "rt", "pthread")
 _WITH_VALUE = re.compile(r"(-[BDILlo]|-isystem)(.*)", re.DOTALL)
 _HARMLESS = re.compile(
-    r"[^-@].*\.(o|so(\.\d+)*)|-(shared|pthread|fPIC|fopenmp|O\w?|g\d?|std=.+|W(?!l,).+)"
-    r"|-Wl,(-rpath(-link)?[,=][^,]+|-R[^,]+|-soname,[^,]+|--(enable|disable)-new-dtags|--allow-shlib-undefined)"
+    r"[^-@].*\.(o|so(\.\d+)*)|-(shared|pthread|O\w?|g\d?|std=.+|W(?!l,).+)"
+    r"|-f(PIC|openmp|wrapv|no-[\w-]+|\w+-prefix-map=.*)"
+    r"|-Wl,((-rpath(-link)?[,=]|-R|-soname,)[^,]+)"
+    r"|-Wl,--((en|dis)able-new-dtags|(no-)?as-needed|allow-shlib-undefined)"
 )
 
 

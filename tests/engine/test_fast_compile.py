@@ -97,9 +97,9 @@ CASES = {
         ["1 precompiled", "1"],
     ),
     "the header's templates are not instantiated again": (
-        "framework 'struct S { [[deprecated]] int f(); };' 'template <class T> int g(T t) { return t.f(); }' "
-        "'inline int h() { return g(S{}); }'\n"
-        "warnings() { show -Wsystem-headers 2>&1 | grep -Ec 'warning.*f.* is deprec' || :; }\n"
+        "framework 'template <class T> int g(T t) { return t / 0; }' "
+        "'inline int h() { return g(char{}); }'\n"
+        "warnings() { show -Wsystem-headers 2>&1 | grep -c 'warning.*by zero' || :; }\n"
         "export CCACHE_DISABLE=1; ENVFORGE_FAST_COMPILE=0 warnings; warnings",
         ["1", "0"],
     ),
