@@ -46,9 +46,12 @@ def _cost(folder: Path, *arguments: str) -> tuple[float, float]:
     """Seconds, and the largest process's megabytes."""
     (folder / "wheels").mkdir(exist_ok=True)
     env, started = {**os.environ, "ENVFORGE_WHEEL_FOLDERS": str(folder / "wheels")}, time.monotonic()
-    with subprocess.Popen([*ENVFORGE, *arguments], cwd=folder, env=env, stdout=subprocess.DEVNULL) as process:
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen([*ENVFORGE, *arguments], cwd=folder, env=env, stdout=log, stderr=log) as process,
+    ):
         _, status, usage = os.wait4(process.pid, 0)
-    require(status == 0, f"`{arguments[0]}` failed in {folder}")
+    require(status == 0, f"`{arguments[0]}` failed: {(folder / 'log').read_text()}")
     return time.monotonic() - started, usage.ru_maxrss / 1024
 
 

@@ -19,6 +19,8 @@ _SECONDS = 900
 # For the replay to say where it had got to, before the container is taken down.
 _SPARE_SECONDS = 30
 _TENSOR = "shape=[3], dtype=int64, device=cpu, [1, 2, 3]"
+_Exported = dict[str, dict[str, Any]]
+"""The configurations, compounds and tasks, each by name."""
 
 
 def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
@@ -69,7 +71,26 @@ def cpp_sample(plan: Plan) -> dict[str, Any]:
     return {"exported": _exported(plan, of_defaults=True), "name": defaults.GDB_ON_CPP, "file": file}
 
 
-def launch_probe(plan: Plan, launch: Launch, gpus: ContainerGpus) -> Probe:
+def launch_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
+    exported = _exported(plan, of_defaults=False) if plan.launches else {}
+    return [_launch_probe(plan, launch, _needed_by(launch.name, exported), gpus) for launch in plan.launches]
+
+
+def _needed_by(name: str, exported: _Exported) -> _Exported:
+    """That entry, its halves and their tasks. All of them together could be too long for a command."""
+    needed: _Exported = {kind: {} for kind in exported}
+    waiting = [name]
+    for wanted in waiting:
+        for kind, members in exported.items():
+            if wanted in members and wanted not in needed[kind]:
+                member = needed[kind][wanted] = members[wanted]
+                waiting += [
+                    str(one) for one in (*member.get("configurations", ()), member.get("preLaunchTask"))
+                ]
+    return needed
+
+
+def _launch_probe(plan: Plan, launch: Launch, exported: _Exported, gpus: ContainerGpus) -> Probe:
     """An entry that attaches has no program of its own, so it is tried on our sample."""
     stops = [
         {"file": editor_text(place.file), "line": place.line, "is_python": place.is_python}
@@ -87,7 +108,7 @@ def launch_probe(plan: Plan, launch: Launch, gpus: ContainerGpus) -> Probe:
     }
     if launch.kind == "attach":
         replay = _Samples(plan).attach(launch.name, launch.debugger)
-    exported, why = _exported(plan, of_defaults=False), too_few_gpus(launch.gpus, gpus)
+    why = too_few_gpus(launch.gpus, gpus)
     return _replay(f"launch:{launch.name}", exported, [replay], launch.timeout, why)
 
 
@@ -96,7 +117,7 @@ def _replay(id: str, exported: object, replays: list[Any], seconds: int, why_ski
     return Probe(id, "replay.py", expected, seconds + _SPARE_SECONDS, layout.TOOLS_PYTHON, why_skipped)
 
 
-def _exported(plan: Plan, *, of_defaults: bool) -> dict[str, dict[str, Any]]:
+def _exported(plan: Plan, *, of_defaults: bool) -> _Exported:
     """From the files that the editor reads. Beside a spec's own entries, the defaults are not in them."""
     launches = defaults.default_launches(plan.python_framework, plan.cuda) if of_defaults else plan.launches
     is_exported = not (of_defaults and plan.launches)

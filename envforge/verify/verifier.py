@@ -26,7 +26,7 @@ from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.spec.model import UserTest
 from envforge.verify.built_in import probes
-from envforge.verify.debug_checks import launch_probe
+from envforge.verify.debug_checks import launch_probes
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox
@@ -71,7 +71,7 @@ class Verifier:
         )
 
     def _launch_checks(self) -> list[CheckResult]:
-        checks = [launch_probe(self.plan, launch, self.gpus) for launch in self.plan.launches]
+        checks = launch_probes(self.plan, self.gpus)
         options = container_options(self.service, self.machine.user, offline=False)
         return (
             self._probe_all(checks, options, self._workspace_copy(), self._user_inputs(options))

@@ -13,7 +13,7 @@ from support.editor import Editor
 from envforge.api import Progress
 from envforge.host.gpus import ContainerGpus
 from envforge.pipeline.loading import load
-from envforge.verify.debug_checks import launch_probe
+from envforge.verify.debug_checks import launch_probes
 from envforge.verify.probe import probe_files
 
 ENTRY = {
@@ -39,7 +39,7 @@ def replay(editor, workspace):
     for source, target in probe_files():
         if source.is_file():
             write(workspace / target.lstrip("/"), source.read_bytes())
-    python, script, expected = launch_probe(plan, plan.launches[0], ContainerGpus(())).command
+    python, script, expected = launch_probes(plan, ContainerGpus(()))[0].command
     return editor.run(python, script.lstrip("/"), expected).ok().out
 
 

@@ -2,15 +2,20 @@
 
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import snapshot, write
 
+from envforge.common.progress import SILENT
+from envforge.host.gpus import ContainerGpus
+from envforge.pipeline.loading import load
 from envforge.plan.launch.defaults import GDB_ON_PYTHON
 from envforge.render.vscode import jsonc
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SharedFile
+from envforge.verify.debug_checks import launch_probes
 
 LAUNCH, SETTINGS, TASKS = (Path(".vscode", name) for name in ("launch.json", "settings.json", "tasks.json"))
 
@@ -94,17 +99,41 @@ _JSON = st.recursive(
 _INDENTS = st.sampled_from([None, 2, "\t"])
 
 
-@given(st.none() | st.lists(_JSON, max_size=3), _JSON, _INDENTS)
-def test_adding_an_entry_changes_nothing_else(workspace, entries, other, indent):
+_OURS = st.lists(st.sampled_from(["a", "b", "c"]), min_size=1, unique=True)
+
+
+@given(st.none() | st.lists(_JSON, max_size=3), _JSON, _OURS, _INDENTS)
+def test_adding_and_replacing_entries_changes_nothing_else(workspace, entries, other, ours, indent):
     before = {**({} if entries is None else {"configurations": entries}), "other": other}
     file = SharedFile(write(LAUNCH, json.dumps(before, indent=indent)))
-    file.put(CONFIGURATIONS, "our entry", {"name": "our entry"})
-    assert json.loads(file.text) == {**before, "configurations": [*(entries or []), {"name": "our entry"}]}
+    for more in ({}, {"args": ["x"]}):
+        values = {name: {"name": name, **more} for name in ours}
+        file.put(CONFIGURATIONS, values)
+        assert json.loads(file.text) == {**before, "configurations": [*(entries or []), *values.values()]}
 
 
-@given(st.lists(_JSON, max_size=2), st.lists(_JSON, max_size=2), _INDENTS)
-def test_removing_an_entry_changes_nothing_else(workspace, earlier, later, indent):
-    before = {"configurations": [*earlier, {"name": "our entry"}, *later]}
-    file = SharedFile(write(LAUNCH, json.dumps(before, indent=indent)))
-    file.remove(CONFIGURATIONS, "our entry")
-    assert json.loads(file.text) == {"configurations": [*earlier, *later]}
+@given(st.lists(_JSON, max_size=3), _OURS, st.randoms(use_true_random=False), _INDENTS)
+def test_removing_entries_changes_nothing_else(workspace, theirs, ours, random, indent):
+    entries = list(theirs)
+    for name in ours:
+        entries.insert(random.randint(0, len(entries)), {"name": name})
+    file = SharedFile(write(LAUNCH, json.dumps({"configurations": entries}, indent=indent)))
+    file.remove(CONFIGURATIONS, ours)
+    assert json.loads(file.text) == {"configurations": theirs}
+
+
+def test_many_entries_take_no_more_readings_than_two_and_each_check_gets_only_its_own(rendered, monkeypatch):
+    def readings(count):
+        entries = [{"name": f"entry {n}", "program": "a.py", "debugger": "mixed"} for n in range(count)]
+        parse = Mock(wraps=jsonc.parse)
+        with monkeypatch.context() as patch:
+            patch.setattr(jsonc, "parse", parse)
+            rendered(f"python: 3.11\nlaunch: {json.dumps(entries)}").ok()
+            (plan,) = load(Path("envforge.yaml"), (), SILENT).chosen
+            last = launch_probes(plan, ContainerGpus(()))[-1].expected["exported"]
+        assert (list(last["compounds"]), len(last["configurations"])) == ([f"entry {count - 1}"], 2)
+        return parse.call_count
+
+    write("a.py", "pass")
+    few = readings(2)
+    assert readings(100) <= few

@@ -69,14 +69,14 @@ def _merge_slot(file: SharedFile, slot: Slot, ours: dict[str, Any], before: dict
         for name, member in current.items()
         if digest(member.data()) == before.get(name) and not file.has_comment_in(member)
     }
-    for name in untouched - ours.keys():
-        file.remove(slot, name)
-    replaced = []
+    file.remove(slot, untouched - ours.keys())
+    replaced, changed = [], {}
     for name, value in ours.items():
         is_theirs = name in current and name not in untouched
         # A setting has no other name to go under, so the user's value stands.
         if name in current and (current[name].data() == value or (is_theirs and not slot.named_by)):
             continue
         replaced += [name] if is_theirs else []
-        file.put(slot, name, value)
+        changed[name] = value
+    file.put(slot, changed)
     return replaced

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,21 +70,33 @@ class SharedFile:
     def has_comment_in(self, member: jsonc.Value) -> bool:
         return jsonc.has_comment(self.text[member.start : member.end])
 
-    def put(self, slot: Slot, name: str, value: Any) -> None:
-        text = json.dumps(value, indent=self._indent(), ensure_ascii=not self._encoding.startswith("utf"))
-        if found := self.members(slot).get(name):
-            self._replace(found.start, found.end, text.replace("\n", f"\n{self._margin(found.start)}"))
+    def put(self, slot: Slot, values: dict[str, Any]) -> None:
+        """All at once, and from the end, so that the file is read once however many there are."""
+        indent, is_narrow = self._indent(), not self._encoding.startswith("utf")
+        texts = {
+            name: json.dumps(value, indent=indent, ensure_ascii=is_narrow) for name, value in values.items()
+        }
+        found = self.members(slot)
+        for name in sorted(texts.keys() & found.keys(), key=lambda name: -found[name].start):
+            start, end = found[name].start, found[name].end
+            self._replace(start, end, texts.pop(name).replace("\n", f"\n{self._margin(start)}"))
+        if not texts:
             return
         if self._parent(slot) is None:
             self._append(self._root(), f"{json.dumps(slot.key)}: {'[]' if slot.named_by else '{}'}")
         parent = self._parent(slot)
         assert parent
-        self._append(parent, text if slot.named_by else f"{json.dumps(name)}: {text}")
+        members = (text if slot.named_by else f"{json.dumps(name)}: {text}" for name, text in texts.items())
+        self._append(parent, ",\n".join(members))
 
-    def remove(self, slot: Slot, name: str) -> None:
+    def remove(self, slot: Slot, names: Iterable[str]) -> None:
+        found, parent = self.members(slot), self._parent(slot)
+        for member in sorted((found[name] for name in names), key=lambda member: -member.start):
+            assert parent
+            self._remove(member, parent)
+
+    def _remove(self, member: jsonc.Value, parent: jsonc.Value) -> None:
         """With one comma, and the lines that only it was on. Comments around it stay."""
-        member, parent = self.members(slot)[name], self._parent(slot)
-        assert parent
         mark = jsonc.next_mark(self.text, member.end)
         has_comma = self.text[mark] == ","
         if has_comma:
