@@ -97,9 +97,10 @@ CASES = {
         ["1 precompiled", "1"],
     ),
     "the header's templates are not instantiated again": (
-        "framework 'template <class T> int g(T t) { return t / 0; }' "
-        "'inline int h() { return g(char{}); }'\n"
-        "warnings() { show -Wsystem-headers 2>&1 | grep -c 'warning.*by zero' || :; }\n"
+        "framework 'struct S { [[deprecated]] int f(); };' "
+        "'template <class T> int g(T t) { return t.f() / 0; }' "
+        "'inline int h() { return g(S{}); }'\n"
+        "warnings() { show -Wsystem-headers 2>&1 | grep -Ecm1 'warning.*(by zero|S::f)' || :; }\n"
         "export CCACHE_DISABLE=1; ENVFORGE_FAST_COMPILE=0 warnings; warnings",
         ["1", "0"],
     ),
