@@ -21,6 +21,7 @@ def rebuild(recipe: Recipe) -> None:
     work.mkdir(parents=True, exist_ok=True)
     current = work / json.loads((recipe.home / "installed.json").read_bytes())["id"]
     os.environ["CCACHE_REMOTE_STORAGE"] = f"file:{recipe.home}/ccache|read-only"
+    os.environ.pop("CCACHE_PREFIX_CPP", None)  # the image's objects go by the whole text
     with (work / "rebuilding").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not current.exists():  # another image's objects may be of another build type

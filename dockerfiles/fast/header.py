@@ -1,5 +1,6 @@
 """One precompiled header, and the record of what it was made from."""
 
+import contextlib
 import json
 import os
 import re
@@ -62,6 +63,9 @@ class Header:
 
     def make(self) -> None:
         self.record_path.unlink(missing_ok=True)
+        # To the terminal alone: ninja would hold standard error back, and ccache would repeat it.
+        with contextlib.suppress(OSError), Path("/dev/tty").open("w") as terminal:
+            print(f"envforge: precompiling {self.name}, once, so that edits compile faster", file=terminal)
         listing = self.folder / "dependencies"
         result = self._compile(listing, *self._instantiating())
         if result.returncode:

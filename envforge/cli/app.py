@@ -24,6 +24,7 @@ app = typer.Typer(
     cls=_Commands,
     epilog=epilog(""),
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )

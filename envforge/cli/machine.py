@@ -21,7 +21,7 @@ def doctor(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Diagnose this machine, or the libraries that an existing environment loads."""
+    """Diagnose this machine, or an existing environment's libraries."""
     from envforge.doctor import findings
     from envforge.doctor.environment import examine_environment
     from envforge.doctor.machine import examine_machine

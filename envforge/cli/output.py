@@ -66,7 +66,8 @@ class PlainProgress(Progress):
         self._print(f"{step}: {outcome}{took}", "red" if outcome == "failed" else "dim")
 
     def _print(self, line: str, style: str) -> None:
-        print(printable(line), file=sys.stderr, flush=True)
+        # In one piece, since another thread may print too.
+        print(f"{printable(line)}\n", end="", file=sys.stderr, flush=True)
 
 
 class LiveProgress(PlainProgress):

@@ -23,10 +23,12 @@ def debug(
     words: Annotated[
         list[str], typer.Argument(metavar="[SPEC] NAME", help="A launch entry's name, or a file.")
     ],
-    pid: Annotated[int | None, typer.Option(min=1, help="For an entry that attaches: the process.")] = None,
+    pid: Annotated[
+        int | None, typer.Option(min=1, metavar="PID", help="For an entry that attaches: the process.")
+    ] = None,
     only: Only = None,
 ) -> None:
-    """Run a launch entry under the terminal's gdb."""
+    """Run a launch entry, or a file, under the terminal's gdb."""
     if len(words) > 2:
         raise InputError("`debug` takes a spec and one name", "Put a name that has spaces in quotes.")
     spec = Path(words[0]) if len(words) > 1 else _nearest(DEFAULT_SPEC)

@@ -30,7 +30,7 @@ def init(
         FrameworkName, typer.Option(help="The framework to start with.")
     ] = FrameworkName.torch,
 ) -> None:
-    """Write a starter spec, and offer to import the files that are beside it."""
+    """Write a starter spec, and offer to import the files beside it."""
     from envforge.importing.kinds import importable_files
 
     path = new_spec_path(spec)

@@ -47,7 +47,7 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
     listed = read_listed(project, extensions)
     with _as_impossible():
         framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
-    user = collect_packages(listed, framework, has_cuda=project.spec.cuda is not None)
+    user = collect_packages(listed, framework, project.spec.python, has_cuda=project.spec.cuda is not None)
     framework = framework and with_companions(project, framework, user.companions)
     with _as_impossible():
         python = choose_python(project, listed.python, framework, held)

@@ -114,6 +114,16 @@ def test_edits_take_effect_with_the_rebuild_task_and_leave_the_lock_and_the_work
     for task in json.loads((folder / ".vscode/tasks.json").read_text())["tasks"]:
         project.run(task["command"], *task["args"]).ok()
     assert project.run(*answers).ok().out == "100 2 7\n"
+    in_place = (
+        'cd "my ops"; python -B setup.py -q build_ext -i -b /tmp/b -t /tmp/t; python -Bc "import my_ops"'
+    )
+    assert (
+        "is newer than the build in use. Run `envforge-rebuild`"
+        in project.run("sh", "-ec", in_place).ok().err
+    )
+    project.run("envforge-rebuild", "my-ops").ok()
+    assert project.run(*answers).ok().err.count("newer") == 0
+    next(folder.glob("my ops/my_ops/_C*.so")).unlink()
     write(folder / "bare/op.cpp", "not C++")
     assert project.run("envforge-rebuild", "bare").status == 1
     assert project.run(*answers).ok().out == "100 2 7\n"

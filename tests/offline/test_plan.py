@@ -164,6 +164,13 @@ def test_a_requirements_file_is_read_as_pip_reads_it_but_the_spec_wins(workspace
     assert "requirements.txt:2:1: `torch==2.0.1+cu118` gives way to what the spec chooses" in plan.notes
 
 
+def test_lines_that_agree_with_the_spec_get_no_note(workspace):
+    write("requirements.txt", "torch==2.6.0")
+    write("environment.yml", "dependencies: [python=3.11]")
+    plan = plan_of("python: 3.11\ntorch: 2.6.0\npackages: {files: [requirements.txt, environment.yml]}")
+    assert [note for note in plan.notes if "gives way" in note] == []
+
+
 def test_an_environment_file_keeps_to_conda_forge(workspace):
     write(
         "environment.yml",

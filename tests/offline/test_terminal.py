@@ -26,6 +26,10 @@ def test_help_ends_with_examples_that_the_command_accepts(cli, name):
         COMMANDS[name].make_context(name, arguments)
 
 
+def test_the_list_of_commands_cuts_no_summary_short(cli):
+    assert "...\n" not in cli("-h").ok().out.partition("Commands:")[2]
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [("bu", "build"), ("build --no-v", "--no-verify"), ("build --only py3.1", "py3.10 py3.11")],

@@ -94,6 +94,11 @@ def with_extensions(draft: Draft, found: Findings, remarks: Remarks) -> Draft:
             remarks.left_out(package.place, f"`{package.text}`, since the spec has `{present[new.name]}`")
             continue
         remarks.took(package.place, f"`{package.text}` under `extensions`, to be compiled in the image")
+        if package.is_folder:
+            advice = (
+                "`build_type: debug` lets gdb stop on every line, and `envforge-rebuild` compiles your edits"
+            )
+            remarks.guessed(package.place, f"that `{package.text}` is optimised; {advice}")
         draft = draft if new.name in present else draft.with_value(["extensions"], [package.text])
     return draft
 

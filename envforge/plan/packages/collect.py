@@ -29,10 +29,13 @@ class UserPackages:
     """Companions of the framework that were listed as ordinary packages."""
 
 
-def collect_packages(listed: Listed, framework: FrameworkPlan | None, *, has_cuda: bool) -> UserPackages:
+def collect_packages(
+    listed: Listed, framework: FrameworkPlan | None, python: str | None, *, has_cuda: bool
+) -> UserPackages:
     own, from_files = listed.own, listed.from_files
     companions = companion_names(framework) if framework else ()
-    reserved = {"python", *(FRAMEWORKS[framework.name].aliases if framework else ())}
+    aliases = FRAMEWORKS[framework.name].aliases if framework else ()
+    reserved = {"python", *aliases}
     everything = own.conda + own.pip + from_files.conda + from_files.pip
     names = {request.name for request in everything + from_files.pip_constraints} if has_cuda else set()
     reserved |= set(filter(_CUDA.fullmatch, names))
@@ -49,9 +52,17 @@ def collect_packages(listed: Listed, framework: FrameworkPlan | None, *, has_cud
         _refuse_unplanned_framework(request, framework)
 
     pinned_in_spec = {request.name for request in own.conda + own.pip if request.unpinned}
-    if listed.python:  # the line that chose the Python version does not give way
-        kept = tuple(request for request in from_files.conda if request.place != listed.python.place)
-        from_files = replace(from_files, conda=kept)
+    chosen = {"python": python, **dict.fromkeys(aliases, framework.version if framework else None)}
+
+    def differs(request: Request) -> bool:
+        """Neither the line that chose the Python version gives way, nor one that says what the spec says."""
+        version = re.sub(r"^[\w-]+[ =]*|\.\*$", "", request.text)
+        return version != chosen.get(request.name) and not (
+            listed.python and request.place == listed.python.place
+        )
+
+    conda, pip = (tuple(filter(differs, group)) for group in (from_files.conda, from_files.pip))
+    from_files = replace(from_files, conda=conda, pip=pip)
     requests = _giving_way(own, set(companions), set()) + _giving_way(
         from_files, {*reserved, *from_wheels, *companions, *_BUILD_SELECTORS, *_COMPILERS}, pinned_in_spec
     )
