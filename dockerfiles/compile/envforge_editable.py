@@ -3,7 +3,6 @@
 It comes before sys.path, where the workspace may offer the same package without its compiled files.
 """
 
-
 # ruff: noqa: PTH110, PTH120, PTH204 - pathlib would slow every start of Python
 
 from __future__ import annotations
