@@ -27,7 +27,7 @@ fi
 verified=$(sed -e '/^services: {}$/d' -e 's/^#| //' compose.image.yaml 2>/dev/null || true)
 image=$(printf '%s\n' "$verified" | sed -n 's/^    image: //p')
 fits() {
-    [ "$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$1" 2>/dev/null)" = 461aa2b7f61f ]
+    [ "$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$1" 2>/dev/null)" = 3305344a320b ]
 }
 if fits "$image"; then
     printf '%s\n' "$verified" >"$draft"

@@ -54,7 +54,7 @@ def compile_or_restore(batch: list[str]) -> None:
             targets[number].parent.mkdir(exist_ok=True)
             targets[number].unlink(missing_ok=True)
             targets[number].write_bytes(content)
-            targets[number].chmod(sources[number].stat().st_mode & 0o644)
+            targets[number].chmod(sources[number].stat().st_mode & 0o644 | 0o200)
     except (OSError, EOFError, ValueError):
         compile_all(sources)
         if os.path.ismount(_CACHE.parent):

@@ -15,7 +15,7 @@ _SITE = os.path.dirname(__file__)
 
 
 class _Finder:
-    def __init__(self, rebuilt: str, packages: list[str], libraries: list[str], project: str) -> None:
+    def __init__(self, rebuilt: str, packages: list[str], libraries: tuple[str, ...], project: str) -> None:
         self._folders = [rebuilt, _SITE]
         self._packages = packages
         self._libraries = libraries
@@ -32,11 +32,9 @@ class _Finder:
         up = "../.." if is_package else ".."
         # A package's Python files are links to its source.
         used, source = (os.path.normpath(f"{path}/{up}") for path in (origin, os.path.realpath(origin)))
-        for library in self._libraries:
+        for library in (path for path in self._libraries if path.replace("/", ".").startswith(f"{name}.")):
             in_place = f"{self._project if source == used else source}/{library}"
-            if library.replace("/", ".").startswith(f"{name}.") and _time(in_place) > _time(
-                f"{used}/{library}"
-            ):
+            if _time(in_place) > _time(f"{used}/{library}"):
                 remedy = "Run `envforge-rebuild` to take in your edits."
                 print(f"envforge: {in_place} is newer than the build in use. {remedy}", file=sys.stderr)
 
@@ -45,7 +43,7 @@ def _time(path: str) -> float:
     return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
-def prefer(rebuilt: str, packages: list[str], libraries: list[str], project: str) -> None:
+def prefer(rebuilt: str, packages: list[str], libraries: tuple[str, ...] = (), project: str = "") -> None:
     sys.meta_path.insert(0, _Finder(rebuilt, packages, libraries, project))
     if os.access(rebuilt, os.F_OK):
         sys.path.append(rebuilt)  # for a package that is newer than the image

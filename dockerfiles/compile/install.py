@@ -72,7 +72,7 @@ def _module_of(library: PurePosixPath) -> str | None:
 
 def _add_import_hook(recipe: Recipe, files: list[PurePosixPath], id: object) -> None:
     shutil.copy(_HERE / "envforge_editable.py", _SITE)
-    libraries = [str(file) for file in files if is_library(file)]
+    libraries = tuple(str(file) for file in files if is_library(file))
     arguments = (f"{work_folder(recipe)}/{id}", top_names(files), libraries, str(recipe.project))
     hook = f"import envforge_editable; envforge_editable.prefer{arguments!r}\n"
     (_SITE / f"envforge-editable-{recipe.name}.pth").write_text(hook)

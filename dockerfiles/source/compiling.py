@@ -16,14 +16,14 @@ from variables import expanded
 # The image has these for what is built against the framework. torch would hand the first to CMake.
 _NOT_FOR_THE_FRAMEWORK = ("BUILD_DIR", "Torch_DIR", "PIP_CONSTRAINT")
 # nvcc preprocesses for one architecture, so by that text ccache would miss an edit to the rest of a file.
-_CCACHE_BY_FILES = "env;-u;CCACHE_NODIRECT;CCACHE_DEPEND=1;ccache"
+CCACHE_BY_FILES = "env;-u;CCACHE_NODIRECT;CCACHE_DEPEND=1;ccache"
 
 
 def build_variables(recipe: Recipe) -> dict[str, str]:
     variables = {
         **{name: value for name, value in os.environ.items() if name not in _NOT_FOR_THE_FRAMEWORK},
         **{f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX")},
-        "CMAKE_CUDA_COMPILER_LAUNCHER": _CCACHE_BY_FILES,
+        "CMAKE_CUDA_COMPILER_LAUNCHER": CCACHE_BY_FILES,
         "CMAKE_PREFIX_PATH": sys.prefix,
         "CMAKE_GENERATOR": "Ninja",
         "NINJA_STATUS": "[%f/%t] ",

@@ -1,5 +1,6 @@
 """CUDA images, as far as they can be proven without a GPU."""
 
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -101,6 +102,23 @@ def test_an_image_with_no_framework_has_the_toolkit_and_cudnn(plain_cuda):
     assert plain_cuda.result.ok().statuses == statuses_with_cuda(None)
     words = plain_cuda.run("sh", "-ec", COMPILE_AND_RUN, stdin=USES_CUDNN).ok().out.split()
     assert words[1] == words[3] > "9"
+
+
+def test_a_source_builds_ccache_sees_an_edit_that_nvcc_does_not_preprocess(plain_cuda, monkeypatch):
+    for folder in ("source", "compile"):
+        monkeypatch.syspath_prepend(REPOSITORY / "dockerfiles" / folder)
+    launcher = importlib.import_module("compiling").CCACHE_BY_FILES
+    script = """
+        cd /tmp; printf '%s\\n' 'cmake_minimum_required(VERSION 3.24)' 'project(a CUDA)' >CMakeLists.txt
+        echo 'add_executable(a a.cu)' >>CMakeLists.txt
+        for n in 1 2; do
+            printf '#ifndef __CUDA_ARCH__\\nint main() { return %s; }\\n#endif\\n' $n >a.cu
+            rm -rf b; cmake -GNinja -B b >log; ninja -C b >log
+            b/a || echo $?
+        done
+    """
+    result = plain_cuda.run("env", f"CMAKE_CUDA_COMPILER_LAUNCHER={launcher}", "sh", "-ec", script)
+    assert result.ok().out.split() == ["1", "2"]
 
 
 def test_cuda_gdb_replays_an_entry_as_far_as_the_host_code(plain_cuda, workspace):
