@@ -18,7 +18,7 @@ from envforge.host.engine import Engine
 TOOLKIT_REMEDY = "Install NVIDIA's Container Toolkit, and restart the engine."
 _QUERY = "nvidia-smi --format=csv,noheader --query-gpu=index,name,driver_version"
 # Drivers before 510 do not know compute_cap.
-_LISTING = f"{_QUERY},compute_cap || {_QUERY}"
+_LISTING = f"exec 2>&1; {_QUERY},compute_cap || {_QUERY}"
 _SECONDS = 60
 
 

@@ -19,6 +19,8 @@ from envforge.verify.verdicts import Outcome
 _KEPT_CHUNKS = 2000
 _KEPT_BYTES = 2**20
 _STATUS_POLLS = 30
+# The engine reads two pipes in any order. With -p bash skips BASH_ENV; sh would drop a variable such as a.b.
+_THROUGH_ONE_PIPE = ("/bin/bash", "-p", "-c", 'exec "$@" 2>&1', "bash")
 
 
 class Sandbox:
@@ -48,7 +50,7 @@ class Sandbox:
     def run(self, command: Sequence[str], seconds: int, on_line: Callable[[str], None]) -> Outcome:
         api = self._engine.client.api
         name = self._name or self._start()
-        execution = api.exec_create(name, list(command))["Id"]
+        execution = api.exec_create(name, [*_THROUGH_ONE_PIPE, *command])["Id"]
         stream = api.exec_start(execution, stream=True)
         chunks: deque[bytes] = deque(maxlen=_KEPT_CHUNKS)
 

@@ -44,6 +44,17 @@ def test_passes_failures_time_limits_and_skips_are_all_reported(plain, workspace
     assert suite.find("testcase[@name='test:bad']/failure").text == "<why> [red]"
 
 
+def test_output_and_errors_stay_in_the_order_they_were_printed(plain, workspace):
+    in_turn = 'for n in $(seq 500); do echo "error $n" >&2; echo "output $n"; done'
+    tests = [{"name": "good", "run": in_turn}, {"name": "bad", "run": f"{in_turn}; echo why >&2; false"}]
+    plain.variant(workspace, only_tests(*tests))
+    checks = envforge("build", "--json").checks
+    printed = [f"{stream} {n}" for n in range(1, 501) for stream in ("error", "output")]
+    assert checks["test:bad"]["output"].splitlines() == [*printed, "why"]
+    assert checks["test:bad"]["detail"] == "exit status 1: why"
+    assert checks["test:good"]["detail"] == "output 500"
+
+
 @pytest.mark.parametrize("is_repository", [True, False])
 def test_tests_get_a_copy_of_what_git_does_not_ignore(plain, workspace, is_repository):
     if is_repository:
