@@ -164,11 +164,22 @@ def test_a_requirements_file_is_read_as_pip_reads_it_but_the_spec_wins(workspace
     assert "requirements.txt:2:1: `torch==2.0.1+cu118` gives way to what the spec chooses" in plan.notes
 
 
-def test_lines_that_agree_with_the_spec_get_no_note(workspace):
-    write("requirements.txt", "torch==2.6.0")
-    write("environment.yml", "dependencies: [python=3.11]")
+@pytest.mark.parametrize(
+    ("pip", "conda", "notes"),
+    [
+        ("torch==2.6.0", "python=3.11", 0),
+        ("torch==2.6", "python>=3.9", 0),
+        ("torch>=2.0,<3 ; sys_platform == 'linux'", "pytorch=2.6", 0),
+        ("torch~=2.5.0", "python=3.10", 2),
+        ("torch==2.6.0+cu118", "pytorch=2.6.0=cuda*", 2),
+        ("torch @ https://example.invalid/torch-2.6.0.whl", "python=3.11.4", 2),
+    ],
+)
+def test_only_a_line_that_the_specs_choice_does_not_meet_gets_a_note(workspace, pip, conda, notes):
+    write("requirements.txt", pip)
+    write("environment.yml", f"dependencies: ['{conda}']")
     plan = plan_of("python: 3.11\ntorch: 2.6.0\npackages: {files: [requirements.txt, environment.yml]}")
-    assert [note for note in plan.notes if "gives way" in note] == []
+    assert sum("gives way" in note for note in plan.notes) == notes
 
 
 def test_an_environment_file_keeps_to_conda_forge(workspace):

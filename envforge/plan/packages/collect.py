@@ -1,7 +1,11 @@
 """Gathers the user's packages, and keeps them from replacing Python, the framework or CUDA."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion
 
 from envforge.errors import InputError
 from envforge.plan.frameworks import FRAMEWORKS
@@ -53,19 +57,15 @@ def collect_packages(
 
     pinned_in_spec = {request.name for request in own.conda + own.pip if request.unpinned}
     chosen = {"python": python, **dict.fromkeys(aliases, framework.version if framework else None)}
+    chose_python = listed.python.place if listed.python else None
 
-    def differs(request: Request) -> bool:
-        """Neither the line that chose the Python version gives way, nor one that says what the spec says."""
-        version = re.sub(r"^[\w-]+[ =]*|\.\*$", "", request.text)
-        return version != chosen.get(request.name) and not (
-            listed.python and request.place == listed.python.place
-        )
+    def agrees(request: Request) -> bool:
+        is_python_line = request.name == "python" and request.place == chose_python
+        return is_python_line or _admits(request, chosen.get(request.name))
 
-    conda, pip = (tuple(filter(differs, group)) for group in (from_files.conda, from_files.pip))
-    from_files = replace(from_files, conda=conda, pip=pip)
-    requests = _giving_way(own, set(companions), set()) + _giving_way(
-        from_files, {*reserved, *from_wheels, *companions, *_BUILD_SELECTORS, *_COMPILERS}, pinned_in_spec
-    )
+    left_out = {*reserved, *from_wheels, *companions, *_BUILD_SELECTORS, *_COMPILERS}
+    requests = _giving_way(own, set(companions), set(), agrees)
+    requests += _giving_way(from_files, left_out, pinned_in_spec, agrees)
     return UserPackages(requests, tuple(request.name for request in everything if request.name in companions))
 
 
@@ -84,7 +84,19 @@ def _refuse_unplanned_framework(request: Request, planned: FrameworkPlan | None)
             raise InputError(f"`{request.text}` is a framework", remedy, place=request.place)
 
 
-def _giving_way(requests: Requests, left_out: set[str], loosened: set[str]) -> Requests:
+def _admits(request: Request, version: str | None) -> bool:
+    """False where the line asks for more than a version, such as a URL or a conda build."""
+    limits = re.sub(r"^[^ <>=!~]+ *|;.*", "", request.text)
+    try:
+        specifier = SpecifierSet(f"=={limits}" if limits[:1].isdigit() else limits)
+        return version is not None and specifier.contains(version, prereleases=True)
+    except (InvalidSpecifier, InvalidVersion):
+        return False
+
+
+def _giving_way(
+    requests: Requests, left_out: set[str], loosened: set[str], agrees: Callable[[Request], bool]
+) -> Requests:
     """A loosened request loses only its version, since pip and conda may mean two things by one name."""
 
     def kept(group: tuple[Request, ...]) -> tuple[Request, ...]:
@@ -99,7 +111,7 @@ def _giving_way(requests: Requests, left_out: set[str], loosened: set[str]) -> R
     notes = tuple(
         f"{request.place}: `{request.text}` gives way to what the spec chooses"
         for request in requests.conda + requests.pip + requests.pip_constraints
-        if request.unpinned and request.name in left_out | loosened
+        if request.unpinned and request.name in left_out | loosened and not agrees(request)
     )
     return replace(
         requests,
