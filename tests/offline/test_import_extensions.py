@@ -19,6 +19,14 @@ def extensions(result):
     return [extension.name for extension in result.plan.extensions]
 
 
+@pytest.mark.parametrize(("spec", "hints"), [("", 1), ("extensions: [{source: ., build_type: debug}]\n", 0)])
+def test_only_a_folder_that_is_new_to_the_spec_is_said_to_be_optimised(workspace, spec, hints):
+    write("envforge.yaml", f"torch: 2.6.0\n{spec}")
+    result = imported({"setup.py": setup_py("ours")})
+    assert extensions(result) == ["ours"]
+    assert sum("is optimised" in line for line in result.guessed) == hints
+
+
 def test_extensions_take_the_place_of_their_lines_in_a_file_that_stays_named(workspace):
     write("setup.py", setup_py("ours"))
     write("libs/knn/setup.py", setup_py("simple_knn", "CUDAExtension", "read('r.txt')"))

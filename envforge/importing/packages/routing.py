@@ -94,7 +94,7 @@ def with_extensions(draft: Draft, found: Findings, remarks: Remarks) -> Draft:
             remarks.left_out(package.place, f"`{package.text}`, since the spec has `{present[new.name]}`")
             continue
         remarks.took(package.place, f"`{package.text}` under `extensions`, to be compiled in the image")
-        if package.is_folder:
+        if package.is_folder and new.name not in present:
             advice = (
                 "`build_type: debug` lets gdb stop on every line, and `envforge-rebuild` compiles your edits"
             )
