@@ -65,7 +65,7 @@ def setup(
 
 def clean(
     spec: Annotated[
-        Path | None, typer.Argument(metavar="[SPEC]", help="Clean only this project.", readable=False)
+        Path | None, typer.Argument(metavar="SPEC", help="Clean only this project.", readable=False)
     ] = None,
     old: Annotated[bool, typer.Option("--old", help="Keep what each project uses now.")] = False,
     yes: Yes = False,

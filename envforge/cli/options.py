@@ -19,7 +19,7 @@ def _variant_names(context: typer.Context, incomplete: str) -> list[str]:
 
 
 Spec = Annotated[
-    Path, typer.Argument(metavar="[SPEC]", help="The spec; its folder is the workspace.", readable=False)
+    Path, typer.Argument(metavar="SPEC", help="The spec; its folder is the workspace.", readable=False)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]

@@ -51,7 +51,7 @@ def import_files(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Requirements, pyproject.toml, setup.py, conda, shell or launch files.",
             readable=False,
         ),
