@@ -125,7 +125,7 @@ class WheelCatalog:
             with self._opened(file.location) as wheel:
                 return read_facts(wheel, file.version, self._platform)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
-            where = redacted(file.location) if "://" in file.location else shown(Path(file.location))
+            where = redacted(file.location) if file.is_remote else shown(Path(file.location))
             raise InputError(f"{where} is not a whole wheel: {error}", "Fetch or build it again.") from None
 
     def _root(self, index: Index | None) -> str | None:

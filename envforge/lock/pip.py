@@ -73,8 +73,7 @@ def _still_fits(earlier: PipPackage, fresh: PipPackage, question: PipQuestion) -
 
 
 def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> PipPackage:
-    is_remote = "://" in file.location
-    sha256 = entry["archive"]["hashes"]["sha256"] if is_remote else file_sha256(Path(file.location))
+    sha256 = entry["archive"]["hashes"]["sha256"] if file.is_remote else file_sha256(Path(file.location))
     return PipPackage(
         name=wheel.name, version=str(file.version), index=wheel.index.name, file=file.name, sha256=sha256
     )

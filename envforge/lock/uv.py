@@ -85,7 +85,7 @@ def run_uv(
 
 def _url(file: WheelFile, folder: Path) -> str:
     """Given the hash, uv reads only the wheel's metadata."""
-    if "://" not in file.location:
+    if not file.is_remote:
         return metadata_of(Path(file.location), folder).as_uri()
     return f"{file.location}#sha256={file.sha256}" if file.sha256 else file.location
 

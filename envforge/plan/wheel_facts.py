@@ -30,6 +30,10 @@ class WheelFile:
     """A URL or a path."""
     sha256: str | None = None
 
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.location
+
 
 @dataclass(frozen=True)
 class WheelFacts:
