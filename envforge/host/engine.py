@@ -45,6 +45,13 @@ class Engine:
     cores: int
     memory: int
     has_containerd_store: bool
+    is_desktop: bool = False
+    """Docker Desktop, whose engine runs in a virtual machine."""
+    has_selinux: bool = False
+    remaps_users: bool = False
+    """With userns-remap, no user of a container is a user of the host."""
+    is_snap: bool = False
+    """Ubuntu's snap, which cannot read the hidden folders of a home folder."""
 
     def image(self, reference: str) -> Image | None:
         try:
@@ -85,18 +92,20 @@ def connect() -> Engine:
             remedy = "Add yourself to the `docker` group and log in again, or use rootless Docker."
             raise HostError("you are not allowed to use the Docker engine", remedy) from None
         raise NoEngine(f"no Docker engine answers at {where}", SETUP_REMEDY) from None
-    rootless = any("rootless" in option for option in info.get("SecurityOptions") or [])
-    has_containerd_store = any(
-        "io.containerd.snapshotter" in str(row) for row in info.get("DriverStatus") or []
-    )
+    # Each looks like `name=seccomp,profile=builtin`.
+    security = {option.split(",")[0] for option in info.get("SecurityOptions") or []}
     return Engine(
-        client,
-        info["ServerVersion"],
-        rootless,
-        info["Architecture"],
-        info["NCPU"],
-        info["MemTotal"],
-        has_containerd_store,
+        client=client,
+        version=info["ServerVersion"],
+        rootless="name=rootless" in security,
+        machine=info["Architecture"],
+        cores=info["NCPU"],
+        memory=info["MemTotal"],
+        has_containerd_store="io.containerd.snapshotter" in str(info.get("DriverStatus")),
+        is_desktop=info.get("OperatingSystem", "").startswith("Docker Desktop"),
+        has_selinux="name=selinux" in security,
+        remaps_users="name=userns" in security,
+        is_snap=info.get("DockerRootDir", "").startswith("/var/snap/"),
     )
 
 
