@@ -34,11 +34,20 @@ def rebuild(recipe: Recipe) -> None:
     print(f"Rebuilt {recipe.name}.")
 
 
+def installed_recipes() -> list[Recipe]:
+    """In the order in which they were installed, as one may need another."""
+    # Not glob(), which takes a folder that it cannot read for an empty one.
+    recipes = [Recipe.named(path.stem) for path in EXTENSIONS.iterdir() if path.name.endswith(".json")]
+    return sorted(recipes, key=lambda recipe: (recipe.home / "installed.json").stat().st_mtime)
+
+
 def main(names: list[str]) -> None:
-    # In the order in which they were installed, as one may need another.
-    records = sorted(EXTENSIONS.glob("*/installed.json"), key=os.path.getmtime)
-    recipes = (Recipe.named(record.parent.name) for record in records)
-    editable = {recipe.name: recipe for recipe in recipes if recipe.editable}
+    try:
+        editable = {recipe.name: recipe for recipe in installed_recipes() if recipe.editable}
+    except OSError as error:
+        sys.exit(f"Nothing was rebuilt, because the image's extensions cannot be read: {error}")
+    if not editable:
+        sys.exit("Nothing was rebuilt, because this image has no editable extension.")
     if not set(names) <= set(editable):
         sys.exit(f"{__doc__}\nThey are: {', '.join(editable)}")
     os.environ["PIP_ROOT_USER_ACTION"] = "ignore"

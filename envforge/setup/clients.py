@@ -26,6 +26,13 @@ class ClientProgram:
     file: str
     sha256: str
 
+    @property
+    def description(self) -> str:
+        """Not the file's name: on Ubuntu, the package `docker-compose` is not the plugin."""
+        if self.target.parent == _PLUGINS:
+            return f"Docker's {self.target.name.removeprefix('docker-')} plugin"
+        return "the docker command"
+
 
 _DOCKER = ClientProgram(
     Path("/usr/local/bin/docker"),

@@ -1,34 +1,23 @@
 """The engine that `setup` installs where there is none: Debian's, kept in one folder."""
 
 import os
-import platform
-import re
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
+from envforge.common.progress import Progress
 from envforge.common.words import last_lines
 from envforge.errors import HostError
 from envforge.host.engine import OLDEST_ENGINE, NoEngine, connect
 from envforge.host.engine_location import OWN_ENGINE_HOME, OWN_ENGINE_PID_FILE, OWN_ENGINE_SOCKET
 from envforge.host.settings import Settings
-from envforge.setup import system
+from envforge.setup import engine_packages, system
 
 _BIN = OWN_ENGINE_HOME / "bin"
 _LOG = OWN_ENGINE_HOME / "dockerd.log"
 _RUNTIME = OWN_ENGINE_PID_FILE.parent
-_PACKAGES = ("docker.io", "containerd", "tini")
-# Only these go on the daemon's PATH: Debian 13's runc needs a newer glibc than Debian 12 has.
-_PROGRAMS = {
-    "dockerd": "dockerd",
-    "docker-proxy": "docker-proxy",
-    "containerd": "containerd",
-    "containerd-shim-runc-v2": "containerd-shim-runc-v2",
-    "tini-static": "docker-init",
-}
 # The machine's network and firewall are left alone, so containers use the host's network.
 _NO_NETWORK_CHANGES = (
     *("--bridge=none", "--iptables=false", "--ip6tables=false"),
@@ -54,35 +43,22 @@ def _pid_if_ours(pid_file: Path) -> int | None:
         return None
 
 
-def install(settings: Settings) -> None:
-    OWN_ENGINE_HOME.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=OWN_ENGINE_HOME) as name:
-        root, draft = Path(name, "root"), Path(name, "bin")
-        Path(name).chmod(0o755)  # apt downloads as a user of its own
-        _extract_packages(root, settings)
-        draft.mkdir()
-        for program, target in _PROGRAMS.items():
-            shutil.copy(next(root.glob(f"**/*bin/{program}")), draft / target)
-        draft.rename(_BIN)
-
-
-def _extract_packages(root: Path, settings: Settings) -> None:
-    """Unpacked, not installed: the packages would start a service that rewrites the firewall."""
-    system.run("apt-get", "update", settings=settings)
-    policy = system.run("apt-cache", "policy", "docker.io", settings=settings)
-    candidate = re.search(r"Candidate: (?:\d+:)?(\d+)", policy)
-    if candidate and int(candidate[1]) >= 24:
-        root.mkdir()
-        system.run("apt-get", "download", *_PACKAGES, cwd=root, settings=settings)
-        for package in root.glob("*.deb"):
-            system.run("dpkg-deb", "--extract", package, root, settings=settings)
-    elif tuple(map(int, platform.libc_ver()[1].split("."))) >= (2, 34):
-        include = f"--include={','.join(_PACKAGES)}"
-        system.mmdebstrap("--variant=extract", include, "trixie", root, settings=settings)
-    else:
-        wanted = f"Docker Engine {OLDEST_ENGINE} or newer"
-        remedy = f"Install {wanted} from Docker's own packages, then run this again."
-        raise HostError("this release is too old for the engine that envforge installs", remedy)
+def install(settings: Settings, progress: Progress) -> None:
+    """Leaves the newest engine that starts on this machine running."""
+    faults = []
+    for suite in engine_packages.suites(settings):
+        try:
+            engine_packages.unpack(suite, _BIN, settings)
+            start(settings)
+        except HostError as error:
+            faults.append(f"From {suite}: {error}")
+            shutil.rmtree(_BIN, ignore_errors=True)
+        else:
+            for fault in faults:
+                progress.note(f"a newer engine did not work, so the one from {suite} is used. {fault}")
+            return
+    remedy = f"Fix that, or install Docker Engine {OLDEST_ENGINE} or newer from Docker's own packages."
+    raise HostError("no Docker engine from Debian works on this machine", *faults, remedy)
 
 
 def start(settings: Settings) -> None:
@@ -113,7 +89,8 @@ def start(settings: Settings) -> None:
     deadline = time.monotonic() + _SECONDS_TO_START_OR_STOP
     while not _answers():
         if daemon.poll() is not None or time.monotonic() > deadline:
-            daemon.terminate()
+            daemon.kill()
+            daemon.wait()
             raise HostError(
                 "the Docker engine did not start",
                 last_lines(_LOG.read_text(errors="replace"), 8),

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from envforge.common.files import write_text
+from envforge.common.progress import SILENT, Progress
 from envforge.errors import HostError
 from envforge.host.engine import OLDEST_ENGINE, Engine, NoEngine, connect, is_too_old
 from envforge.host.engine_location import (
@@ -23,6 +24,10 @@ from envforge.setup.clients import install_client, missing_clients
 from envforge.setup.record import record, recorded
 
 _AS_ROOT = "On Debian or Ubuntu for x86-64, `envforge setup` does this itself when run as root."
+_INSTALL_BY_HAND = (
+    "Install that with your package manager. The plugins are docker-buildx-plugin and docker-compose-plugin\n"
+    "in Docker's own packages, and docker-buildx and docker-compose-v2 in Ubuntu's."
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Step:
     perform: Callable[[], object]
 
 
-def setup_steps(settings: Settings, *, no_registry: bool) -> list[Step]:
+def setup_steps(settings: Settings, *, no_registry: bool, progress: Progress = SILENT) -> list[Step]:
     engine = _answering_engine()
     _require_usable(engine)
     is_ours = engine is None or (uses_own_engine() and _ours_runs())
@@ -39,8 +44,8 @@ def setup_steps(settings: Settings, *, no_registry: bool) -> list[Step]:
     clients = missing_clients()
     packages = system.missing_packages(*([] if engine else ["runc"]), *(["mmdebstrap"] if lacks_base else []))
     if engine and (packages or clients) and not system.can_install():
-        names = ", ".join([*packages, *(program.target.name for program in clients)])
-        raise HostError(f"this machine lacks {names}", "Install that with your package manager.", _AS_ROOT)
+        names = ", ".join([*packages, *(program.description for program in clients)])
+        raise HostError(f"this machine lacks {names}", _INSTALL_BY_HAND, _AS_ROOT)
 
     steps = []
     if packages:
@@ -52,8 +57,9 @@ def setup_steps(settings: Settings, *, no_registry: bool) -> list[Step]:
             Step(f"install {program.target} from conda-forge", partial(install_client, program, settings))
         )
     if is_ours:
-        recording = _recording(OWN_ENGINE_SETTINGS, stand_in=stand_in.IMAGE, network="host")
-        steps += recording + ([] if engine else _engine_steps(settings))
+        steps += _recording(OWN_ENGINE_SETTINGS, stand_in=stand_in.IMAGE, network="host")
+    if engine is None:
+        steps.append(_engine_step(settings, progress))
     if lacks_base:
         steps.append(
             Step(
@@ -96,16 +102,14 @@ def _require_usable(engine: Engine | None) -> None:
         raise HostError("no Docker engine answers", remedy, _AS_ROOT)
 
 
-def _engine_steps(settings: Settings) -> list[Step]:
-    owner = f"; {user} may use it, which is as good as root" if (user := os.environ.get("SUDO_USER")) else ""
-    unpack = Step(
-        f"unpack Debian's Docker engine into {OWN_ENGINE_HOME}", partial(own_engine.install, settings)
-    )
-    start = Step(
-        f"start the engine at {OWN_ENGINE_SOCKET}, leaving the network and firewall alone{owner}",
-        partial(own_engine.start, settings),
-    )
-    return [start] if own_engine.is_installed() else [unpack, start]
+def _engine_step(settings: Settings, progress: Progress) -> Step:
+    start = f"start the engine at {OWN_ENGINE_SOCKET}, leaving the network and firewall alone"
+    if user := os.environ.get("SUDO_USER"):
+        start += f"; {user} may use it, which is as good as root"
+    if own_engine.is_installed():
+        return Step(start, partial(own_engine.start, settings))
+    unpack = f"unpack Debian's newest Docker engine that works here into {OWN_ENGINE_HOME}"
+    return Step(f"{unpack}, and {start}", partial(own_engine.install, settings, progress))
 
 
 def _install(packages: list[str], settings: Settings) -> None:

@@ -46,7 +46,7 @@ def run(*command: str | Path, settings: Settings, cwd: Path | None = None) -> st
         raise HostError(
             f"`{command[0]}` failed with status {result.returncode}",
             redacted(last_lines(result.stdout + result.stderr)),
-            "Mend that, and run this again.",
+            "Fix that, and run this again.",
         )
     return result.stdout
 
@@ -69,7 +69,9 @@ def mmdebstrap(*arguments: str | Path, settings: Settings) -> None:
 
 def _apt_hooks(settings: Settings) -> list[str]:
     """mmdebstrap's own options for a mirror and for certificates would stay in what it makes."""
-    hooks = []
+    # mmdebstrap ignores the machine's apt settings, and a mirror that is frozen in time needs these two.
+    dates = "Acquire::Check-Valid-Until Acquire::Check-Date"
+    hooks = [f'--setup-hook=apt-config dump {dates} >>"$MMDEBSTRAP_APT_CONFIG"']
     if settings.ca_bundle:
         # A copy, since apt downloads as a user of its own, who may not be able to read the original.
         hooks.append(f'--setup-hook=install -m 644 {shlex.quote(str(settings.ca_bundle))} "$1/ca-bundle"')
