@@ -7,32 +7,26 @@ import html
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
+from copy_rule import files_to_copy
 from recipe import Recipe, run
 
 _WHEEL_FOLDERS = Path("/mnt/wheels")
 _MOUNTED_WORKSPACE = Path("/mnt/workspace")
 # What a build on the host left would be taken for up to date.
-_LEFTOVERS = (
-    ".git",
-    "*.egg-info",
-    "CMakeCache.txt",
-    "CMakeFiles",
-    "*.cpython-*.so",
-    "**/build/temp.*",
-    "**/build/lib*",
+_LEFTOVER = re.compile(
+    r"(^|/)([^/]*\.egg-info|CMakeCache\.txt|CMakeFiles|[^/]*\.cpython-[^/]*\.so|build/(temp\.|lib)[^/]*)(/|$)"
 )
 
 
 def fetch(recipe: Recipe) -> None:
     if recipe.folder is not None:
-        _copy(_MOUNTED_WORKSPACE / recipe.folder, recipe.source)
+        _copy(recipe.folder, recipe.source)
     elif recipe.url and recipe.url.startswith("git+"):
         url, _, commit = recipe.url[len("git+") :].rpartition("@")
         _clone(url, commit, recipe.source)
@@ -40,32 +34,15 @@ def fetch(recipe: Recipe) -> None:
         _unpack(recipe)
 
 
-def _copy(folder: Path, target: Path) -> None:
-    """envforge sends only what git does not ignore, but compose sends the whole workspace."""
-    if not folder.is_dir() or not any(folder.iterdir()):
+def _copy(folder: str, target: Path) -> None:
+    source = _MOUNTED_WORKSPACE / folder
+    if not source.is_dir() or not any(source.iterdir()):
         sys.exit("This build needs the workspace: add `--build-context workspace=.`.")
-    with tempfile.TemporaryDirectory() as empty:
-        run("git", "init", "--quiet", "--bare", empty, what="git init")
-        files = _not_ignored(empty, _MOUNTED_WORKSPACE, folder)
-    for file in files:
-        copy = target / file.relative_to(folder)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        if not os.path.lexists(copy):
-            shutil.copy(file, copy, follow_symlinks=False)
-
-
-def _not_ignored(git_dir: str, root: Path, folder: Path) -> list[Path]:
-    is_filtered = (_MOUNTED_WORKSPACE / ".envforge-filtered").exists()
-    excludes = [f"--exclude={pattern}" for pattern in (*_LEFTOVERS, ".envforge-filtered")]
-    command = ["git", f"--git-dir={git_dir}", f"--work-tree={root}", "ls-files", "-z", "--others", *excludes]
-    listing = subprocess.check_output(
-        [*command, *([] if is_filtered else ["--exclude-standard"])], cwd=folder
-    )
-    files = []
-    for name in filter(None, os.fsdecode(listing).split("\0")):
-        is_repository = name.endswith("/")
-        files += _not_ignored(git_dir, folder / name, folder / name) if is_repository else [folder / name]
-    return files
+    for name in files_to_copy(_MOUNTED_WORKSPACE, under=folder):
+        copy = target / Path(name).relative_to(folder)
+        if not _LEFTOVER.search(name) and not os.path.lexists(copy):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(_MOUNTED_WORKSPACE / name, copy, follow_symlinks=False)
 
 
 def _clone(url: str, commit: str, target: Path) -> None:

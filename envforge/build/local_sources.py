@@ -1,24 +1,33 @@
-"""Local extensions and a framework's local source, as contexts for the build, without what git ignores."""
+"""Local extensions and a framework's local source, as contexts for the build, with only the files to copy."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from envforge.build.wheels import link_or_copy
+from envforge.common.copy_rule import FILTERED, choose, notes_on
+from envforge.common.dockerignore import Dockerignore
 from envforge.common.git import commit_of
 from envforge.common.hashing import digest
-from envforge.common.workspace_files import every_file, workspace_digest, workspace_files
+from envforge.common.workspace_files import (
+    every_file,
+    files_not_ignored,
+    reading,
+    with_folders,
+    workspace_digest,
+)
 from envforge.errors import InputError
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Folder
-from envforge.render.vscode.shared_file import FOLDER as EDITORS_FOLDER
-from envforge.spec.project import DEVCONTAINER, PERSONAL_SPEC, Project
+from envforge.render.listings import our_files
+from envforge.spec.project import Project
 
 
 @dataclass(frozen=True)
 class LocalSources:
     root: Path
     files: list[PurePosixPath]
+    notes: list[str]
     commit: str | None = None
     git_files: tuple[PurePosixPath, ...] = ()
     """Sent too, but they change too often to count as an input."""
@@ -31,8 +40,7 @@ class LocalSources:
     def stage(self, context: Path) -> Path:
         shutil.rmtree(context, ignore_errors=True)
         context.mkdir()
-        # So that a tracked file is kept, whatever .gitignore says.
-        (context / ".envforge-filtered").write_text(self.commit or "")
+        (context / FILTERED).write_text(self.commit or "")
         for file in (*self.files, *self.git_files):
             source, target = self.root / file, context / file
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -55,33 +63,62 @@ def local_contexts(plan: Plan) -> dict[str, LocalSources]:
     return contexts
 
 
-def _without_ours(project: Project, root: Path, files: list[PurePosixPath]) -> list[PurePosixPath]:
-    """A new launch entry is no reason to compile again; and a .dockerignore is meant for another build."""
-    names = (DEVCONTAINER, EDITORS_FOLDER, PERSONAL_SPEC, project.path.name, project.lock_path.name)
-    ours = [".dockerignore"]
+def _chosen(project: Project, root: Path, is_tracked: dict[str, bool]) -> tuple[list[str], list[str]]:
+    """The files to copy, and the notes on them."""
+    ours = []
     if project.workspace.is_relative_to(root):
-        ours += [(project.workspace.relative_to(root) / name).as_posix() for name in names]
-    prefixes = tuple(f"{path}/" for path in ours)
-    return [file for file in files if not f"{file}/".startswith(prefixes)]
+        ours = [(project.workspace.relative_to(root) / name).as_posix() for name in our_files(project)]
+    with reading():
+        copied, secrets = choose(root, is_tracked, ours)
+        return copied, notes_on(root, copied, secrets)
 
 
 def _extensions(plan: Plan) -> LocalSources:
-    project = plan.project
-    files = _without_ours(project, project.workspace, workspace_files(project.workspace))
-    wanted: set[PurePosixPath] = set()
+    root = plan.project.workspace
+    is_tracked = files_not_ignored(root)
+    with reading():
+        dockerignore = Dockerignore.of(root)
+    wanted = {}
     for extension in (extension for extension in plan.extensions if extension.is_local):
         folder = extension.source.location
-        if folder != "." and PurePosixPath(folder) not in files:
+        names = [name for name in is_tracked if folder == "." or f"{name}/".startswith(f"{folder}/")]
+        if not names and folder != ".":
             raise InputError(f"git ignores {folder}", "Take it out of .gitignore.", place=extension.place)
-        wanted |= {file for file in files if file.is_relative_to(folder)}
-    return LocalSources(project.workspace, sorted(wanted))
+        kept = {name: is_tracked[name] for name in names if not dockerignore.lists(name)}
+        if names and not kept:
+            remedy = "Take it out of .dockerignore."
+            raise InputError(f".dockerignore lists every file in {folder}", remedy, place=extension.place)
+        wanted |= kept
+    copied, notes = _chosen(plan.project, root, wanted)
+    folders = [extension.source.location for extension in plan.extensions if extension.is_local]
+    files = [file for file in with_folders(copied) if any(map(file.is_relative_to, folders))]
+    return LocalSources(root, files, notes)
 
 
 def _framework(project: Project, folder: Folder, keeps_git: bool) -> LocalSources:
+    """The framework's own files are copied whatever its .dockerignore says: Paddle's lists third_party."""
     root = folder.path
     if not folder.is_checkout:
         # Its .gitignore may name files that the project tracks all the same.
-        return LocalSources(root, _without_ours(project, root, every_file(root, but=("build",))))
-    of_git = [file for file in every_file(root, but=("build",)) if ".git" in file.parts] if keeps_git else []
-    files = _without_ours(project, root, workspace_files(root))
-    return LocalSources(root, files, commit_of(root, "HEAD"), tuple(of_git))
+        paths = {str(file): root / file for file in every_file(root, but=("build",))}
+        names = [name for name, path in paths.items() if path.is_symlink() or path.is_file()]
+        copied, notes = _chosen(project, root, dict.fromkeys(names, False))
+        return LocalSources(root, with_folders(copied), notes)
+    with reading():
+        dockerignore = Dockerignore.of(root)
+    listed = files_not_ignored(root).items()
+    is_tracked = {name: tracked for name, tracked in listed if tracked or not dockerignore.lists(name)}
+    copied, notes = _chosen(project, root, is_tracked)
+    files = with_folders(copied)
+    of_git = _git_files(root, files) if keeps_git else ()
+    return LocalSources(root, files, notes, commit_of(root, "HEAD"), of_git)
+
+
+def _git_files(root: Path, files: list[PurePosixPath]) -> tuple[PurePosixPath, ...]:
+    """Of the checkout and its submodules."""
+    found = []
+    for marker in (folder / ".git" for folder in {file.parent for file in files}):
+        if (root / marker).exists():
+            inner = every_file(root / marker) if (root / marker).is_dir() else []
+            found += [marker, *(marker / file for file in inner)]
+    return tuple(found)

@@ -1,6 +1,8 @@
 """Asking git about the workspace."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -36,3 +38,14 @@ def commit_of(checkout: Path, ref: str) -> str | None:
 def would_be_committed(folder: Path, name: str) -> bool:
     """Whether it is in a repository that does not ignore it."""
     return bool(shutil.which("git")) and git(folder, "check-ignore", "--quiet", "--", name).returncode == 1
+
+
+def require_trusted(folder: Path) -> None:
+    """git refuses a repository of another user's, and then cannot say what it ignores."""
+    said = os.fsdecode(git(folder, "rev-parse", "--git-dir", variables={"LC_ALL": "C"}).stderr)
+    if refused := re.search(r"(?:dubious ownership in repository at |unsafe repository \()'(.*)'", said):
+        trust = f"git config --global --add safe.directory {shlex.quote(refused[1])}"
+        raise HostError(
+            f"the repository {refused[1]} belongs to another user, so git refuses to read it",
+            f"Run envforge as that user. If you trust the repository, you can instead run `{trust}`.",
+        )

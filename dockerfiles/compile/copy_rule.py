@@ -1,0 +1,1 @@
+../../envforge/common/copy_rule.py
