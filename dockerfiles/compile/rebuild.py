@@ -37,7 +37,7 @@ def rebuild(recipe: Recipe) -> None:
 def installed_recipes() -> list[Recipe]:
     """In the order in which they were installed, as one may need another."""
     # Not glob(), which takes a folder that it cannot read for an empty one.
-    recipes = [Recipe.named(path.stem) for path in EXTENSIONS.iterdir() if path.name.endswith(".json")]
+    recipes = [Recipe.named(path.stem) for path in EXTENSIONS.iterdir() if path.is_file()]
     return sorted(recipes, key=lambda recipe: (recipe.home / "installed.json").stat().st_mtime)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.build.base import Base
+from envforge.build.target import COMPRESSION_LABEL
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError, InputError
 from envforge.host.engine import Engine, docker_cli
@@ -21,12 +22,21 @@ class Builder:
     """Only that one sees the engine's images."""
     exports_cache: bool
     """One that does not can still leave a cache inside the image."""
+    stores_archives: bool = False
+    """The containerd store keeps an archive of each layer beside its files."""
+
+    def compression_label(self, *, for_registry: bool) -> dict[str, str]:
+        """gzip takes longer than the rest of a build, and only a registry gains from it."""
+        if not self.stores_archives:
+            return {}
+        return {COMPRESSION_LABEL: "gzip" if for_registry else "uncompressed"}
 
 
 def find_builder(name: str | None, engine: Engine) -> Builder:
     own = docker_cli("context", "show").stdout.strip() or "default"
     if name in (None, own):
-        return Builder(own, is_engines=True, exports_cache=engine.has_containerd_store)
+        containerd = engine.has_containerd_store
+        return Builder(own, is_engines=True, exports_cache=containerd, stores_archives=containerd)
     result = docker_cli("buildx", "inspect", "--", str(name))
     driver = re.search(r"^Driver:\s+(\S+)", result.stdout, re.MULTILINE)
     if driver is None:

@@ -20,7 +20,7 @@ from envforge.host.engine import docker_cli
 # Ends the command's process group when our end of its standard input closes, as it does if we are killed.
 _TIED_TO_US = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null', "sh")
 _VARIABLES = {"BUILDX_GIT_INFO": "false", "BUILDX_BAKE_ENTITLEMENTS_FS": "0"}
-_FLAGS = ("--progress=plain", "--load", "--provenance=false")
+_FLAGS = ("--progress=plain", "--provenance=false")
 _FAILED_TARGET = re.compile(r"^ERROR: (?:failed to build: )?target ([\w-]+): ", re.MULTILINE)
 
 Outcomes = Iterator[tuple[Target, EnvforgeError | None]]

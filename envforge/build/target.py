@@ -7,6 +7,8 @@ from typing import Any
 from envforge.host.machine import Machine
 from envforge.spec.project import Project
 
+COMPRESSION_LABEL = "dev.envforge.compression"
+
 
 @dataclass(frozen=True)
 class Target:
@@ -32,6 +34,15 @@ class Target:
         return self.machine.state.folder / "build.log"
 
     @property
+    def output(self) -> str:
+        compression = self.labels.get(COMPRESSION_LABEL)
+        if compression is None:
+            return "type=docker"
+        # Without the force, layers that the builder has in the other form would stay in it.
+        force = "true" if compression == "gzip" else "false"
+        return f"type=docker,compression={compression},force-compression={force}"
+
+    @property
     def needs_host_network(self) -> bool:
         return self.machine.settings.network == "host"
 
@@ -39,6 +50,7 @@ class Target:
     def flags(self) -> list[str]:
         return [
             *(f"--tag={self.tag}", f"--build-arg=BASE={self.base}", f"--platform={self.project.platform}"),
+            f"--output={self.output}",
             *(f"--label={key}={value}" for key, value in self.labels.items()),
             *(f"--build-context={name}={source}" for name, source in self.contexts.items()),
             *(f"--secret={secret}" for secret in self._secrets),
@@ -55,6 +67,7 @@ class Target:
                 "tags": [self.tag],
                 "args": {"BASE": self.base},
                 "platforms": [str(self.project.platform)],
+                "output": [self.output],
                 "labels": self.labels,
                 "contexts": self.contexts,
                 "secret": self._secrets,
