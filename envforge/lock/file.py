@@ -1,13 +1,16 @@
 """The lock on disk: YAML with one package a line, so that a diff shows what moved."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from envforge.common.files import read_text, shown
 from envforge.common.hashing import digest
-from envforge.errors import InputError
+from envforge.errors import InputError, Place
+from envforge.lock.damage import checksums
 from envforge.lock.model import FORMAT_VERSION, NO_LOCK, Lock
 from envforge.plan.model import LOCK_REMEDY
 from envforge.spec.validation import require_format_version, validate
@@ -15,20 +18,52 @@ from envforge.spec.yaml_tree import Limits, read_yaml
 
 _LIMITS = Limits(file_bytes=64 * 2**20, values=8_000_000, characters=256_000_000)
 _HEADER = "# Written by `envforge lock`. Commit it, and do not edit it.\n"
-_SECTIONS = ("tools", "conda", "pip")
+_CONFLICT_MARKER = re.compile(r"^(<{7}|={7}|>{7})( .*)?$", re.MULTILINE)
 
 
 def read_lock(path: Path) -> Lock:
     if not path.exists():
         return NO_LOCK
+    text = _text_of(path)
+    _refuse_conflict(path, text)
+    is_ours = text.startswith(_HEADER)
     try:
         tree = read_yaml(path, _LIMITS)
     except InputError as error:
-        raise InputError(error.cause, LOCK_REMEDY, place=error.place) from None
-    if tree.value is None:
+        raise _unreadable(error, is_ours) from None
+    if tree.value is None and not is_ours:
         return NO_LOCK
-    require_format_version(tree, "lock", FORMAT_VERSION)
-    return validate(Lock, tree)
+    version = tree.value.get("version") if isinstance(tree.value, dict) else None
+    if version is None or version.value != "1":
+        require_format_version(tree, "lock", FORMAT_VERSION)
+    try:
+        return validate(Lock, tree)
+    except InputError as error:
+        if is_ours:
+            raise _unreadable(error, is_ours) from None
+        raise
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return read_text(path, max_bytes=_LIMITS.file_bytes)
+    except InputError as error:
+        raise _unreadable(error, is_ours=False) from None
+
+
+def _unreadable(error: InputError, is_ours: bool) -> InputError:
+    cause = f"the lock is damaged: {error.cause}" if is_ours else error.cause
+    return InputError(cause, LOCK_REMEDY, place=error.place)
+
+
+def _refuse_conflict(path: Path, text: str) -> None:
+    if marker := _CONFLICT_MARKER.search(text):
+        raise InputError(
+            "the lock is damaged: it holds a merge conflict",
+            f"Take one side of it with `git checkout --ours {shlex.quote(shown(path))}`.",
+            "Then run `envforge render --force`, which locks again and replaces the rendered files.",
+            place=Place(shown(path), text.count("\n", 0, marker.start()) + 1),
+        )
 
 
 class _Dumper(yaml.SafeDumper):
@@ -52,8 +87,12 @@ def lock_text(lock: Lock) -> str:
     """A section that several variants have is written once, and is an alias after that."""
     environments = lock.model_dump(mode="json", exclude_defaults=True)["environments"]
     written: dict[str, Any] = {}
-    for environment in environments.values():
-        for pins in environment["platforms"].values():
-            pins |= {name: written.setdefault(digest(pins[name]), pins[name]) for name in _SECTIONS}
+    for name, environment in lock.environments.items():
+        for platform, pins in environment.platforms.items():
+            sections = environments[name]["platforms"][platform]
+            for key, checksum in checksums(pins).items():
+                # Before the packages, where a file that is cut short still has it.
+                section = {"inputs": sections[key]["inputs"], "checksum": checksum, **sections[key]}
+                sections[key] = written.setdefault(digest(section), section)
     content = {"version": FORMAT_VERSION, "environments": environments}
     return _HEADER + yaml.dump(content, Dumper=_Dumper, sort_keys=False, width=2**16)

@@ -13,6 +13,7 @@ from envforge.errors import InputError
 from envforge.explain.explaining import explaining
 from envforge.host.settings import Settings, load_settings
 from envforge.lock.catalog import WheelCatalog
+from envforge.lock.damage import damage_in
 from envforge.lock.extensions import pin_extensions, remote_extensions
 from envforge.lock.model import (
     NO_LOCK,
@@ -123,6 +124,8 @@ def update_lock(
     base: LockedBase,
 ) -> LockedEnvironment:
     before, platform = old.pins if old else None, str(plan.project.platform)
+    if old and (damage := damage_in(plan, old)):
+        progress.note(f"{damage}; locking again, and keeping the pins that are left")
 
     def section(
         what: str, solve: Callable[..., PinsT], question: CondaQuestion | PipQuestion, pins: PinsT | None

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from packaging.utils import canonicalize_name
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, FailFast, model_validator
 
 from envforge.plan.cudnn import CONDA_NAMES
 from envforge.plan.model import LOCK_REMEDY, Found, Held
@@ -13,13 +13,17 @@ from envforge.spec.project import DEFAULT_ENVIRONMENT, Project
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import CHANNEL_NAME, ImageName, Line, matching
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 is the same without the checksums."""
 
 
 def _like(pattern: str, what: str) -> AfterValidator:
     return matching(pattern, what, LOCK_REMEDY)
 
 
+T = TypeVar("T")
+# A huge lock could otherwise fill the memory with errors.
+Rows = Annotated[tuple[T, ...], FailFast()]
 Name = Annotated[str, _like(r"\w[\w.+-]*", "a name")]
 VersionText = Annotated[str, _like(r"\w[\w.+!-]*", "a version")]
 Sha256 = Annotated[str, _like(r"[0-9a-f]{64}", "a SHA-256 hash")]
@@ -33,7 +37,7 @@ class CondaPackage(Section):
         str, _like(r"[\w-]+/\w[\w.+!=-]*-[\w.+!]+-[\w.+=]+\.(conda|tar\.bz2)", "a package's file")
     ]
     sha256: Sha256
-    provides: dict[Name, VersionText] = {}
+    provides: Annotated[dict[Name, VersionText], FailFast()] = {}
     """The Python distributions in it, which pip must leave alone."""
 
 
@@ -67,7 +71,7 @@ class LockedExtension(PipPackage):
     """A digest of what the spec asked for."""
     distribution: Name | None = None
     """Its own name, where the spec's is only that of its repository."""
-    requires: tuple[Line, ...] = ()
+    requires: Rows[Line] = ()
     """What it is built and run with."""
 
 
@@ -80,14 +84,16 @@ class LockedSource(Section):
     """What led to the commit in that repository."""
     commit: Annotated[str, _like(r"[0-9a-f]{40}|[0-9a-f]{64}", "a commit")] | None = None
     """None for an archive, and for a checkout that holds the lock itself."""
-    built_with: tuple[Name, ...]
+    built_with: Rows[Name]
     """The pip packages that are installed before it."""
 
 
 class CondaPins(Section):
     inputs: Name
     """A digest of what was asked for; the pins are stale when it changes."""
-    packages: tuple[CondaPackage, ...]
+    checksum: Name | None = None
+    """Of the packages' names. Only the file has it."""
+    packages: Rows[CondaPackage]
 
     @property
     def provided(self) -> dict[str, str]:
@@ -96,14 +102,15 @@ class CondaPins(Section):
 
 class PipPins(Section):
     inputs: Name
-    packages: tuple[PipPackage, ...]
+    checksum: Name | None = None
+    packages: Rows[PipPackage]
 
 
 class Pins(Section):
     tools: CondaPins
     conda: CondaPins
     pip: PipPins
-    extensions: tuple[LockedExtension, ...] = ()
+    extensions: Rows[LockedExtension] = ()
     source: LockedSource | None = None
 
     @property
@@ -144,7 +151,7 @@ class LockedEnvironment(Section):
     python: VersionText
     framework: LockedFramework | None = None
     base: LockedBase
-    platforms: dict[str, Pins]
+    platforms: Annotated[dict[str, Pins], FailFast()]
 
     @property
     def pins(self) -> Pins:
@@ -160,8 +167,9 @@ class LockedEnvironment(Section):
 
 
 class Lock(Section):
-    version: int = FORMAT_VERSION
-    environments: dict[str, LockedEnvironment]
+    version: int = 1
+    """Of the file that it was read from."""
+    environments: Annotated[dict[str, LockedEnvironment], FailFast()]
 
     @model_validator(mode="before")
     @classmethod

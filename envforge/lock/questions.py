@@ -41,6 +41,12 @@ class CondaQuestion:
         texts = distinct_texts(needed, self.constraints, self.pip_limits)
         return digest(*texts, self.channels, self.glibc, *([self.cuda, self.in_base] if self.cuda else []))
 
+    @property
+    def required(self) -> set[str]:
+        """What the spec names, and so every answer has. A virtual package is never installed."""
+        names = {request.name for request in self.requests if request.place}
+        return {name for name in names if not name.startswith("__")} - {*self.optional, *self.in_base}
+
 
 @dataclass(frozen=True)
 class PipQuestion:
@@ -68,6 +74,17 @@ class PipQuestion:
         return digest(
             *texts, wheels, self.python, self.glibc, dict(self.provided), *(rest if any(rest) else [])
         )
+
+    @property
+    def required(self) -> set[str]:
+        """The packages that every answer has. An override's marker can rule one out too."""
+        requests = (request for request in self.requests if _applies(request, self.python, self.platform))
+        conditional = {request.name for request in self.overrides if Requirement(request.text).marker}
+        return {request.name for request in requests} - {
+            *self.installed_otherwise,
+            *self.left_out,
+            *conditional,
+        }
 
     @property
     def installed_otherwise(self) -> dict[str, str]:

@@ -12,6 +12,8 @@ from envforge.host.engine import Engine, ready_engine
 from envforge.host.gpus import ContainerGpus
 from envforge.host.machine import Machine
 from envforge.host.state import State
+from envforge.lock.damage import DAMAGE_REMEDY, damage_in
+from envforge.lock.locker import stale_parts
 from envforge.pipeline.loading import Loaded
 from envforge.plan.model import Plan
 from envforge.render.rendering import render
@@ -45,8 +47,10 @@ def as_last_built(
     image = last_built(project, engine)
     machine, gpus = machine_for(project, engine).with_gpus(project, engine, image.id)
     require_named_gpus(project, gpus, progress)
-    lock = loaded.fresh_lock(plan)
-    if lock is None or render(plan, lock).inputs != image.inputs:
+    lock = loaded.lock.of(project)
+    if lock and (damage := damage_in(plan, lock)):
+        progress.note(f"{damage}. {DAMAGE_REMEDY}")
+    elif lock is None or stale_parts(plan, lock) or render(plan, lock).inputs != image.inputs:
         progress.note(
             f"the spec or lock has changed since {image.name} was built; `envforge build` catches up"
         )

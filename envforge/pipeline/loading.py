@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.common.files import shown
-from envforge.common.progress import Progress
+from envforge.common.progress import SILENT, Progress
 from envforge.errors import HostError, InputError
 from envforge.host.engine import Engine
 from envforge.host.folder_lock import locking
+from envforge.lock.damage import DAMAGE_REMEDY, damage_in, with_damage_marked
 from envforge.lock.file import read_lock
 from envforge.lock.locker import NO_UPGRADE, Upgrade, plan_with_lock, require_fresh, stale_parts
 from envforge.lock.model import Lock, LockedEnvironment
 from envforge.plan.matrix import MatrixPlan, few, naming, plan_matrix
 from envforge.plan.model import Plan
-from envforge.spec.project import load_project
+from envforge.spec.project import Project, load_project
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,20 @@ class Loaded:
     only: Sequence[str]
     chosen: tuple[Plan, ...]
 
-    def fresh_lock(self, plan: Plan) -> LockedEnvironment | None:
+    def undamaged_lock(self, plan: Plan) -> LockedEnvironment | None:
         pinned = self.lock.of(plan.project)
+        if pinned and (damage := damage_in(plan, pinned)):
+            raise InputError(damage, DAMAGE_REMEDY)
+        return pinned
+
+    def fresh_lock(self, plan: Plan) -> LockedEnvironment | None:
+        pinned = self.undamaged_lock(plan)
         return None if pinned is None or stale_parts(plan, pinned) else pinned
 
     def require_fresh(self) -> None:
         for plan in self.chosen:
             with naming(plan.project):
-                require_fresh(plan, self.lock.of(plan.project))
+                require_fresh(plan, self.undamaged_lock(plan))
         if not self.only and (unused := self.unused_pins):
             cause = f"{shown(self.matrix.project.lock_path)} is stale: the spec no longer has {unused[0]}"
             raise InputError(cause, "Run `envforge lock`, and commit the lock.")
@@ -64,13 +71,38 @@ def the_one(plans: Sequence[Plan]) -> Plan:
 @contextmanager
 def taking_turn(spec: Path, progress: Progress) -> Iterator[None]:
     """Keeps other runs out of the spec's folder. Load the spec inside, as the wait may have been long."""
-    workspace = load_project(spec).workspace
+    project = load_project(spec)
+    workspace = project.workspace
     waiting = f"another envforge is at work in {workspace}; waiting for it to finish"
     try:
         with locking(workspace, before_waiting=lambda: progress.note(waiting)):
+            _protect_shared_lock(project)
             yield
     except OSError as error:
         raise HostError.of(error) from None
+
+
+def _protect_shared_lock(project: Project) -> None:
+    """envforge.yaml and envforge.yml both have envforge.lock. One that does not fit may be the other's."""
+    others = {project.lock_path.with_suffix(suffix) for suffix in (".yaml", ".yml")}
+    twins = [path for path in sorted(others) if _is_spec(path) and not path.samefile(project.path)]
+    if not twins or not project.lock_path.exists():
+        return
+    loaded = load(project.path, (), SILENT)
+    if loaded.unused_pins or not all(map(loaded.fresh_lock, loaded.chosen)):
+        raise InputError(
+            f"{shown(project.path)} and {shown(twins[0])} would share {shown(project.lock_path)}",
+            "Rename or remove one of the two specs, so that each has its own lock.",
+        )
+
+
+def _is_spec(path: Path) -> bool:
+    """A conda environment file may have such a name too."""
+    try:
+        load_project(path)
+    except InputError:
+        return False
+    return True
 
 
 def load(spec: Path, only: str | Sequence[str], progress: Progress, upgrade: Upgrade = NO_UPGRADE) -> Loaded:
@@ -80,4 +112,4 @@ def load(spec: Path, only: str | Sequence[str], progress: Progress, upgrade: Upg
     for note in matrix.notes:
         progress.note(note)
     names = [only] if isinstance(only, str) else list(only)
-    return Loaded(matrix, lock, names, matrix.matching(names))
+    return Loaded(matrix, with_damage_marked(lock, matrix.plans), names, matrix.matching(names))

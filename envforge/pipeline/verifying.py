@@ -42,8 +42,9 @@ def verify_again(loaded: Loaded, progress: Progress, *, require_gpu: bool) -> Re
     results, built = Results(loaded, plans), []
     for plan in plans:
         with results.guarding(plan.project.label):
+            lock = loaded.undamaged_lock(plan)
             image, machine, gpus = as_last_built(loaded, plan, engine, progress)
-            if (lock := loaded.lock.of(plan.project)) is None:
+            if lock is None:
                 raise InputError("there is no lock to check the image against", "Run `envforge build`.")
             warn_of_misfits(plan, gpus.gpus, progress)
             built.append(Built(plan, lock, image, machine, gpus))

@@ -35,6 +35,8 @@ def probes(plan: Plan, lock: LockedEnvironment, gpus: ContainerGpus) -> list[Pro
         "framework_version": framework and framework.version,
         "pip": {package.name: package.version for package in lock.pins.pip.packages if package.version},
         "conda": {package.file.split("/")[1]: package.sha256 for package in lock.pins.conda.packages},
+        "provided": sorted(lock.pins.conda.provided),
+        "in_base": plan.requests.in_base,
         "overruled": sorted(plan.requests.overruled),
         "compiled": sorted(compiled_versions(plan, lock.pins.extensions)),
         "compiled_against": [*FRAMEWORKS[framework.name].aliases, *companion_names(framework)]

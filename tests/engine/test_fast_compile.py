@@ -2,6 +2,7 @@
 
 import pytest
 from support.cli import envforge
+from support.locks import in_format_1
 
 # The header notes the file that the compiler was started on, which tells whether it was precompiled.
 PRELUDE = r"""
@@ -148,7 +149,7 @@ def test_the_result_is_that_of_a_plain_compile(folder, case):
 @pytest.mark.slow
 def test_a_lock_without_the_fast_linker_is_fresh_and_its_image_links(plain, tmp_path):
     lock = plain.variant(tmp_path, "") / "envforge.lock"
-    lines = lock.read_text().splitlines(keepends=True)
+    lines = in_format_1(lock.read_text()).splitlines(keepends=True)
     lock.write_text("".join(line for line in lines if "{name: mold," not in line))
     envforge("build", tmp_path, "--no-verify", "--locked").ok()
     assert envforge("run", tmp_path, "--", "bash", "-ec", PRELUDE + "link").ok().out == "usual\n"

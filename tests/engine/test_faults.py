@@ -14,6 +14,7 @@ import pytest
 from support.checks import skipping_all_but
 from support.cli import ENVFORGE, docker, envforge, execute, snapshot, write
 from support.faults import Forwarder, Started, is_running, small_disk, spoiling, wait_until
+from support.locks import in_format_1
 from support.own_engine import own_engine
 from support.packages import make_wheel, sha256
 
@@ -203,7 +204,7 @@ def _conda_package(plain, workspace, www, server):
     row = {"name": "envforge-test", "version": version, "channel": "conda-forge"}
     row |= {"file": f"noarch/{package.name}", "sha256": sha256(package)}
     lock = plain.variant(workspace, "") / "envforge.lock"
-    tools, conda = lock.read_text().split(" conda:\n")
+    tools, conda = in_format_1(lock.read_text()).split(" conda:\n")
     write(
         lock,
         f"{tools} conda:\n" + conda.replace("packages:\n", f"packages:\n          - {json.dumps(row)}\n", 1),

@@ -17,6 +17,7 @@ from probe import Failed, report, require, require_equal
 _COMPLAINT = re.compile(
     r"(\S+) \S+ (?:(?:requires|has requirement) ([\w.-]+)|is not supported on this platform)"
 )
+_DAMAGED_LOCK = "The lock may be damaged: restore it from version control, or run `envforge lock --upgrade`."
 
 
 def check(expected: Any) -> str:
@@ -47,11 +48,34 @@ def check(expected: Any) -> str:
     for file, sha256 in expected["conda"].items():
         require(installed.get(file) == sha256, f"{file} is locked, but not installed")
 
+    _check_conda_dependencies(records, expected)
     overruled = _check_dependencies(expected)
     counts = f"{len(expected['conda'])} conda and {len(expected['pip'])} pip packages"
     return f"{', '.join(found)}; {counts} as locked" + (
         f"; overruled: {', '.join(overruled)}" if overruled else ""
     )
+
+
+def _check_conda_dependencies(records: list[Any], expected: Any) -> None:
+    """A channel may have patched a dependency away, so it counts only if a library is missing too."""
+    present = {record["name"] for record in records} | set(expected["in_base"])
+    for record in records:
+        needed = {re.split(r"[^\w.+-]", text)[0] for text in record.get("depends", ())}
+        absent = sorted(name for name in needed - present if not name.startswith("__"))
+        library = absent and _missing_library(Path(expected["prefix"]), record["files"])
+        if library:
+            fault = f"{record['name']} needs {', '.join(absent)}, and cannot load {library}"
+            raise Failed(f"{fault}. {_DAMAGED_LOCK}")
+
+
+def _missing_library(prefix: Path, files: list[str]) -> str | None:
+    """One that is nowhere in the environment. NVIDIA's driver is never in an image."""
+    binaries = [str(prefix / file) for file in files if re.search(r"^bin/|\.so(\.|$)", file)]
+    printed = subprocess.run(["ldd", *binaries], capture_output=True, errors="replace").stdout
+    for name in sorted(set(re.findall(r"(\S+) => not found", printed))):
+        if not name.startswith(("libcuda.", "libnvidia-")) and not any(prefix.rglob(name)):
+            return str(name)
+    return None
 
 
 def _check_dependencies(expected: Any) -> list[str]:
@@ -65,7 +89,9 @@ def _check_dependencies(expected: Any) -> list[str]:
         gave_way = package in expected["compiled"] and needed in expected["compiled_against"]
         if needed not in expected["overruled"] and not gave_way:
             print(result.stdout)
-            raise Failed(f"pip check: {line}")
+            is_locked = package in expected["pip"] or package in expected["provided"]
+            is_lost = is_locked and "which is not installed" in line
+            raise Failed(f"pip check: {line} {_DAMAGED_LOCK}" if is_lost else f"pip check: {line}")
         overruled.add(needed)
     require(overruled or not result.returncode, f"pip check: {result.stderr.strip()[-200:]}")
     return sorted(overruled)

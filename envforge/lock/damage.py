@@ -1,0 +1,91 @@
+"""Finds the lists of a lock that have lost a package, as a bad merge or a file cut short leaves them."""
+
+import re
+from collections.abc import Sequence
+
+from packaging.utils import canonicalize_name
+
+from envforge.common.files import shown
+from envforge.common.hashing import digest
+from envforge.common.words import listed
+from envforge.lock.model import FORMAT_VERSION, Lock, LockedEnvironment, Pins
+from envforge.lock.questions import (
+    CondaQuestion,
+    PipQuestion,
+    environment_question,
+    pip_question,
+    tools_question,
+)
+from envforge.plan.model import Plan
+
+SECTIONS = {"tools": "tools", "conda": "conda packages", "pip": "pip packages"}
+DAMAGE_REMEDY = "Restore it from version control, or run `envforge lock`, which keeps the pins that are left."
+_DAMAGED = "damaged"
+"""Stands for a section's inputs. No question has that digest, so the section is solved again."""
+
+
+def checksums(pins: Pins) -> dict[str, str]:
+    """Of the names alone, so that two branches which upgrade different packages still merge."""
+    names = {key: sorted(package.name for package in getattr(pins, key).packages) for key in SECTIONS}
+    # These follow the pip packages in the file, so a cut may take them alone.
+    names["pip"] += sorted(extension.name for extension in pins.extensions)
+    names["pip"] += sorted(pins.source.built_with) if pins.source else []
+    return {key: digest(names[key]) for key in SECTIONS}
+
+
+def with_damage_marked(lock: Lock, plans: Sequence[Plan]) -> Lock:
+    """The result keeps nothing of the file's format, so it equals a new lock with the same pins."""
+    planned = {(plan.project.environment, str(plan.project.platform)): plan for plan in plans}
+    environments = {}
+    for name, environment in lock.environments.items():
+        platforms = {}
+        for platform, pins in environment.platforms.items():
+            damaged = []
+            if lock.version == FORMAT_VERSION:
+                damaged = [key for key, own in checksums(pins).items() if getattr(pins, key).checksum != own]
+            elif plan := planned.get((name, platform)):
+                damaged = list(_missing_requests(plan, pins))
+            platforms[platform] = _marked(pins, damaged)
+        environments[name] = environment.model_copy(update={"platforms": platforms})
+    return Lock(environments=environments)
+
+
+def damage_in(plan: Plan, lock: LockedEnvironment) -> str | None:
+    """A sentence about the sections that `with_damage_marked` has marked."""
+    damaged = [words for key, words in SECTIONS.items() if getattr(lock.pins, key).inputs == _DAMAGED]
+    if not damaged:
+        return None
+    missing = [name for names in _missing_requests(plan, lock.pins).values() for name in names]
+    fault = f"it lacks {listed(missing)}" if missing else f"its {listed(damaged)} are not those it pinned"
+    return f"{shown(plan.project.lock_path)} is damaged: {fault}"
+
+
+def _marked(pins: Pins, damaged: Sequence[str]) -> Pins:
+    sections = {}
+    for key in SECTIONS:
+        section = getattr(pins, key)
+        inputs = _DAMAGED if key in damaged else section.inputs
+        sections[key] = section.model_copy(update={"inputs": inputs, "checksum": None})
+    return pins.model_copy(update=sections)
+
+
+def _missing_requests(plan: Plan, pins: Pins) -> dict[str, list[str]]:
+    """By section, the packages that the spec asks for and the lock lacks. A stale section is left out."""
+    # The spec need not name its compiler, and the `tools` check uses it.
+    compiler = {canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in plan.compiler.conda}
+    questions: dict[str, CondaQuestion | PipQuestion] = {
+        "tools": tools_question(plan),
+        "conda": environment_question(plan, pins.extensions),
+        "pip": pip_question(plan, pins.conda, pins.extensions),
+    }
+    missing = {}
+    for key in SECTIONS:
+        section, question = getattr(pins, key), questions[key]
+        present = {canonicalize_name(package.name) for package in section.packages}
+        names = sorted(
+            name for name in question.required if canonicalize_name(name) not in present | compiler
+        )
+        # An empty list was written so. One that has lost every line cannot be read at all.
+        if names and present and section.inputs in (question.inputs, _DAMAGED):
+            missing[key] = names
+    return missing
