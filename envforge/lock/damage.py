@@ -43,7 +43,8 @@ def with_damage_marked(lock: Lock, plans: Sequence[Plan]) -> Lock:
             damaged = []
             if lock.version == FORMAT_VERSION:
                 damaged = [key for key, own in checksums(pins).items() if getattr(pins, key).checksum != own]
-            elif plan := planned.get((name, platform)):
+            # A solver always pins some pip packages, so a lock with none was made by hand.
+            elif pins.pip.packages and (plan := planned.get((name, platform))):
                 damaged = list(_missing_requests(plan, pins))
             platforms[platform] = _marked(pins, damaged)
         environments[name] = environment.model_copy(update={"platforms": platforms})
@@ -81,11 +82,8 @@ def _missing_requests(plan: Plan, pins: Pins) -> dict[str, list[str]]:
     missing = {}
     for key in SECTIONS:
         section, question = getattr(pins, key), questions[key]
-        present = {canonicalize_name(package.name) for package in section.packages}
-        names = sorted(
-            name for name in question.required if canonicalize_name(name) not in present | compiler
-        )
-        # An empty list was written so. One that has lost every line cannot be read at all.
-        if names and present and section.inputs in (question.inputs, _DAMAGED):
+        present = {canonicalize_name(package.name) for package in section.packages} | compiler
+        names = sorted(name for name in question.required if canonicalize_name(name) not in present)
+        if names and section.inputs in (question.inputs, _DAMAGED):
             missing[key] = names
     return missing
