@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The checkout has a config of its own, so that `registry: none` does not reach your other projects.
 export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 
-.PHONY: demo test test-all lint benchmark data schema debian-torch machine
+.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema debian-torch machine
 
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
@@ -12,8 +12,25 @@ demo: machine
 test: machine .venv/tools/bin/devcontainer
 	$(BIN)/pytest -m "not slow" --numprocesses=2 --dist=loadgroup
 
-test-all: machine .venv/tools/bin/devcontainer .venv/tools/bin/docker-registry
-	$(BIN)/pytest
+test-quick: .venv/installed .venv/tools/bin/actionlint
+	$(BIN)/pytest -m "not slow" --numprocesses=2 tests/offline
+
+test-cuda-image: machine
+	$(BIN)/pytest --slice=cuda -k test_the_cuda_example
+
+# One at a time, and all of them even if one fails.
+test-all: .venv/installed
+	$(MAKE) --keep-going --jobs=1 test $$($(BIN)/python tests/slices.py | sed 's/[^ ]*/slice-&/g')
+
+slice-%: machine .venv/tools/bin/devcontainer .venv/tools/bin/docker-registry
+	$(BIN)/pytest --slice=$*
+
+slice-engines: | /usr/bin/slirp4netns
+
+# For a bridge in a network namespace of its own. Installing them changes no firewall rule.
+/usr/bin/slirp4netns:
+	apt-get update
+	apt-get install --yes --no-install-recommends iptables slirp4netns
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -37,8 +54,10 @@ debian-torch: machine
 machine: .venv/installed
 	$(BIN)/envforge setup --yes --no-registry
 
-.venv/tools/bin/devcontainer: | .venv/installed
+.venv/tools/bin/actionlint: | .venv/installed
 	$(BIN)/python scripts/install_test_tools.py .venv/tools
+
+.venv/tools/bin/devcontainer: | .venv/tools/bin/actionlint
 	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" npm install --global --prefix .venv/tools --silent @devcontainers/cli@0.92.0
 
 # Unpacked, not installed: the package would start a service.

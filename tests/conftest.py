@@ -3,6 +3,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from slices import SLICES, slice_of
 from support.cli import REPOSITORY, Result
 
 from envforge.cli import execute
@@ -13,14 +14,26 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slice", choices=SLICES, help="run only the slow tests of this slice")
+
+
 def pytest_sessionstart():
     """As pip does on install. Under PYTHONDONTWRITEBYTECODE, each command would compile it all again."""
     compileall.compile_dir(REPOSITORY / "envforge", quiet=1)
 
 
+def _keep_slice(name, config, items):
+    kept = [item for item in items if item.get_closest_marker("slow") and slice_of(item.nodeid) == name]
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = kept
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share an image share a worker, so that it is built and verified once."""
+def pytest_collection_modifyitems(config, items):
+    if wanted := config.getoption("slice"):
+        _keep_slice(wanted, config, items)
+    # Tests that share an image share a worker, so that it is built and verified once.
     for item in items:
         if "engine" in item.fixturenames:
             named = [

@@ -1,4 +1,4 @@
-"""Usage: link_cuda.py CUDA_HOME TOOLKIT SITE_PACKAGES [FRAMEWORK]
+"""Usage: link_cuda.py CUDA_HOME TOOLKIT SITE_PACKAGES
 
 Makes CUDA_HOME: NVIDIA's usual layout, as links to the wheels' libraries and to the toolkit for the rest.
 """
@@ -64,7 +64,7 @@ def link_compiler(home: Path, tools: Path) -> None:
     (home / "bin/nvcc").chmod(0o755)
 
 
-def main(home: Path, toolkit: Path, site_packages: Path, framework: str) -> None:
+def main(home: Path, toolkit: Path, site_packages: Path) -> None:
     prefix = Path(os.environ["CONDA_PREFIX"])
     is_condas = toolkit.is_relative_to(prefix)
     tools = (prefix if is_condas else toolkit) / "bin"
@@ -91,10 +91,10 @@ def main(home: Path, toolkit: Path, site_packages: Path, framework: str) -> None
     # So that the libraries are found even by a program that replaces LD_LIBRARY_PATH.
     Path("/etc/ld.so.conf.d/000-envforge-cuda.conf").write_text(f"{libraries}\n")
     subprocess.run([shutil.which("ldconfig") or "/sbin/ldconfig", "-X"], check=True)
-    if framework == "paddle":
-        # Paddle 3 does not import without one. The loader looks here last, so a real driver's wins.
-        link(Path("/usr/lib/libcuda.so.1"), toolkit_libraries / "stubs/libcuda.so")
+    # Paddle 3, and programs that link to an older libtorch, do not start without a driver's library.
+    # The loader looks here last, so a real driver's wins.
+    link(Path("/usr/lib/libcuda.so.1"), toolkit_libraries / "stubs/libcuda.so")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), "".join(sys.argv[4:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.cli import REPOSITORY, Result, docker, envforge, execute, write
+from support.images import SHARED_SPECS
 
 from envforge.host.check_containers import CHECK_LABEL
 from envforge.host.engine import ready_engine
@@ -72,9 +73,8 @@ def _built(folder):
     return Built(folder, envforge("build", folder, "--json"))
 
 
-@pytest.fixture
-def reclaimed():
-    """Frees the images and layers of a large build that no other test shares."""
+@contextlib.contextmanager
+def _reclaiming():
     client = ready_engine().client
 
     def layers():
@@ -87,12 +87,30 @@ def reclaimed():
         client.api.prune_builds(filters={"id": "|".join(made)}, all=True)
 
 
+@pytest.fixture
+def reclaimed():
+    """Frees the images and layers of a large build that no other test shares."""
+    with _reclaiming():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def slice_reclaimed(request, engine):
+    """A slice leaves the disk to the next one."""
+    with _reclaiming() if request.config.getoption("slice") else contextlib.nullcontext():
+        yield
+
+
+def _shared(name, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(name)
+    write(folder / "envforge.yaml", f"name: test-{name.replace('_', '-')}\n{SHARED_SPECS[name]}")
+    return _built(folder)
+
+
 @pytest.fixture(scope="session")
 def plain(tmp_path_factory, engine):
     """An image with no framework, which builds and verifies in seconds."""
-    folder = tmp_path_factory.mktemp("plain")
-    write(folder / "envforge.yaml", "name: test-plain\npython: 3.11\n")
-    built = _built(folder)
+    built = _shared("plain", tmp_path_factory)
     built.result.ok()
     return built
 
@@ -124,9 +142,12 @@ def torch_cuda(tmp_path_factory, engine):
 
 @pytest.fixture(scope="session")
 def plain_cuda(tmp_path_factory, engine):
-    folder = tmp_path_factory.mktemp("plain-cuda")
-    write(folder / "envforge.yaml", "name: test-plain-cuda\npython: 3.11\ncuda: 12.4\ncudnn: 9\n")
-    return _built(folder)
+    return _shared("plain_cuda", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def paddle_cuda(tmp_path_factory, engine):
+    return _shared("paddle_cuda", tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
