@@ -1,6 +1,7 @@
 """The public API: each command as a function. What `__all__` does not name may change in any release."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from envforge.build.orders import Sharing
+from envforge.common.encoding import noting_encodings
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress
+from envforge.common.words import printable
 from envforge.container.service import prepare_service
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
 from envforge.host.engine import engine_errors, ready_engine
@@ -60,12 +63,16 @@ def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_
     from envforge.importing.importer import import_into  # slow to import
 
     paths = [files] if isinstance(files, str | PathLike) else files
-    return import_into(new_spec_path(Path(spec)), map(Path, paths))
+    encodings: list[str] = []
+    with noting_encodings(encodings.append):
+        report = import_into(new_spec_path(Path(spec)), map(Path, paths))
+    return replace(report, guessed=(*map(printable, encodings), *report.guessed))
 
 
 def plan(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> Report:
     """The versions that the spec comes to, and why. Only a build that the data lacks needs an index."""
-    loaded = load(Path(spec), only, progress)
+    with noting_encodings(progress.note):
+        loaded = load(Path(spec), only, progress)
     environments = tuple(Environment.of(one, loaded.fresh_lock(one)) for one in loaded.chosen)
     return Report(environments, () if only else loaded.matrix.dropped)
 
@@ -83,7 +90,7 @@ def lock(
     moves = Upgrade(upgrade is True, frozenset(map(canonicalize_name, names)))
     if locked and moves != NO_UPGRADE:
         raise InputError("--locked forbids what --upgrade asks for", "Give one of them.")
-    with taking_turn(Path(spec), progress):
+    with noting_encodings(progress.note), taking_turn(Path(spec), progress):
         loaded = load(Path(spec), only, progress, moves)
         if locked:
             loaded.require_fresh()
@@ -106,8 +113,9 @@ def render(
 ) -> list[Path]:
     """Write the files, locking first if needed, and return those that changed. `check` only finds them."""
     if check:
-        return outdated_files(load(Path(spec), only, progress))
-    with taking_turn(Path(spec), progress):
+        with noting_encodings(progress.note):
+            return outdated_files(load(Path(spec), only, progress))
+    with noting_encodings(progress.note), taking_turn(Path(spec), progress):
         loaded, settings = load(Path(spec), only, progress), load_settings()
         written = write_files(loaded, settings, force=force, locked=locked, progress=progress)
         for one in loaded.chosen:
@@ -132,7 +140,7 @@ def build(
 ) -> Report:
     """Lock, render, build and verify. A failed check, push or variant is in the report, and not raised."""
     options = Options(verify, force, locked, require_gpu, builder, Sharing(push, cache_from, cache_to))
-    with taking_turn(Path(spec), progress), engine_errors():
+    with noting_encodings(progress.note), taking_turn(Path(spec), progress), engine_errors():
         return build_all(load(Path(spec), only, progress), options, progress)
 
 
@@ -140,13 +148,14 @@ def verify(
     spec: SpecPath = DEFAULT_SPEC, *, require_gpu: bool = False, only: Only = (), progress: Progress = SILENT
 ) -> Report:
     """Run every check again, in the image last built."""
-    with taking_turn(Path(spec), progress), engine_errors():
+    with noting_encodings(progress.note), taking_turn(Path(spec), progress), engine_errors():
         return verify_again(load(Path(spec), only, progress), progress, require_gpu=require_gpu)
 
 
 def sbom(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> dict[str, Any]:
     """A CycloneDX document of what the lock pins."""
-    loaded = load(Path(spec), only, progress)
+    with noting_encodings(progress.note):
+        loaded = load(Path(spec), only, progress)
     chosen = the_one(loaded.chosen)
     if (environment := loaded.fresh_lock(chosen)) is None:
         raise InputError("the lock is missing or stale", "Run `envforge lock`.")
@@ -161,7 +170,8 @@ def run(
     progress: Progress = SILENT,
 ) -> int:
     """Run a command, or a shell, in the image last built, and return its exit status."""
-    loaded = load(Path(spec), only, SILENT)
+    with noting_encodings(progress.note):
+        loaded = load(Path(spec), only, SILENT)
     with engine_errors():
         engine = ready_host(loaded)
         chosen = the_one(loaded.for_engine(engine))
@@ -177,7 +187,8 @@ def debug(
     spec: SpecPath, name: str, *, pid: int | None = None, only: Only = (), progress: Progress = SILENT
 ) -> int:
     """Run a launch entry, or a file of the workspace, under the terminal's gdb; return its exit status."""
-    loaded = load(Path(spec), only, SILENT)
+    with noting_encodings(SILENT.note):  # `run` gives the notes
+        loaded = load(Path(spec), only, SILENT)
     with engine_errors():
         chosen = the_one(loaded.for_engine(ready_engine()) if len(loaded.chosen) > 1 else loaded.chosen)
     launch = find_launch(chosen, name)

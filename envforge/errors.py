@@ -2,9 +2,10 @@
 
 import errno
 from dataclasses import dataclass
+from pathlib import Path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Place:
     """A position in one of the user's files; lines and columns count from 1."""
 
@@ -69,6 +70,9 @@ class HostError(EnvforgeError):
 
     @staticmethod
     def of(error: OSError) -> "HostError":
+        if isinstance(error, FileNotFoundError) and _working_folder_is_gone():
+            remedy = 'Change to a folder that exists. If it was made again, run `cd "$PWD"`.'
+            return HostError("the current folder has been deleted", remedy)
         return HostError(f"{error.filename or 'the system'}: {error.strerror or error}", remedy_for(error))
 
 
@@ -86,4 +90,12 @@ def remedy_for(error: OSError) -> str:
         return "Free some space on that disk, and try again."
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return "Check its permissions, and try again."
-    return "Mend that, and try again."
+    return "Correct that, and try again."
+
+
+def _working_folder_is_gone() -> bool:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return True
+    return False

@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import io
 import itertools
 import json
 import os
@@ -10,17 +9,17 @@ import signal
 import sys
 from typing import NoReturn
 
+from envforge.cli.streams import prepare_streams
 from envforge.common.words import printable
 from envforge.errors import BuildError, EnvforgeError, HostError, Interrupted
 from envforge.explain.wording import to_json
 
 
 def main() -> NoReturn:
+    prepare_streams()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)  # so that containers are removed
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a test may print what this locale cannot
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     # rattler's threads can outlive an ordinary exit, and crash the interpreter on its way out.
     os._exit(execute(sys.argv[1:]))
@@ -41,14 +40,16 @@ def execute(arguments: list[str]) -> int:
 def _dispatch(arguments: list[str]) -> int:
     # Imported here, since Ctrl-C may come meanwhile.
     from envforge.cli.app import app
+    from envforge.cli.output import PlainProgress
+    from envforge.common.encoding import noting_encodings
 
     status = 0
     try:
-        app(arguments, prog_name="envforge")
+        with noting_encodings(PlainProgress().note):
+            app(arguments, prog_name="envforge")
     except SystemExit as ending:
         status = int(ending.code or 0)
-    with contextlib.suppress(BrokenPipeError):  # a reader may lose interest, but a full disk is a failure
-        print(end="", flush=True)
+    sys.stdout.flush()  # a full disk is a failure
     return status
 
 

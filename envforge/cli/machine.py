@@ -49,10 +49,13 @@ def setup(
 
     with engine_errors():
         settings = load_settings()
-        steps = removal_steps(settings) if remove else setup_steps(settings, no_registry=no_registry)
-        if steps:
-            confirm([step.description for step in steps], yes)
         with progress_display() as progress:
+            if remove:
+                steps = removal_steps(settings)
+            else:
+                steps = setup_steps(settings, no_registry=no_registry, progress=progress)
+            if steps:
+                confirm([step.description for step in steps], yes)
             for step in steps:
                 with progress.step(step.description):
                     step.perform()

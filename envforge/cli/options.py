@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from envforge.common.encoding import noting_encodings
+from envforge.common.progress import SILENT
 from envforge.errors import EnvforgeError
 from envforge.spec.project import DEFAULT_SPEC, load_project
 from envforge.spec.variants import expand
@@ -12,7 +14,8 @@ from envforge.spec.variants import expand
 
 def _variant_names(context: typer.Context, incomplete: str) -> list[str]:
     try:
-        variants, _ = expand(load_project(Path(context.params.get("spec") or DEFAULT_SPEC)))
+        with noting_encodings(SILENT.note):  # a note would land in the line that is being typed
+            variants, _ = expand(load_project(Path(context.params.get("spec") or DEFAULT_SPEC)))
     except EnvforgeError:
         return []
     return [one.label for variant in variants for one in variant.projects if one.label.startswith(incomplete)]

@@ -1,7 +1,7 @@
 """Reading files as people save them, and writing them whole."""
 
-import codecs
 import contextlib
+import errno
 import fcntl
 import glob
 import os
@@ -9,16 +9,9 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+from envforge.common.encoding import Decoded, decode, note_encoding
 from envforge.errors import HostError, InputError, Place, remedy_for
 
-# UTF-32's marks come first, because one of them starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 MAX_FILE_BYTES = 8 * 2**20
 
 
@@ -33,8 +26,24 @@ def with_home(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def resolved(path: Path) -> Path:
+    """Without links. The file need not exist."""
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            remedy = "Remove the link, or point it at a file."
+            raise InputError(f"{shown(path)} is behind a link that leads back to itself", remedy) from None
+    return path.resolve()
+
+
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
-    """The file's text with LF line ends, whether saved as UTF-8, UTF-16 or GBK."""
+    """The file's text, with LF line ends."""
+    return with_line_feeds(read_decoded(path, max_bytes=max_bytes, named_at=named_at).text)
+
+
+def read_decoded(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | None = None) -> Decoded:
+    """The file's text as it is, with what it takes to write it back."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -48,49 +57,29 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | 
             "Check that it is the file you meant.",
             place=Place(shown(path)),
         )
-    text = _decode(data, shown(path)).replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        raise _not_text(Place(shown(path), text.count("\n", 0, text.index("\0")) + 1))
-    return text
+    decoded = decode(data)
+    if decoded is None or "\0" in decoded.text:
+        line = decoded.text.count("\n", 0, decoded.text.index("\0")) + 1 if decoded else 1
+        cause = "this is not UTF-8, UTF-16, GBK or Windows-1252 text"
+        raise InputError(cause, "Save the file as UTF-8.", place=Place(shown(path), line))
+    note_encoding(shown(path), decoded)
+    return decoded
 
 
-def marked_encoding(data: bytes) -> str | None:
-    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-
-
-def _decode(data: bytes, name: str) -> str:
-    marked = marked_encoding(data)
-    offsets = []
-    for encoding in [marked] if marked else ["utf-8", "gb18030"]:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError as error:
-            offsets.append(error.start)
-    raise _not_text(Place(name, data.count(b"\n", 0, offsets[0]) + 1))
-
-
-def _not_text(place: Place) -> InputError:
-    return InputError("this is not UTF-8, UTF-16 or GBK text", "Save the file as UTF-8.", place=place)
-
-
-def encoding_to_keep(path: Path) -> str:
-    """For a file that we edit. One that was read as GBK keeps its bytes that way, even if it is not GBK."""
-    data = path.read_bytes() if path.exists() else b""
-    if data.startswith(tuple(mark for mark, _ in _BYTE_ORDER_MARKS)):
-        return "utf-8-sig"
-    return "utf-8" if data.decode(errors="replace").encode() == data else "gb18030"
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
     """Replace the file in one step, unless it already holds the text. Tells whether it wrote."""
     data = text.encode() if isinstance(text, str) else text
-    target = path.resolve()  # a link stays a link
+    target = resolved(path)  # a link stays a link
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
     with writing(path):
         remove_drafts(target.parent, target.name)
         if target.is_file() and target.read_bytes() == data:
             return False
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folders(target.parent)
         try:
             draft.touch(0o600 if private else 0o666)
             with draft.open("rb") as held:
@@ -98,10 +87,28 @@ def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
                 if target.exists() and not private:
                     draft.chmod(target.stat().st_mode)
                 draft.write_bytes(data)
+                is_a_users = target.exists() and target.stat().st_uid != 0
+                _keep_owner(draft, of=target if is_a_users else target.parent)
                 draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     return True
+
+
+def make_folders(folder: Path) -> None:
+    """It and those above it. Each new one belongs to the owner of the folder that holds it."""
+    if not folder.is_dir():
+        make_folders(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _keep_owner(folder, of=folder.parent)
+
+
+def _keep_owner(path: Path, *, of: Path) -> None:
+    """Or one run with sudo would lock a user out of their own workspace."""
+    owner = of.stat()
+    if os.geteuid() == 0 and owner.st_uid != 0:
+        with contextlib.suppress(OSError):  # some file systems have no owners, or do not trust root
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """Decides which known failures a log shows."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -21,7 +20,7 @@ _OVERLAP_LINES = MAX_DISTANCE + 20  # and a wrapped message's own lines
 
 
 def explain_text(text: str) -> tuple[Explanation, ...]:
-    return _explain(io.StringIO(text, newline="\n"))
+    return _explain([text])
 
 
 def explain_stream(source: IO[bytes], name: str) -> tuple[Explanation, ...]:

@@ -1,12 +1,14 @@
 """The spec while an import adds to it. It is planned with no index, and written only at the end."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from envforge.common.files import encoding_to_keep, read_text, shown, write_text
-from envforge.errors import Impossible, InputError
+from envforge.common.encoding import Decoded, decode
+from envforge.common.files import read_decoded, read_text, shown, with_line_feeds, write_text
+from envforge.errors import Impossible, InputError, Place
 from envforge.importing.spec_text import with_value
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Held, Plan
@@ -65,16 +67,26 @@ class Draft:
         return _plan(self.project())
 
     def save(self) -> bool:
-        """Tells whether the file changed. It keeps its line ends."""
-        exists = self.path.exists()
-        if exists and self.text == Draft.at(self.path).text:
+        """Tells whether the file changed. It keeps its line ends and its encoding."""
+        saved = read_decoded(self.path) if self.path.exists() else Decoded()
+        if self.text == with_line_feeds(saved.text):
             return False
-        line_end = "\r\n" if exists and b"\r" in self.path.read_bytes() else "\n"
-        data = self.text.replace("\n", line_end).encode(encoding_to_keep(self.path))
+        data = self._encoded_like(saved)
         if len(data) > USUAL_LIMITS.file_bytes:
             cause = f"the spec would be larger than the limit of {USUAL_LIMITS.file_bytes // 1024} KiB"
             raise InputError(cause, "Import fewer files.")
         return write_text(self.path, data)
+
+    def _encoded_like(self, saved: Decoded) -> bytes:
+        """Only bytes that will be read as this text again."""
+        with contextlib.suppress(UnicodeEncodeError):
+            data = saved.encode(self.text)
+            if (again := decode(data)) and with_line_feeds(again.text) == self.text:
+                return data
+        remedy = "Save the spec as UTF-8, and import again. It was left as it is."
+        raise InputError(
+            "the spec's encoding cannot hold the new text", remedy, place=Place(shown(self.path))
+        )
 
 
 def _plan(project: Project) -> Plan:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from envforge.common.encoding import noting_encodings
 from envforge.common.files import read_text, shown
+from envforge.common.progress import SILENT
 from envforge.errors import InputError, Place
 from envforge.importing.clues import Clue
 from envforge.plan.frameworks import FRAMEWORKS
@@ -25,7 +27,8 @@ def imported_framework(workspace: Path) -> Clue | None:
     clues = []
     for path in islice(python_files(workspace), _MAX_FILES):
         try:
-            text = read_text(path)
+            with noting_encodings(SILENT.note):  # what is looked for is ASCII
+                text = read_text(path)
         except InputError:
             continue
         if match := _IMPORT.search(text):

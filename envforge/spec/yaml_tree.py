@@ -1,11 +1,10 @@
 """YAML as a tree that keeps each scalar as typed and knows where it stood."""
 
-import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -16,6 +15,8 @@ from envforge.errors import InputError, Place
 KeyPath = Sequence[str | int]
 
 MAX_DEPTH = 32
+_MAX_DIGITS = 1000  # Python refuses to convert much longer ones
+_LONG_NUMBER = re.compile(rf"(?<!\d)\d{{{_MAX_DIGITS + 1}}}")
 NULLS = ("", "~", "null", "Null", "NULL")
 # A line, up to where YAML gave up on a value such as >=1.20 or *.py.
 _NEEDS_QUOTES = re.compile(r"(?:[:-] +|[\[,] *)([>|*@%`])[\w+-]* *.?$")
@@ -28,6 +29,8 @@ class Limits:
     # These two count each alias as a copy of what it stands for.
     values: int = 20_000
     characters: int = 1_000_000
+    written_values: int = 1_000_000
+    """Those that the file spells out. Each takes memory, which an alias does not."""
 
 
 USUAL_LIMITS = Limits()
@@ -36,12 +39,17 @@ USUAL_LIMITS = Limits()
 class Unquoted(str):
     """A scalar written without quotes, which may therefore mean a number or a boolean."""
 
+    __slots__ = ()
 
-@dataclass(frozen=True)
+
+_NO_KEYS: dict[str, Place] = {}  # shared, since a lock has very many scalars
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     place: Place
-    key_places: dict[str, Place] = field(default_factory=dict)
+    key_places: dict[str, Place] = field(default_factory=lambda: _NO_KEYS)
 
     def children(self) -> "list[Node]":
         if isinstance(self.value, dict):
@@ -76,16 +84,16 @@ def read_yaml(path: Path, limits: Limits = USUAL_LIMITS, *, named_at: Place | No
 
 
 def parse_yaml(text: str, name: str, limits: Limits = USUAL_LIMITS) -> Node:
-    if limits != USUAL_LIMITS and yaml.__with_libyaml__:
-        # Ten times as fast on a large file. A fault is found again below, in the words that we know.
-        with contextlib.suppress(yaml.YAMLError):
-            return _TreeBuilder(name, yaml.parse(text, Loader=yaml.CBaseLoader), limits).only_document()
+    # libyaml is ten times as fast, which a large lock needs. PyYAML's own parser words a fault better,
+    # and it alone takes JSON's pair of escapes for a character beyond U+FFFF.
+    is_fast = limits != USUAL_LIMITS and yaml.__with_libyaml__ and "\\ud" not in text
+    events = yaml.parse(text, Loader=yaml.CBaseLoader if is_fast else yaml.BaseLoader)
     try:
-        return _TreeBuilder(name, yaml.parse(text, Loader=yaml.BaseLoader), limits).only_document()
+        return _TreeBuilder(name, events, limits).only_document()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, name, text) from None
     except yaml.reader.ReaderError as error:
-        place = Place(name, text.count("\n", 0, error.position) + 1)
+        place = Place(name, text.count("\n", 0, text.find(chr(error.character))) + 1)
         cause = f"YAML does not allow the character U+{error.character:04X}"
         raise InputError(cause, "Remove it, and save the file as UTF-8.", place=place) from None
 
@@ -103,11 +111,27 @@ def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputErr
         advice.append(f"This was {error.context} that starts on line {error.context_mark.line + 1}.")
     if text[mark.index : mark.index + 1] == "\t":
         advice.append("Use spaces, not tabs.")
-    elif pasted := pasted_text_advice("".join(text.split("\n")[max(mark.line - 2, 0) : mark.line + 1])):
+    elif pasted := pasted_text_advice(_lines_up_to(text, mark.index)):
         advice += pasted
     else:
         advice.append("Check the indentation and brackets; quote a value that holds `: `, `[` or `#`.")
     return InputError(f"broken YAML: {error.problem}", *advice, place=place)
+
+
+def _lines_up_to(text: str, index: int) -> str:
+    """That line, and the two before it."""
+    earlier = text[:index].rsplit("\n", 3)[-3:]
+    return "".join(earlier) + text[index:].partition("\n")[0]
+
+
+class _Anchor(NamedTuple):
+    """A node, with what each alias of it adds to the counts."""
+
+    node: Node
+    values: int
+    """Without the keys, which count only as characters in a copy."""
+    characters: int
+    levels: int
 
 
 class _TreeBuilder:
@@ -117,7 +141,10 @@ class _TreeBuilder:
         self._name = name
         self._events = events
         self._limits = limits
-        self._anchors: dict[str, Node] = {}
+        self._anchors: dict[str, _Anchor] = {}
+        self._deepest = 0
+        self._written_values = 0
+        self._keys = 0
         self._values = 0
         self._characters = 0
 
@@ -135,13 +162,19 @@ class _TreeBuilder:
 
     def _node(self, event: Any, depth: int) -> Node:
         place = Place(self._name, event.start_mark.line + 1, event.start_mark.column + 1)
+        self._written_values += 1
+        if self._written_values > self._limits.written_values:
+            cause = f"the file has more than the limit of {self._limits.written_values:,} values"
+            raise InputError(cause, "Check that it is the file you meant.", place=place)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), depth, place)
         if event.tag is not None:
             tag = event.tag.replace("tag:yaml.org,2002:", "!!")
             remedy = "Remove the tag, or quote the value if the `!` is part of it."
             raise InputError(f"YAML tags such as {tag} are not allowed", remedy, place=place)
-        self._count(getattr(event, "value", ""), depth, place)
+        values, characters, deepest = self._values - self._keys, self._characters, self._deepest
+        self._deepest = depth
+        self._count(1, len(getattr(event, "value", "")), depth, place)
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event, place)
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -149,7 +182,10 @@ class _TreeBuilder:
         else:
             node = self._mapping(self._members(depth), place)
         if event.anchor:
-            self._anchors[event.anchor] = node
+            self._anchors[event.anchor] = _Anchor(
+                node, self._values - self._keys - values, self._characters - characters, self._deepest - depth
+            )
+        self._deepest = max(self._deepest, deepest)
         return node
 
     def _members(self, depth: int) -> Iterator[Node]:
@@ -160,6 +196,9 @@ class _TreeBuilder:
 
     @staticmethod
     def _scalar(event: yaml.ScalarEvent, place: Place) -> Node:
+        if len(event.value) > _MAX_DIGITS and _LONG_NUMBER.search(event.value):
+            cause = f"this number is longer than the limit of {_MAX_DIGITS:,} digits"
+            raise InputError(cause, "Shorten it, or keep it in a file of its own.", place=place)
         if not event.style:
             return Node(None if event.value in NULLS else Unquoted(event.value), place)
         try:
@@ -181,31 +220,33 @@ class _TreeBuilder:
             if first := key_places.get(key.value):
                 advice = f"It first appears on line {first.line}. Keep one, or join the two."
                 raise InputError(f"the key `{key.value}` is repeated", advice, place=key.place)
+            self._keys += 1
             value = next(members)
             if key.value == "<<" and isinstance(key.value, Unquoted):
                 merged += value.value if isinstance(value.value, list) else [value]
             else:
                 entries[str(key.value)], key_places[key.value] = value, key.place
-        for source in merged:
+        inherited: dict[str, Node] = {}
+        inherited_places: dict[str, Place] = {}
+        for source in reversed(merged):
             if not isinstance(source.value, dict):
                 raise InputError("`<<` merges only mappings", "Give it an alias of one.", place=source.place)
-            entries, key_places = source.value | entries, source.key_places | key_places
-        return Node(entries, place, key_places)
+            inherited |= source.value
+            inherited_places |= source.key_places
+        return Node(inherited | entries, place, inherited_places | key_places)
 
     def _alias(self, anchor: str, depth: int, place: Place) -> Node:
         if anchor not in self._anchors:
             remedy = f"Define &{anchor} above it, or quote the value if the `*` is part of it."
             raise InputError(f"the alias *{anchor} refers to nothing", remedy, place=place)
-        pending = [(self._anchors[anchor], depth)]
-        while pending:
-            node, level = pending.pop()
-            self._count(node.value if isinstance(node.value, str) else "".join(node.key_places), level, place)
-            pending += [(child, level + 1) for child in node.children()]
-        return self._anchors[anchor]
+        node, values, characters, levels = self._anchors[anchor]
+        self._count(values, characters, depth + levels, place)
+        return node
 
-    def _count(self, text: str, depth: int, place: Place) -> None:
-        self._values += 1
-        self._characters += len(text)
+    def _count(self, values: int, characters: int, depth: int, place: Place) -> None:
+        self._values += values
+        self._characters += characters
+        self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
             raise InputError(
                 f"nested deeper than the limit of {MAX_DEPTH} levels", "Flatten it.", place=place

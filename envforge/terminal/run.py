@@ -41,6 +41,9 @@ def run_in_container(project: Project, service: Service, command: Sequence[str],
             process.terminate()
             docker_cli("rm", "--force", name)
             raise
+    if status:
+        # compose gives up when nobody reads its output, and leaves the command running.
+        docker_cli("rm", "--force", name)
     return status if status >= 0 else 128 - status
 
 

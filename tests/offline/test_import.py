@@ -30,7 +30,9 @@ def test_files_as_people_save_them(workspace, encoding, line_end):
     clean = imported(FILES)
     Path("envforge.yaml").unlink()
     saved = imported({name: text.replace("\n", line_end).encode(encoding) for name, text in FILES.items()})
-    assert (saved.spec, saved.guessed, saved.left_out) == (clean.spec, clean.guessed, clean.left_out)
+    notes = len(FILES) if encoding == "gbk" else 0
+    assert all("was read as GBK" in line for line in saved.guessed[:notes])
+    assert (saved.spec, saved.guessed[notes:], saved.left_out) == (clean.spec, clean.guessed, clean.left_out)
     assert (saved.versions, saved.spec["launch"][0]["args"]) == (
         ("3.10", "torch 2.1.2", "11.8"),
         ["--name", "实验"],

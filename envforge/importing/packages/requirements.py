@@ -7,7 +7,6 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from envforge.common.files import read_text, shown
 from envforge.errors import InputError, Place
 from envforge.importing.clues import framework_of, pip_clues
 from envforge.importing.findings import Findings, Listing, Package
@@ -18,14 +17,15 @@ from envforge.importing.packages.urls import name_in, over_https
 from envforge.plan.extensions.declared import read_declared
 from envforge.plan.extensions.sources import parse_source
 from envforge.plan.folders import EmptyFolder, without_editable
+from envforge.plan.packages.limits import require_modest
 from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.plan.packages.pip_requirements import (
     INDEX_OPTIONS,
     OPTION,
-    logical_lines,
     parse_requirement,
     pip_request,
 )
+from envforge.plan.packages.requirement_lines import RequirementLines, without_hashes
 from envforge.spec.validation import Invalid
 
 _URL = re.compile(r"(?:([\w.-]+(?:\[[^]]*\])?)\s*@\s*)?([\w+]+://\S+|git\+git@\S+)(\s+;.*)?")
@@ -37,20 +37,19 @@ def read_requirements_file(path: Path, found: Findings) -> None:
 
 
 class PipLines:
-    def __init__(self, found: Findings, listing: Listing, via: tuple[Path, ...] = ()) -> None:
+    def __init__(self, found: Findings, listing: Listing, lines: RequirementLines | None = None) -> None:
         self._found = found
         self._listing = listing
-        self._via = via
+        self._lines = lines or RequirementLines()
 
     def read(self, path: Path, named_at: Place | None) -> None:
-        if path.resolve() in self._via:
-            raise InputError(f"{shown(path)} includes itself", "Remove this line.", place=named_at)
-        inner = PipLines(self._found, self._listing, (*self._via, path.resolve()))
-        for number, line in logical_lines(read_text(path, named_at=named_at)):
-            inner.line(line, Place(shown(path), number), path.parent)
+        for line, place in self._lines.of(path, named_at):
+            self.line(line, place, path.parent)
 
     def line(self, line: str, place: Place, folder: Path, package: str | None = None) -> None:
         """`package` is the one that the line's option stands after."""
+        line = without_hashes(line)
+        require_modest(line, place)
         option = OPTION.fullmatch(line)
         if not option or option[1] in ("-e", "--editable"):
             self._requirement(line, place, folder)
@@ -124,7 +123,7 @@ class PipLines:
 
     def _constraints(self, path: Path, line: str, place: Place) -> None:
         limits, inner = Listing(path), Findings(self._found.workspace)
-        PipLines(inner, limits, self._via).read(path, place)
+        PipLines(inner, limits, self._lines).read(path, place)
         self._found.clues += (replace(clue, is_weak=True) for clue in inner.clues if clue.versions)
         self._listing.obstacle = self._listing.obstacle or limits.obstacle
         self._listing.constraints += limits.packages + limits.constraints
@@ -132,13 +131,13 @@ class PipLines:
         self._listing.if_copied.left_out(place, f"`{line}`, {rest}")
 
     def _requirement(self, text: str, place: Place, folder: Path) -> None:
-        text = without_editable(re.sub(r"\s+--hash[=\s]\S+", "", text))
-        if options := re.search(r"\s+(--?[a-z][\w-]*.*)", text.partition(";")[0]):
+        text = without_editable(text)
+        if options := re.search(r"(?<!\s)\s+(--?[a-z][\w-]*.*)", text.partition(";")[0]):
             # pip ignores an index here, but people write one to say where the package is.
             text = text.replace(options[0], "")
             self._obstruct(place)
             name = "" if "://" in text else re.split(r"[^\w.-]", text)[0]
-            for option in re.split(r"\s+(?=--?[a-z])", options[1]):
+            for option in re.split(r"(?<!\s)\s+(?=--?[a-z])", options[1]):
                 self.line(option, place, folder, name)
         if _PATH.match(text):
             self.project(text, place)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from envforge.common.files import read_text, shown
-from envforge.common.toml import tomllib
+from envforge.common.toml import MAX_TOML_BYTES, parse_toml, tomllib
 from envforge.common.words import pasted_text_advice
 from envforge.errors import InputError, Place
 
@@ -13,14 +13,14 @@ from envforge.errors import InputError, Place
 class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text = read_text(path)
+        self._text = read_text(path, max_bytes=MAX_TOML_BYTES)
         try:
-            self._tables = tomllib.loads(self._text)
+            self._tables = parse_toml(self._text, shown(path))
         except tomllib.TOMLDecodeError as error:
             at = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
             place = Place(shown(path), *map(int, at.groups())) if at else Place(shown(path))
             cause = str(error).removesuffix(at[0] if at else "")
-            advice = pasted_text_advice(self._text.split("\n")[place.line - 1]) or ["Mend it."]
+            advice = pasted_text_advice(self._text.split("\n")[place.line - 1]) or ["Correct this line."]
             raise InputError(f"broken TOML: {cause}", *advice, place=place) from None
 
     def get(self, kind: type, *keys: str) -> Any:

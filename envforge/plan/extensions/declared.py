@@ -15,8 +15,10 @@ from envforge.common.words import suggest
 from envforge.errors import InputError, Place
 from envforge.plan.extensions.setup_py import COMPUTED, setup_arguments
 from envforge.plan.folders import BUILD_FILES
+from envforge.plan.packages.limits import require_few
 from envforge.plan.packages.pyproject import Pyproject, declared_dependencies, read_pyproject
 
+_MAX_SETUP_CFG_BYTES = 256 * 1024
 _EXTRA = re.compile(r"""\bextra\s*==\s*['"]([^'"]*)['"]""")
 
 
@@ -48,6 +50,7 @@ def read_declared(folder: Path, extras: Sequence[str], place: Place) -> Declared
     if not is_complete and (lines := published.get_all("Requires-Dist") or _from_egg_info(folder)):
         _require_extras(extras, published.get_all("Provides-Extra", []), place)
         requires, is_complete = _for_extras(lines, extras), True
+    require_few(len(requires or ()), place)
     name = published["Name"] or (project and project.name) or setup.get("name")
     return Declared(
         canonicalize_name(name)
@@ -125,12 +128,13 @@ def _lines(value: Any) -> list[str] | None:
 
 def _setup_cfg(folder: Path, place: Place) -> dict[str | None, Any]:
     parser = configparser.RawConfigParser(strict=False)
+    path = folder / "setup.cfg"
+    text = read_text(path, max_bytes=_MAX_SETUP_CFG_BYTES) if path.is_file() else ""
     try:
-        parser.read_string(_text(folder / "setup.cfg"))
+        # The parser's time grows with the square of a run of blanks within a line.
+        parser.read_string(re.sub(r"(?<=\S)[ \t]{2,}", " ", text))
     except configparser.Error as error:
-        raise InputError(
-            f"{shown(folder / 'setup.cfg')} is broken", str(error), "Mend it.", place=place
-        ) from None
+        raise InputError(f"{shown(path)} is broken", str(error), "Correct the file.", place=place) from None
     sections = {name: dict(parser[name]) for name in parser.sections()}
     options = {**sections.get("metadata", {}), **sections.get("options", {})}
     return {

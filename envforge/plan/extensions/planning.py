@@ -12,6 +12,7 @@ from envforge.plan.extensions.sources import are_one_project, parse_source
 from envforge.plan.folders import BUILD_FILES, folder_meant, refuse_empty
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Request, Requests
+from envforge.plan.packages.limits import require_modest
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.spec.extension import Extension
 from envforge.spec.project import Project
@@ -37,6 +38,7 @@ def plan_extensions(project: Project) -> tuple[ExtensionPlan, ...]:
 
 
 def _source(spec: Extension, workspace: Path, place: Place) -> Source:
+    require_modest(spec.source, place)
     source = parse_source(spec.source, workspace)
     if spec.ref and (source.kind != "git" or source.ref):
         cause = "the URL has a reference already" if source.ref else "only a git source has a `ref`"

@@ -4,14 +4,16 @@ import ast
 from collections import Counter
 from typing import Any
 
+from envforge.common.python_code import parse_python
+
 COMPUTED = object()
 
 
 def setup_arguments(text: str) -> dict[str | None, Any]:
     """Each is its value or COMPUTED. The key None says that there may be more."""
     try:
-        tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
+        tree = parse_python(text)
+    except (SyntaxError, ValueError):
         return {None: COMPUTED}
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and _is_setup(node.func)]
     if len(calls) != 1:

@@ -7,7 +7,9 @@ from pathlib import Path
 from envforge.common.words import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
+from envforge.plan.packages.limits import require_few, require_modest
 from envforge.plan.packages.pip_requirements import Parse, parse_requirements_line
+from envforge.plan.packages.requirement_lines import RequirementLines, without_hashes
 from envforge.spec.values import CHANNEL_NAME
 from envforge.spec.yaml_tree import Node, read_yaml
 
@@ -23,6 +25,7 @@ def parse_match_spec(text: str, place: Place) -> Requests:
     from rattler import MatchSpec
     from rattler.exceptions import InvalidMatchSpecError
 
+    require_modest(text, place)
     remedy = "Write NAME, NAME=VERSION, NAME>=VERSION or CHANNEL::NAME."
     fault = InputError(f"`{redacted(text)}` is not a conda package", remedy, place=place)
     match = _MATCH_SPEC.fullmatch(text.strip())
@@ -38,7 +41,7 @@ def parse_match_spec(text: str, place: Place) -> Requests:
     return Requests(conda=(request,), channels=channels, notes=terms_notes(match[1] or "", place))
 
 
-def read_environment_file(path: Path, named_at: Place, parse: Parse) -> Requests:
+def read_environment_file(path: Path, named_at: Place, parse: Parse, lines: RequirementLines) -> Requests:
     total = Requests()
     for section, text, place in environment_entries(path, named_at):
         if section == "channels":
@@ -46,7 +49,7 @@ def read_environment_file(path: Path, named_at: Place, parse: Parse) -> Requests
         elif section == "dependencies":
             total += parse_match_spec(portable(text), place)
         elif section == "pip":
-            total += parse_requirements_line(text, place, path.parent, parse)
+            total += parse_requirements_line(text, place, path.parent, parse, lines)
         elif text == "variables":
             total += Requests(notes=(f"{place}: variables are left out; use `env`",))
     return total
@@ -62,8 +65,10 @@ def environment_entries(path: Path, named_at: Place | None) -> Iterator[tuple[st
         )
     for node in _items(sections["channels"]) if "channels" in sections else ():
         yield "channels", _text(node), node.place
+    require_few(len(_items(sections["dependencies"])), sections["dependencies"].place)
     for node in _items(sections["dependencies"]):
         if list(inner := _sections(node)) == ["pip"]:
+            require_few(len(_items(inner["pip"])), node.place)
             yield from (("pip", _text(line), line.place) for line in _items(inner["pip"]))
         else:
             yield "dependencies", _text(node), node.place
@@ -84,6 +89,7 @@ def _items(node: Node) -> list[Node]:
 def _text(node: Node) -> str:
     if not isinstance(node.value, str):
         raise InputError("this entry must be text", "Write one name, or quote it.", place=node.place)
+    require_modest(without_hashes(node.value), node.place)
     return node.value
 
 

@@ -9,7 +9,9 @@ from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.extensions.planning import instead_of_line, local_needs
 from envforge.plan.model import Request, Requests, Route
 from envforge.plan.packages.conda_requirements import parse_match_spec, read_environment_file
+from envforge.plan.packages.limits import require_few, require_modest
 from envforge.plan.packages.pip_requirements import parse_requirement, pip_request, read_requirements
+from envforge.plan.packages.requirement_lines import RequirementLines
 from envforge.spec.project import Project
 
 
@@ -25,8 +27,10 @@ def read_listed(project: Project, extensions: Sequence[ExtensionPlan]) -> Listed
     packages, workspace = project.spec.packages, project.workspace
 
     def parse(text: str, place: Place) -> Requests:
+        require_modest(text, place)
         return instead_of_line(text, extensions, workspace) or parse_requirement(text, place, workspace)
 
+    require_few(len(packages.conda) + len(packages.pip), project.place("packages"))
     own, from_files = Requests(channels=packages.channels), Requests()
     for index, text in enumerate(packages.conda):
         own += parse_match_spec(text, project.place("packages", "conda", index))
@@ -36,6 +40,7 @@ def read_listed(project: Project, extensions: Sequence[ExtensionPlan]) -> Listed
             from_files += requests  # a project's dependencies come from a file, too
         else:
             own += requests
+    lines = RequirementLines()
     for index, name in enumerate(packages.files):
         place = project.place("packages", "files", index)
         if name.endswith(("pyproject.toml", "setup.py", "setup.cfg")):
@@ -43,7 +48,8 @@ def read_listed(project: Project, extensions: Sequence[ExtensionPlan]) -> Listed
                 f"{name} is not a requirements file", 'Name its folder instead: `pip: ["."]`.', place=place
             )
         read = read_environment_file if name.lower().endswith((".yml", ".yaml")) else read_requirements
-        from_files += read(workspace / name, place, parse)
+        from_files += read(workspace / name, place, parse, lines)
+        require_few(len(from_files.conda) + len(from_files.pip), place)
     for number, extension in enumerate(extensions):
         for index, text in enumerate(extension.spec.requires):
             own += Requests(pip=(pip_request(text, project.place("extensions", number, "requires", index)),))

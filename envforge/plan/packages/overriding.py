@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 from envforge.errors import InputError, Place
 from envforge.plan.facts import toolchain
 from envforge.plan.model import FrameworkPlan, Request, Requests
+from envforge.plan.packages.limits import require_modest
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.spec.packages import LEFT_OUT
 from envforge.spec.project import Project
@@ -16,6 +17,7 @@ from envforge.spec.project import Project
 def overridden(requests: Requests, project: Project, framework: FrameworkPlan | None) -> Requests:
     for typed, limits in project.spec.packages.override.items():
         name, place = canonicalize_name(typed), project.place("packages", "override", typed)
+        require_modest(limits, place)
         if name in requests.overruled:
             raise InputError(f"{name} is overridden twice", "Keep one.", place=place)
         if name == "python" or (name in toolchain().pip and limits == LEFT_OUT):

@@ -1,19 +1,21 @@
 """pip requirements: single lines, requirements files, and projects in the workspace."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envforge.common.files import read_text, shown
 from envforge.common.words import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.folders import without_editable, workspace_folder
 from envforge.plan.model import Request, Requests
+from envforge.plan.packages.limits import require_few, require_modest
 from envforge.plan.packages.local_project import dependencies_of
+from envforge.plan.packages.requirement_lines import RequirementLines, without_hashes
+from envforge.plan.packages.requirement_lines import logical_lines as logical_lines
 from envforge.spec.validation import Invalid
 
 OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
@@ -34,6 +36,7 @@ Parse = Callable[[str, Place], Requests]
 
 
 def parse_requirement(text: str, place: Place, workspace: Path) -> Requests:
+    require_modest(text, place)
     text = without_editable(text)
     if local := _LOCAL_PATH.fullmatch(text):
         extras = re.findall(r"[\w.-]+", local[2] or "")
@@ -44,6 +47,7 @@ def parse_requirement(text: str, place: Place, workspace: Path) -> Requests:
 
 
 def pip_request(text: str, place: Place) -> Request:
+    require_modest(text, place)
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
@@ -73,29 +77,26 @@ def _local_project(path: str, extras: list[str], place: Place, workspace: Path) 
     except Invalid as fault:
         raise InputError(fault.cause, fault.remedy, place=place) from None
     texts, notes = dependencies_of(folder, extras, place)
+    require_few(len(texts), place)
     requests = tuple(pip_request(text, place) for text in texts)
     has_src_layout = any((folder / "src").glob("*/__init__.py"))
     root = folder / "src" if has_src_layout else folder
     return Requests(pip=requests, import_paths=(root.relative_to(workspace).as_posix(),), notes=notes)
 
 
-def read_requirements(path: Path, named_at: Place, parse: Parse, via: tuple[Path, ...] = ()) -> Requests:
-    if path.resolve() in via:
-        raise InputError(f"{shown(path)} includes itself", "Remove this line.", place=named_at)
+def read_requirements(path: Path, named_at: Place, parse: Parse, lines: RequirementLines) -> Requests:
     total = Requests()
-    for number, line in logical_lines(read_text(path, named_at=named_at)):
-        place = Place(shown(path), number)
-        total += parse_requirements_line(line, place, path.parent, parse, (*via, path.resolve()))
+    for line, place in lines.of(path, named_at):
+        total += parse_requirements_line(line, place, path.parent, parse, lines)
     return total
 
 
 def parse_requirements_line(
-    line: str, place: Place, folder: Path, parse: Parse, via: tuple[Path, ...] = ()
+    line: str, place: Place, folder: Path, parse: Parse, lines: RequirementLines
 ) -> Requests:
     option = OPTION.fullmatch(line)
     if not option or option[1] in ("-e", "--editable"):
-        # The lock has hashes of its own.
-        requirement, *options = re.split(r"\s+(?=--[a-z])", re.sub(r"\s+--hash[=\s]\S+", "", line))
+        requirement, *options = re.split(r"(?<!\s)\s+(?=--[a-z])", without_hashes(line))
         why = "an entry under `extensions` says how a package is built"
         notes = tuple(f"{place}: {re.split('[= ]', text)[0]} is left out, as {why}" for text in options)
         return parse(requirement, place) + Requests(notes=notes)
@@ -110,19 +111,7 @@ def parse_requirements_line(
         raise InputError(
             "a requirements file at a URL cannot be locked", "Save it in the workspace.", place=place
         )
-    included = read_requirements(folder / option[2].strip("\"'"), place, parse, via)
+    included = read_requirements(folder / option[2].strip("\"'"), place, parse, lines)
     if option[1] in ("-r", "--requirement"):
         return included
     return Requests(pip_constraints=included.pip + included.pip_constraints, notes=included.notes)
-
-
-def logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    start, joined = 0, ""
-    for number, raw in enumerate([*text.split("\n"), ""], 1):
-        line = re.sub(r"(^|\s)#.*", "", raw).rstrip()
-        start = start or number
-        joined += line.removesuffix("\\")
-        if not line.endswith("\\"):
-            if joined.strip():
-                yield start, joined.strip()
-            start, joined = 0, ""

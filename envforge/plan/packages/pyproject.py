@@ -1,6 +1,7 @@
 """The dependencies that a project in the workspace declares."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
 from packaging.markers import Marker
@@ -9,9 +10,10 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel, Field, ValidationError
 
 from envforge.common.files import read_text, shown
-from envforge.common.toml import tomllib
+from envforge.common.toml import MAX_TOML_BYTES, parse_toml, tomllib
 from envforge.common.words import redacted, suggest
 from envforge.errors import InputError, Place
+from envforge.plan.packages.limits import MAX_DEPTH, require_few, require_modest
 
 
 class _Project(BaseModel):
@@ -48,9 +50,16 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
 
     def expanded(texts: list[str], condition: Marker | None, via: frozenset[str]) -> Iterator[str]:
         """An extra may name others, as in `all = ["ours[a,b]"]`."""
-        for requirement in map(Requirement, texts):
+        if len(via) > MAX_DEPTH:
+            cause = f"the extras of {shown(path)} name each other deeper than the limit of {MAX_DEPTH} levels"
+            raise InputError(cause, "List the packages in the extra itself.", place=place)
+        for text in texts:
+            require_few(next(counter), place)
+            require_modest(text, place)
+            requirement = Requirement(text)
             if condition:
                 both = f"({condition}) and ({requirement.marker})" if requirement.marker else str(condition)
+                require_modest(both, place)
                 requirement.marker = Marker(both)
             if canonicalize_name(requirement.name) != own_name:
                 yield str(requirement)
@@ -61,22 +70,27 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
                     raise InputError(f"{shown(path)} has no extra `{extra}`", remedy, place=place)
                 yield from expanded(groups[extra], requirement.marker, via | {extra})
 
+    counter = count(1)
     own_name = canonicalize_name(project.name or "unnamed")
     try:
         return list(expanded([*project.dependencies, f"{own_name}[{','.join(extras)}]"], None, frozenset()))
     except InvalidRequirement as error:
         raise InputError(
-            f"{shown(path)} has a wrong requirement", redacted(str(error)), "Mend it.", place=place
+            f"{shown(path)} has a wrong requirement",
+            redacted(str(error)),
+            "Correct that requirement.",
+            place=place,
         ) from None
 
 
 def read_pyproject(folder: Path, place: Place) -> Pyproject:
     path = folder / "pyproject.toml"
+    text = read_text(path, max_bytes=MAX_TOML_BYTES) if path.exists() else ""
     try:
-        return Pyproject.model_validate(tomllib.loads(read_text(path)) if path.exists() else {})
+        return Pyproject.model_validate(parse_toml(text, shown(path)))
     except tomllib.TOMLDecodeError as error:
         fault = str(error)
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    raise InputError(f"{shown(path)} is broken: {fault}", "Mend it.", place=place)
+    raise InputError(f"{shown(path)} is broken: {fault}", "Correct the file.", place=place)

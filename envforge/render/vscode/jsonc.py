@@ -2,17 +2,21 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from envforge.errors import InputError, Place
 
-_SKIPPED = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
-_SCALAR = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.+-]+')
+REMEDY = "Correct the file; it was left as it is."
+# A repeated group takes memory for each turn, so the turns are limited, and `next_mark` comes again.
+_SKIPPED = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/){1,1000}", re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_DECODER = json.JSONDecoder(strict=False)
 _MAX_DEPTH = 64
+_MAX_VALUES = 250_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Value:
     start: int
     end: int
@@ -43,12 +47,13 @@ def parse(text: str, name: str) -> Value | None:
 
 def next_mark(text: str, offset: int) -> int:
     """Where the first character from the offset on is that is not white space or in a comment."""
-    skipped = _SKIPPED.match(text, offset)
-    return skipped.end() if skipped else offset
+    while skipped := _SKIPPED.match(text, offset):
+        offset = skipped.end()
+    return offset
 
 
 def has_comment(text: str) -> bool:
-    return "/" in _SCALAR.sub("", text)
+    return "/" in _STRING.sub("", text)
 
 
 def place_of(offset: int, text: str, name: str) -> Place:
@@ -60,6 +65,7 @@ class _Parser:
         self._text = text
         self._name = name
         self._offset = 0
+        self._values = 0
 
     def peek(self) -> str:
         self._offset = next_mark(self._text, self._offset)
@@ -67,44 +73,49 @@ class _Parser:
 
     def fail(self, expected: str) -> NoReturn:
         place = place_of(self._offset, self._text, self._name)
-        raise InputError(
-            f"broken JSON: expected {expected}", "Mend the file; it was left as it is.", place=place
-        )
+        raise InputError(f"broken JSON: expected {expected}", REMEDY, place=place)
 
     def _take(self, mark: str) -> bool:
         found = self.peek() == mark
         self._offset += found
         return found
 
-    def value(self, depth: int) -> Value:
+    def value(self, depth: int, key_start: int | None = None) -> Value:
         first, start = self.peek(), self._offset
         if depth > _MAX_DEPTH:
             self.fail(f"at most {_MAX_DEPTH} levels of nesting")
+        self._values += 1
+        if self._values > _MAX_VALUES:
+            cause = f"the file has more than the limit of {_MAX_VALUES:,} values"
+            remedy = "Remove the entries that you do not use."
+            raise InputError(cause, remedy, place=place_of(start, self._text, self._name))
         if first not in ("{", "["):
-            return Value(start, *self._scalar())
+            scalar = self._scalar()
+            return Value(start, self._offset, scalar, key_start)
         self._offset += 1
         closing = "}" if first == "{" else "]"
         members: dict[Any, Value] = {}
         while not self._take(closing):
-            key_start, key = (self._offset, self._key()) if first == "{" else (None, len(members))
-            members[key] = replace(self.value(depth + 1), key_start=key_start)
+            inner_start, key = (self._offset, self._key()) if first == "{" else (None, len(members))
+            members[key] = self.value(depth + 1, inner_start)
             if not self._take(",") and self.peek() != closing:
                 self.fail(f"`,` or `{closing}`")
-        return Value(start, self._offset, members if first == "{" else list(members.values()))
+        return Value(start, self._offset, members if first == "{" else list(members.values()), key_start)
 
     def _key(self) -> Any:
         if self.peek() != '"':
             self.fail("a key in double quotes")
-        _, key = self._scalar()
+        key = self._scalar()
         if not self._take(":"):
             self.fail("`:`")
         return key
 
-    def _scalar(self) -> tuple[int, Any]:
-        match = _SCALAR.match(self._text, self._offset)
+    def _scalar(self) -> Any:
         try:
-            content = json.loads(match[0] if match else "", strict=False)
+            content, end = _DECODER.raw_decode(self._text, self._offset)
         except ValueError:
             self.fail("a value")
-        self._offset += len(match[0]) if match else 0
-        return self._offset, content
+        if self._text.find("\n", self._offset, end) >= 0:  # its closing quote is missing
+            self.fail("a value")
+        self._offset = end
+        return content

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from envforge.common.files import encoding_to_keep, read_text, shown
+from envforge.common.encoding import Decoded
+from envforge.common.files import read_decoded, resolved, shown, with_line_feeds
 from envforge.errors import InputError
 from envforge.render.vscode import jsonc
 
@@ -48,17 +49,18 @@ Members = dict[Slot, dict[str, Any]]
 class SharedFile:
     def __init__(self, path: Path) -> None:
         self._name = shown(path)
-        self.text = read_text(path) if path.exists() else ""
-        self._encoding = encoding_to_keep(path)
-        self._line_end = "\r\n" if path.exists() and b"\r" in path.read_bytes() else "\n"
-        if jsonc.parse(self.text, self._name) is None:
+        self._saved = read_decoded(path) if resolved(path).exists() else Decoded()
+        self.text = with_line_feeds(self._saved.text)
+        self._tree: jsonc.Value | None = None
+        self._parsed_text = ""
+        if self._parsed() is None:
             self.text += (
                 ("\n" if self.text.strip() else "") + json.dumps(_NEW_FILES[path.name], indent=2) + "\n"
             )
 
     @property
     def as_saved(self) -> bytes:
-        return self.text.replace("\n", self._line_end).encode(self._encoding)
+        return self._saved.encode(self.text)
 
     def members(self, slot: Slot) -> dict[str, jsonc.Value]:
         parent = self._parent(slot)
@@ -72,7 +74,7 @@ class SharedFile:
 
     def put(self, slot: Slot, values: dict[str, Any]) -> None:
         """All at once, and from the end, so that the file is read once however many there are."""
-        indent, is_narrow = self._indent(), not self._encoding.startswith("utf")
+        indent, is_narrow = self._indent(), not self._saved.is_unicode
         texts = {
             name: json.dumps(value, indent=indent, ensure_ascii=is_narrow) for name, value in values.items()
         }
@@ -113,8 +115,14 @@ class SharedFile:
             comma = jsonc.next_mark(self.text, max(earlier))
             self._replace(comma, comma + 1, "")
 
+    def _parsed(self) -> jsonc.Value | None:
+        """The text is parsed again only after an edit."""
+        if self._parsed_text != self.text:
+            self._tree, self._parsed_text = jsonc.parse(self.text, self._name), self.text
+        return self._tree
+
     def _root(self) -> jsonc.Value:
-        root = jsonc.parse(self.text, self._name)
+        root = self._parsed()
         assert root is not None
         return self._of_kind(root, dict, "the file must hold an object")
 
@@ -128,7 +136,7 @@ class SharedFile:
     def _of_kind(self, value: jsonc.Value, kind: type, cause: str) -> jsonc.Value:
         if not isinstance(value.content, kind):
             place = jsonc.place_of(value.start, self.text, self._name)
-            raise InputError(cause, "Mend the file; it was left as it is.", place=place)
+            raise InputError(cause, jsonc.REMEDY, place=place)
         return value
 
     def _append(self, parent: jsonc.Value, member: str) -> None:
