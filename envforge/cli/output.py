@@ -60,6 +60,9 @@ class PlainProgress(Progress):
             self._twentieths[step] = done * 20 // total
             self._print(f"{step}: {done} of {total} targets", "dim")
 
+    def took(self, step: str, seconds: float) -> None:
+        self._started[step] = time.monotonic() - seconds
+
     def finish(self, step: str, outcome: str) -> None:
         seconds = time.monotonic() - self._started.pop(step, time.monotonic())
         took = f" in {seconds:.1f} s" if outcome != "cached" else ""

@@ -19,6 +19,9 @@ class Progress:
     def count(self, step: str, done: int, total: int) -> None:
         """A running step has built so many of its targets."""
 
+    def took(self, step: str, seconds: float) -> None:
+        """Comes before `finish`, where the engine timed the step itself."""
+
     def finish(self, step: str, outcome: str) -> None:
         """A step ended; `outcome` is one word, such as done, cached or failed."""
 
