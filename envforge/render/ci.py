@@ -71,7 +71,9 @@ def pipeline_text(service: str, plans: Sequence[Plan], only: Sequence[str], opti
             "name": plan.project.label,
             "only": plan.project.variant or DEFAULT_ENVIRONMENT,  # a clone's folder can have any name
             "is_arm": plan.project.platform == ARM64,
-            "gpu_runner": options.gpu_runner if plan.cuda else None,
+            "is_from_source": plan.source_build is not None,
+            "is_large": plan.cuda is not None or plan.source_build is not None,
+            "gpu_runner": options.gpu_runner if _wants_gpu(plan.project) else None,
         }
         for plan in plans
     ]
@@ -85,6 +87,11 @@ def pipeline_text(service: str, plans: Sequence[Plan], only: Sequence[str], opti
         image=project.spec.image,
         registry=project.spec.image and (host if re.search(r"[.:]|^localhost$", host) else "docker.io"),
     )
+
+
+def _wants_gpu(project: Project) -> bool:
+    """By the spec alone, since a runner has no envforge.local.yaml."""
+    return project.gpus_of(project.spec.container) != "none"
 
 
 def _from_repository(project: Project) -> str:

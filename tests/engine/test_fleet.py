@@ -160,8 +160,8 @@ def github_job(text, *, on_default_branch, temporary):
 
 
 def gitlab_job(text, *, on_default_branch, temporary):
-    shared, job = yaml.safe_load(text).values()
-    env = {key: value for key, value in shared["variables"].items() if not key.startswith("DOCKER_")}
+    shared, _dind, job = yaml.safe_load(text).values()
+    env = dict(shared["variables"])
     env |= {"CI_COMMIT_BRANCH": "main" if on_default_branch else "topic", "CI_DEFAULT_BRANCH": "main"}
     env |= {"CI_REGISTRY": env["REGISTRY"], "CI_REGISTRY_USER": USER, "CI_REGISTRY_PASSWORD": PASSWORD}
     env |= {"ENVFORGE_SOURCE": str(REPOSITORY), "TMPDIR": str(temporary), **job["variables"]}
