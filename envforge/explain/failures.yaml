@@ -443,6 +443,26 @@ failures:
     sources: https://github.com/sxs-collaboration/spectre/issues/2349
     examples: 'ptrace: Operation not permitted.'
 
+  gdb-under-emulation:
+    says:
+      - 'ptrace: Function not implemented'
+      - "Couldn't (get registers|get CS register|write debug register): Input/output error"
+      - 'Cannot PTRACE_GETREGS: Input/output error'
+    cause: The image is for another processor, such as amd64 on Apple silicon. QEMU and Rosetta do not give gdb what it needs.
+    remedy: >-
+      Write `platforms: [linux/amd64, linux/arm64]` in the spec, build again, and use the variant for your processor.
+      A CUDA image needs an x86-64 engine.
+    sources:
+      - https://github.com/docker/for-mac/issues/6921
+      - https://github.com/microsoft/vscode-cpptools/issues/10788
+      - https://github.com/orbstack/orbstack/issues/113
+    examples:
+      - "warning: Could not trace the inferior process.\nwarning: ptrace: Function not implemented\nDuring startup program exited with code 127."
+      - "Couldn't get registers: Input/output error."
+      - "Couldn't get CS register: Input/output error."
+      - "Couldn't write debug register: Input/output error."
+      - 'warning: linux_ptrace_test_ret_to_nx: Cannot PTRACE_GETREGS: Input/output error'
+
   foreign-python:
     says: ["No module named 'encodings'", 'gdb: symbol lookup error', 'Python failed to initialize with PYTHONHOME set']
     cause: PYTHONHOME or LD_LIBRARY_PATH points gdb, or another program with a Python inside, at a Python that is not its own.
@@ -521,6 +541,49 @@ failures:
       - 'RuntimeError: unable to allocate shared memory(shm) for file </torch_23_0>: No space left on device (28)'
       - 'Unexpected BUS error encountered in DataLoader worker. This might be caused by insufficient shared memory (shm)'
 
+  too-many-open-files:
+    says: ['Too many open files', 'received 0 items of ancdata']
+    cause: The process reached its limit of open files. A DataLoader uses one for each tensor that its workers send, and Docker 29's limit is 1024.
+    remedy: >-
+      Raise `ulimits: {nofile: ...}` under `container.compose`, or by hand `docker run --ulimit nofile=65536`. If you keep
+      the tensors of many batches, keep copies of them.
+    sources: [https://github.com/pytorch/pytorch/issues/11201, https://github.com/pytorch/pytorch/pull/34768]
+    examples:
+      - 'RuntimeError: Too many open files. Communication with the workers is no longer possible.'
+      - 'OSError: [Errno 24] Too many open files'
+      - 'RuntimeError: received 0 items of ancdata'
+
+  wrong-processor:
+    says: '[Ee]xec format error'
+    cause: The program is for another processor, and the engine has no emulator for it. A script with no `#!` line fails in the same way.
+    remedy: >-
+      Add your engine's platform to the spec, as in `platforms: [linux/amd64, linux/arm64]`. To run the other platform's
+      image anyway, install QEMU on the engine's machine; Debian and Ubuntu have it as qemu-user-static.
+    sources: [https://github.com/docker/buildx/issues/566, https://github.com/docker-library/python/issues/798]
+    examples:
+      - 'exec /bin/bash: exec format error'
+      - 'standard_init_linux.go:219: exec user process caused: exec format error'
+
+  mounts-denied:
+    says: 'Mounts denied'
+    cause: Docker Desktop mounts only the folders that are listed in its settings.
+    remedy: >-
+      Add the folder under Settings, Resources, File sharing, or move it into your home folder.
+      The workspace, the state folder and each of `container.mounts` must be shared.
+    sources: https://github.com/docker/desktop-linux/issues/177
+    examples: "Error response from daemon: Mounts denied: \nThe path /data/project is not shared from the host and is not known to Docker."
+
+  pull-limit:
+    says: ['You have reached your (unauthenticated)? pull rate limit', 'toomanyrequests', '429 Too Many Requests']
+    near: ['toomanyrequests', '/v2/']
+    within: 2
+    cause: The registry limits pulls. Docker Hub counts anonymous pulls by IP address, so an office or a CI service shares one limit.
+    remedy: Run `docker login`, which raises the limit. Or set `registry_mirror` in your config, or wait a few hours.
+    sources: [https://github.com/docker/hub-feedback/issues/2464, https://github.com/radius-project/radius/issues/8021]
+    examples:
+      - 'Error response from daemon: toomanyrequests: You have reached your unauthenticated pull rate limit.'
+      - 'unexpected status code https://registry.example.com/v2/library/debian/manifests/12-slim: 429 Too Many Requests'
+
   uid-mismatch:
     says: 'EACCES: permission denied'
     near: ['User with UID exists \(\w+=\d', 'denied, \w+ ''/workspaces?/']
@@ -576,7 +639,9 @@ failures:
       - 'proxyconnect tcp: dial tcp 127\.0\.0\.1:\d+'
       - 'error sending request for url \(https?://(\*\*\*@)?(127\.0\.0\.1|localhost)'
     cause: Nothing answered on the loopback address. Inside a build or a container, that address is the container's own, not the host's.
-    remedy: 'For a proxy or mirror on the host, set `network: host` in your config, or use an address of the host that containers reach. Check that it is running.'
+    remedy: >-
+      Check that the proxy or mirror is running. With Docker Engine on Linux, set `network: host` in your config. With Docker
+      Desktop, a container reaches the host as host.docker.internal. With rootless Docker, use another address of the host.
     sources: https://github.com/sameersbn/docker-apt-cacher-ng/issues/10
     examples:
       - 'Could not connect to localhost:3142 (127.0.0.1). - connect (111: Connection refused)'
@@ -587,11 +652,33 @@ failures:
     says: ['Cannot connect to proxy', 'Unable to connect to proxy', 'tunnel error: failed to create underlying connection']
     yields_to: loopback-unreachable
     cause: The proxy did not answer. If it is on 127.0.0.1, then inside a build that is the container, not the host.
-    remedy: 'Check `http_proxy` and `https_proxy` in your config. For a proxy on the host''s loopback address, set `network: host`.'
+    remedy: >-
+      Check `http_proxy` and `https_proxy` in your config. A proxy on the host's loopback address needs `network: host` with
+      Docker Engine on Linux, host.docker.internal with Docker Desktop, and another address of the host with rootless Docker.
     sources: https://github.com/docker/for-win/issues/1380
     examples:
       - "WARNING: Retrying (Retry(total=0, connect=None)) after connection broken by 'ProxyError('Cannot connect to proxy.'"
       - 'cause: tunnel error: failed to create underlying connection'
+
+  no-dns:
+    says:
+      - 'Temporary failure resolving'
+      - "Could not resolve (host(name)?|proxy|(?='))"
+      - 'Temporary failure in name resolution'
+      - 'failed to lookup address information'
+      - '\[Errno -2\] Name or service not known'
+    cause: A host name could not be looked up. Either the name is wrong, or no DNS server is within reach, as often in a container behind a VPN.
+    remedy: >-
+      Check the name. If it works outside containers, set `dns` in the engine's daemon.json, or with Docker Engine on Linux set
+      `network: host` in your config. If this network needs a proxy or mirrors, set them in your config; `envforge doctor` says which.
+    sources: [https://github.com/moby/moby/issues/35015, https://github.com/docker/for-win/issues/5486]
+    examples:
+      - "Err:1 http://mirror.example.com/debian bookworm InRelease\n  Temporary failure resolving 'mirror.example.com'"
+      - "W: Failed to fetch http://mirror.example.com/InRelease  Could not resolve 'mirror.example.com'\nE: Unable to locate package less"
+      - "WARNING: Retrying (Retry(total=0)) after 'NewConnectionError('Failed to establish a new connection: [Errno -3] Temporary failure in name resolution')"
+      - "cause: Failed to fetch: https://mirror.example.com/simple/six/\ncause: error sending request for url (https://mirror.example.com/simple/six/)\ncause: failed to lookup address information: Name or service not known"
+      - "error sending request for url (https://mirror.example.com/noarch/six-1-0.conda)\nCaused by: failed to lookup address information: Try again"
+      - "fatal: unable to access 'https://git.example.com/a.git/': Could not resolve host: git.example.com"
 
   registry-unreachable:
     says: ['context deadline exceeded', 'Client\.Timeout exceeded', 'i/o timeout', 'TLS handshake timeout']
@@ -609,7 +696,7 @@ failures:
 
   conda-unreachable:
     says: [CondaHTTPError, 'error sending request for url(?=\([^()]*\.(conda|tar\.bz2)\))']
-    yields_to: [loopback-unreachable, proxy-unreachable]
+    yields_to: [loopback-unreachable, proxy-unreachable, no-dns]
     cause: The conda channel is out of reach. A mirror that is quick in one country may time out in another.
     remedy: Set `conda_mirror` in your config to one within reach, or `https_proxy`; by hand, conda's channel_alias.
     sources: https://github.com/1adrianb/face-alignment/issues/64
@@ -619,7 +706,7 @@ failures:
     says: ['Read timed out', 'Failed to establish a new connection', 'connect timeout=', 'error sending request for url']
     near: ['pip\._vendor\.urllib3', 'Retrying \(Retry\(total=0', 'Failed to fetch: `? http']
     within: 3
-    yields_to: [loopback-unreachable, proxy-unreachable]
+    yields_to: [loopback-unreachable, proxy-unreachable, no-dns]
     cause: The package index is out of reach, or too slow. A mirror that is quick in one country may time out in another.
     remedy: Set `pip_index` in your config to one within reach, or for the framework `torch_index` or `paddle_index`; or set `https_proxy`.
     sources: https://github.com/opendatalab/MinerU/issues/697
@@ -628,8 +715,8 @@ failures:
       - "cause: Failed to fetch: https://mirror.example.com/simple/six/\ncause: error sending request for url (https://mirror.example.com/simple/six/)"
 
   apt-unreachable:
-    says: ['Temporary failure resolving', 'Could not connect to', 'Unable to connect to', 'Could not resolve ''']
-    near: ['E: Failed to fetch', 'E: Unable to locate package']
+    says: ['Could not connect to', 'Unable to connect to']
+    near: ['[EW]: Failed to fetch', 'E: Unable to locate package']
     within: 10
     yields_to: [loopback-unreachable, proxy-unreachable]
     cause: apt cannot reach the base's package archive.
