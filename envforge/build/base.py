@@ -67,5 +67,7 @@ def find_base(
     if may_pull and pulled != wanted:
         remedy = f"Check `registry_mirror`, and run `docker login` if it needs a password.\n{remedy}"
     known = explain_text(fault)
+    if any(failure.id == "pull-limit" for failure in known):
+        remedy = "Then build again."  # the registry is within reach, so nothing has to replace it
     cause = f"the base image {wanted} is not here"
     raise HostError(cause, fault, *described(known), remedy, explanations=known)

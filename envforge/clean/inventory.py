@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
+
+from docker.errors import APIError
 
 from envforge.build.image import is_our_tag
 from envforge.common import layout
@@ -78,8 +81,22 @@ def download_caches(engine: Engine) -> dict[str, int]:
     """The sizes of the Dockerfile's cache mounts that no build has open, by id."""
     return {
         record["ID"]: record["Size"]
-        for record in engine.client.api.df()["BuildCache"] or ()
+        for record in _build_cache(engine)
         if record["Type"] == "exec.cachemount"
         and _DOWNLOADS.fullmatch(record["Description"])
         and not record["InUse"]
     }
+
+
+def _build_cache(engine: Engine) -> list[dict[str, Any]]:
+    """From API 1.52 on, the records have a new key and need `verbose`, which `df()` cannot send."""
+    api = engine.client.api
+    response = api.get(
+        f"{api.base_url}/v{api.api_version}/system/df",
+        params={"type": "build-cache", "verbose": "1"},
+        timeout=api.timeout,
+    )
+    if not response.ok:
+        raise APIError(response.reason, response, response.text)
+    usage = response.json()
+    return (usage.get("BuildCacheUsage") or {}).get("Items") or usage.get("BuildCache") or []

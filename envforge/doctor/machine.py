@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.version import Version
+
 from envforge.build.gpu_fit import newest_cuda_for
 from envforge.common.words import listed
 from envforge.doctor.findings import Finding
@@ -18,6 +20,7 @@ from envforge.host.engine import (
     docker_cli,
     is_too_old,
     missing_plugins,
+    require_readable_state,
 )
 from envforge.host.engine_location import engine_is_remote
 from envforge.host.gpus import TOOLKIT_REMEDY, Gpu, container_gpus, has_container_toolkit, host_gpus
@@ -26,12 +29,14 @@ from envforge.plan.facts import toolchain
 
 # Roughly what one build takes: the image, its layers in the build cache, and the downloads.
 _GIGABYTES = {"CPU": 10, "CUDA": 30}
+_OLDEST_COMPOSE = Version("2.24")
 
 
 def examine_machine() -> list[Finding]:
     engine = None
     try:
         engine = connect()
+        require_readable_state(engine)
         about_engine = _engine(engine)
     except HostError as error:
         about_engine = Finding("engine", "failed", error.cause, " ".join(error.advice))
@@ -54,18 +59,22 @@ def _plugins() -> Iterator[Finding]:
     for name in ("buildx", "compose"):
         if name in missing:
             yield Finding(name, "failed", f"`docker {name}` does not run", SETUP_REMEDY)
+            continue
+        version = re.search(r"\d+\.\d+\.\d+", docker_cli(name, "version").stdout)
+        if version is None or version[0] == "0.0.0":  # as conda-forge's buildx calls itself
+            yield Finding(name, "passed", "it runs")
+        elif name == "compose" and Version(version[0]) < _OLDEST_COMPOSE:
+            remedy = f"Upgrade it to {_OLDEST_COMPOSE} or newer."
+            yield Finding(name, "failed", f"version {version[0]} is too old", remedy)
         else:
-            version = re.search(r"\d+\.\d+\.\d+", docker_cli(name, "version").stdout)
-            # conda-forge's buildx calls itself 0.0.0.
-            is_told = version and version[0] != "0.0.0"
-            yield Finding(name, "passed", f"version {version[0]}" if version and is_told else "it runs")
+            yield Finding(name, "passed", f"version {version[0]}")
 
 
 def _disk(engine: Engine | None) -> Finding:
     if engine is None:
         return Finding("disk", "skipped", "there is no engine to say where its images are")
     folder = Path(engine.client.info()["DockerRootDir"])
-    if engine_is_remote() or not folder.parent.exists():
+    if engine_is_remote() or engine.is_desktop or not folder.parent.exists():
         return Finding("disk", "skipped", "the engine keeps its images on another machine")
     try:
         free = shutil.disk_usage(folder).free // 10**9
@@ -93,12 +102,8 @@ def _toolkit(engine: Engine | None, gpus: tuple[Gpu, ...]) -> Finding:
     id = "container-toolkit"
     if engine is None:
         return Finding(id, "skipped", "there is no engine")
-    bases = filter(None, (load_settings().stand_in, toolchain().default_base))
-    image = next(filter(None, map(engine.image, bases)), None) or next(
-        iter(engine.client.images.list("envforge/*")), None
-    )
-    if image:
-        found = container_gpus(engine, str(image.id))
+    if image := _native_image(engine):
+        found = container_gpus(engine, image)
         if found.gpus:
             return Finding(id, "passed", f"a container was given {listed(map(str, found.gpus))}")
         return (
@@ -111,3 +116,12 @@ def _toolkit(engine: Engine | None, gpus: tuple[Gpu, ...]) -> Finding:
     if has_container_toolkit() or "nvidia" in engine.client.info()["Runtimes"]:
         return Finding(id, "skipped", "it is installed, but there is no base image here yet to try it with")
     return Finding(id, "failed", "it is not installed, so containers get no GPU", TOOLKIT_REMEDY)
+
+
+def _native_image(engine: Engine) -> str | None:
+    """The id of a base, or of one of our images, that the engine runs with no emulation."""
+    bases = filter(None, (load_settings().stand_in, toolchain().default_base))
+    for image in [*map(engine.image, bases), *engine.client.images.list("envforge/*")]:
+        if image and engine.platform and image.attrs["Architecture"] == engine.platform.arch:
+            return image.id
+    return None

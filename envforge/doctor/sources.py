@@ -29,7 +29,7 @@ _REMEDIES: dict[Reason, str] = {
     "proxy": "Check `http_proxy` and `https_proxy` and their password, or add the host to `no_proxy`.",
     "certificate": "Set `ca_bundle` to a file with the CA that signed it, and check the host in `{}`.",
     "password": "Write the user and password in `{}`, as in https://user:password@host/path.",
-    "loopback": "Set `network: host` in your config.",
+    "loopback": "Set `network: host` in your config; with rootless Docker, use a non-loopback address.",
     "wrong answer": "Check the address in `{}`.",
 }
 _ENGINES_OWN = "The engine pulls by itself, so the proxy and `ca_bundle` in your config do not apply."
@@ -55,8 +55,11 @@ class Source:
 
 
 def examine_sources(settings: Settings, engine: Engine | None) -> list[Finding]:
-    if engine and not engine.has_bridge:
+    # Docker Desktop's builds reach this machine's loopback by another name; a rootless engine's cannot.
+    if engine and (engine.is_desktop or not engine.has_bridge):
         settings = settings.model_copy(update={"network": "host"})
+    elif engine and engine.rootless:
+        settings = settings.model_copy(update={"network": "default"})
     base = _local_base(settings, engine) if engine else None
     entries = [
         _registry(settings, engine, has_base=base is not None),

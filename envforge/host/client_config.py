@@ -65,9 +65,9 @@ def _pip_options() -> dict[str, str]:
             for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
         ),
         Path("/etc/pip.conf"),
-        Path.home() / ".pip/pip.conf",
-        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "pip/pip.conf"),
-        Path.home() / "Library/Application Support/pip/pip.conf",
+        with_home("~/.pip/pip.conf"),
+        Path(os.environ.get("XDG_CONFIG_HOME") or with_home("~/.config"), "pip/pip.conf"),
+        with_home("~/Library/Application Support/pip/pip.conf"),
         Path(sys.prefix, "pip.conf"),
         *([Path(named)] if named else []),
     ]

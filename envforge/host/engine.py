@@ -1,7 +1,9 @@
 """The Docker engine and its command line."""
 
+import grp
 import os
 import shutil
+import stat
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +15,11 @@ import docker.errors
 import requests
 from docker.models.images import Image
 
+from envforge.common.files import with_home
+from envforge.common.platforms import PLATFORMS, Platform
 from envforge.errors import HostError
-from envforge.host.engine_location import engine_address
+from envforge.host.engine_location import engine_address, engine_is_remote, engine_socket
+from envforge.host.folders import state_root
 
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
 FULL_DISK_REMEDY = "Free some space on the engine's disk, as `envforge clean --old` does, and try again."
@@ -53,6 +58,11 @@ class Engine:
     is_snap: bool = False
     """Ubuntu's snap, which cannot read the hidden folders of a home folder."""
 
+    @property
+    def platform(self) -> Platform | None:
+        """Of the images that it runs with no emulation; None if envforge has no images for its processor."""
+        return next((one for one in PLATFORMS.values() if one.machine == self.machine), None)
+
     def image(self, reference: str) -> Image | None:
         try:
             return self.client.images.get(reference)
@@ -89,8 +99,7 @@ def connect() -> Engine:
     except (docker.errors.DockerException, requests.RequestException) as error:
         where = engine_address() or "its usual place"
         if "Permission denied" in str(error):
-            remedy = "Add yourself to the `docker` group and log in again, or use rootless Docker."
-            raise HostError("you are not allowed to use the Docker engine", remedy) from None
+            raise HostError("you are not allowed to use the Docker engine", _access_remedy()) from None
         raise NoEngine(f"no Docker engine answers at {where}", SETUP_REMEDY) from None
     # Each looks like `name=seccomp,profile=builtin`.
     security = {option.split(",")[0] for option in info.get("SecurityOptions") or []}
@@ -109,11 +118,37 @@ def connect() -> Engine:
     )
 
 
+def _access_remedy() -> str:
+    socket = engine_socket()
+    try:
+        status = socket.stat()
+        group = grp.getgrgid(status.st_gid).gr_name
+        # The group root would give a user much more than the engine.
+        if status.st_gid != 0 and status.st_mode & stat.S_IWGRP:
+            return f"Add yourself to the `{group}` group and log in again, or use rootless Docker."
+    except (OSError, KeyError):
+        pass
+    return f"Ask an administrator to give {socket} to a group that you are in, or use rootless Docker."
+
+
+def require_readable_state(engine: Engine) -> None:
+    """docker reads a build's secrets and a container's compose files from the state folder."""
+    if not engine.is_snap or engine_is_remote():
+        return
+    state, home = state_root().resolve(), with_home("~").resolve()
+    if state.is_relative_to(home) and str(state.relative_to(home)).startswith("."):
+        raise HostError(
+            f"Docker is installed as a snap, which cannot read the hidden folder {state}",
+            "Add `export ENVFORGE_STATE=~/envforge-state` to your shell's profile, and open a new shell.",
+        )
+
+
 def ready_engine() -> Engine:
     """An engine that can build and run our images."""
     engine = connect()
     if missing := _shortcomings(engine):
         raise HostError(f"this machine lacks {missing[0]}", SETUP_REMEDY)
+    require_readable_state(engine)
     return engine
 
 

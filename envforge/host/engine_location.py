@@ -22,6 +22,11 @@ def engine_address() -> str:
     return "" if is_default else str(address)
 
 
+def engine_socket() -> Path:
+    """Of an engine that is not remote."""
+    return Path(engine_address().partition("unix://")[2] or OWN_ENGINE_SOCKET)
+
+
 def engine_is_remote() -> bool:
     address = engine_address()
     return bool(address) and "unix:" not in address

@@ -11,15 +11,15 @@ import docker.errors
 import requests
 from docker.types import DeviceRequest
 
-from envforge.common.platforms import AMD64
 from envforge.common.words import last_lines
-from envforge.host.engine import Engine
+from envforge.host.engine import Engine, docker_cli
 
 TOOLKIT_REMEDY = "Install NVIDIA's Container Toolkit, and restart the engine."
 _QUERY = "nvidia-smi --format=csv,noheader --query-gpu=index,name,driver_version"
 # Drivers before 510 do not know compute_cap.
 _LISTING = f"exec 2>&1; {_QUERY},compute_cap || {_QUERY}"
 _SECONDS = 60
+_FIRST_ENGINE_WITH_CDI_HOOK = (29, 2)
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,13 @@ def host_gpus() -> tuple[Gpu, ...]:
 
 
 def has_container_toolkit() -> bool:
-    """The engine hands out GPUs through this hook, whether or not a runtime named nvidia is registered."""
-    return shutil.which("nvidia-container-runtime-hook") is not None
+    """The engine hands out GPUs through one of these hooks, even with no runtime named nvidia."""
+    if shutil.which("nvidia-container-runtime-hook"):
+        return True
+    if not (shutil.which("nvidia-cdi-hook") and shutil.which("docker")):
+        return False
+    version = re.match(r"(\d+)\.(\d+)", docker_cli("version", "--format={{.Server.Version}}").stdout)
+    return version is not None and (int(version[1]), int(version[2])) >= _FIRST_ENGINE_WITH_CDI_HOOK
 
 
 def container_gpus(engine: Engine, image: str, ids: tuple[str, ...] = ()) -> ContainerGpus:
@@ -67,7 +72,7 @@ def container_gpus(engine: Engine, image: str, ids: tuple[str, ...] = ()) -> Con
         # Or NVIDIA's images would refuse a driver that is too old, before we could say so.
         environment={"NVIDIA_DISABLE_REQUIRE": "1"},
         network_mode="none",
-        platform=str(AMD64),
+        platform=str(engine.platform) if engine.platform else None,
     )
     try:
         container.start()

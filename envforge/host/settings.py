@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-import platformdirs
 from pydantic import AfterValidator
 
 from envforge.common.files import with_home
@@ -16,6 +15,8 @@ from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, 
 from envforge.host.client_config import client_defaults, git_variable_settings
 from envforge.host.credentials import secrets_in
 from envforge.host.engine_location import OWN_ENGINE_SETTINGS, uses_own_engine
+from envforge.host.folders import config_path as config_path
+from envforge.host.folders import config_paths
 from envforge.spec.validation import Invalid, Section, require_format_version, validate
 from envforge.spec.values import ImageName, Line, Many
 from envforge.spec.yaml_tree import Node, read_yaml
@@ -110,12 +111,6 @@ def index_variable(name: str) -> str:
     return _INDEX_PREFIX + name.upper().replace("-", "_")
 
 
-def config_path() -> Path:
-    return Path(
-        os.environ.get("ENVFORGE_CONFIG") or platformdirs.user_config_path("envforge") / "config.yaml"
-    )
-
-
 def setup_settings_path() -> Path:
     """Where `setup` records a stand-in for an engine that is not its own; it never edits the config."""
     return config_path().with_name("setup.yaml")
@@ -133,14 +128,15 @@ def load_settings() -> Settings:
     # On Docker's own network, the loopback address would be the container's.
     is_chosen = "network" in settings.model_fields_set
     if sys.platform == "linux" and not is_chosen and any(map(names_loopback, settings.urls)):
-        return settings.model_copy(update={"network": "host"})
+        settings = settings.model_copy(update={"network": "host"})
+        settings.model_fields_set.discard("network")  # so that it can be told from the user's own choice
     return settings
 
 
 def _read_settings() -> Settings:
     entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
     key_places: dict[str, Place] = {}
-    files = [*([OWN_ENGINE_SETTINGS] if uses_own_engine() else []), setup_settings_path(), config_path()]
+    files = [*([OWN_ENGINE_SETTINGS] if uses_own_engine() else []), setup_settings_path(), *config_paths()]
     for path in filter(os.path.exists, files):
         tree = read_yaml(path)
         require_format_version(tree, "config", FORMAT_VERSION)

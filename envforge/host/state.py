@@ -1,22 +1,16 @@
 """What envforge remembers between runs. All of it can be made again, so damage is forgotten quietly."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from envforge.common.files import write_text
+from envforge.host.folders import state_root
 from envforge.spec.project import DEVCONTAINER, Project
 
-SETTINGS_FILES = ("project.json", "engine.json", "gpu.json", "machine.env")
+SETTINGS_FILES = ("project.json", "engine.json", "gpu.json", "machine.env", "ca-bundle.crt")
 """The part of a state that describes the machine, as opposed to a build."""
-
-
-def state_root() -> Path:
-    return Path(os.environ.get("ENVFORGE_STATE") or platformdirs.user_state_path("envforge")).absolute()
 
 
 @dataclass(frozen=True)

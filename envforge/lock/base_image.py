@@ -4,6 +4,9 @@ import re
 import shutil
 import subprocess
 
+from envforge.common.progress import Progress
+from envforge.common.words import last_lines, redacted
+from envforge.explain.explainer import explain_text
 from envforge.host.engine import docker_cli
 from envforge.host.network import network_settings
 from envforge.host.settings import Settings
@@ -11,6 +14,7 @@ from envforge.lock.model import LockedBase
 from envforge.plan.facts import toolchain
 
 _DOCKER_HUB = re.compile(r"((index\.|registry-1\.)?docker\.io/)?(?P<name>(?![^/]*[.:][^/]*/|localhost/).*)")
+_SECONDS = 20
 
 
 def mirrored(image: str, settings: Settings) -> str:
@@ -31,19 +35,34 @@ def stand_in_for(base: str, settings: Settings) -> str | None:
     return settings.stand_in if base == toolchain().default_base else None
 
 
-def pin_base(image: str, settings: Settings) -> LockedBase:
+def may_ask_registry(image: str, settings: Settings) -> bool:
+    return settings.registry != "none" and not stand_in_for(image, settings) and bool(shutil.which("docker"))
+
+
+def pin_base(image: str, settings: Settings, progress: Progress) -> LockedBase:
     if "@" in image:
         return LockedBase(image=image, digest=image.partition("@")[2])
-    may_ask = settings.registry != "none" and not stand_in_for(image, settings) and shutil.which("docker")
-    return LockedBase(image=image, digest=_registry_digest(image, settings) if may_ask else None)
+    digest = _registry_digest(image, settings, progress) if may_ask_registry(image, settings) else None
+    return LockedBase(image=image, digest=digest)
 
 
-def _registry_digest(image: str, settings: Settings) -> str | None:
+def _registry_digest(image: str, settings: Settings, progress: Progress) -> str | None:
     """A local image's own digest will not do: only a registry's can be pulled on another machine."""
     try:
         with network_settings(settings):
-            result = docker_cli("buildx", "imagetools", "inspect", mirrored(image, settings), timeout=20)
+            result = docker_cli(
+                "buildx", "imagetools", "inspect", mirrored(image, settings), timeout=_SECONDS
+            )
     except subprocess.TimeoutExpired:
-        return None
-    match = re.search(r"^Digest:\s+(sha256:[0-9a-f]{64})$", result.stdout, re.MULTILINE)
-    return match[1] if match else None
+        fault = f"no answer in {_SECONDS} s"
+    else:
+        if match := re.search(r"^Digest:\s+(sha256:[0-9a-f]{64})$", result.stdout, re.MULTILINE):
+            return match[1]
+        fault = redacted(last_lines(result.stderr, 1)) or "its answer has none"
+    remedies = [known.remedy for known in explain_text(fault)]
+    progress.note(
+        " ".join(
+            [f"the registry gave no digest for {image} ({fault}).", *remedies, "`envforge lock` asks again."]
+        )
+    )
+    return None

@@ -9,7 +9,7 @@ from envforge.common.progress import Progress
 from envforge.common.words import suggest
 from envforge.errors import InputError
 from envforge.host.settings import Settings
-from envforge.lock.base_image import pin_base
+from envforge.lock.base_image import may_ask_registry, pin_base
 from envforge.lock.locker import NO_UPGRADE, Answers, Upgrade, update_lock
 from envforge.lock.model import Lock, LockedBase, LockedEnvironment
 from envforge.plan.matrix import MatrixPlan, naming
@@ -32,13 +32,17 @@ def update_whole_lock(
     """
     answers = _answers_in(old) if upgrade == NO_UPGRADE else {}
     bases = {environment.base.image: environment.base for environment in old.environments.values()}
-    ask_registry = cache(lambda image: pin_base(image, settings))
+    ask_registry = cache(lambda image: pin_base(image, settings, progress))
+    unpinned: set[str] = set()
 
     def base_of(plan: Plan, earlier: LockedEnvironment | None) -> LockedBase:
         base = earlier.base if earlier and earlier.base.image == plan.base else bases.get(plan.base)
         if base is None or upgrade.covers("base") or (base.digest is None and seek_digest):
             fresh: LockedBase = ask_registry(plan.base)
             return fresh if fresh.digest or base is None else base
+        # A base of the user's own may be in no registry.
+        if base.digest is None and plan.project.spec.base is None and may_ask_registry(base.image, settings):
+            unpinned.add(base.image)
         return base
 
     updated = {}
@@ -48,6 +52,8 @@ def update_whole_lock(
             updated[plan.project.label] = update_lock(
                 plan, earlier, settings, upgrade, progress, answers, base_of(plan, earlier)
             )
+    for image in sorted(unpinned):
+        progress.note(f"the lock has no digest for {image}; run `envforge lock` to pin it")
     _refuse_unknown_upgrades(upgrade, list(updated.values()))
 
     environments: dict[str, LockedEnvironment] = {}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from envforge.build.base import find_base
 from envforge.build.builders import Builder, find_builder
+from envforge.build.emulation import warn_of_emulation
 from envforge.build.gpu_fit import require_named_gpus, warn_of_misfits
 from envforge.build.orders import Order, Sharing, build_images, cache_name
 from envforge.build.push import push
@@ -46,6 +47,7 @@ def build_all(loaded: Loaded, options: Options, progress: Progress) -> Report:
     engine = ready_host(loaded)
     builder, plans = find_builder(options.builder, engine), loaded.for_engine(engine)
     _note_what_is_not_built(loaded, plans, progress)
+    warn_of_emulation(plans, engine, progress)
     clear_leftovers(plans, engine, progress)
     # Before the base is pulled, which may take long too.
     on_host = host_gpus() if any(plan.cuda for plan in plans) else ()

@@ -92,7 +92,7 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
             requests += chosen.requests
             decisions += chosen.decisions
     requests = overridden(requests + user.requests, project, framework)
-    decisions += [compiler_decision, base, *extension_decisions(extensions)]
+    decisions += [compiler_decision, base, _platform_decision(project), *extension_decisions(extensions)]
     decisions += package_decisions(project.spec.packages, requests)
     return Plan(
         *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
@@ -111,6 +111,12 @@ def _as_impossible() -> Iterator[None]:
         yield
     except InputError as error:
         raise Impossible(error.cause, *error.advice, place=error.place) from None
+
+
+def _platform_decision(project: Project) -> Decision:
+    if "platforms" in project.spec.model_fields_set:
+        return Decision("platform", str(project.platform), "from the spec")
+    return Decision("platform", str(project.platform), "the default; for Arm machines, set `platforms`")
 
 
 def _refuse_cuda_elsewhere(project: Project) -> None:

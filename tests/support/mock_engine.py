@@ -49,7 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def mock_engine(folder, monkeypatch, api_version="1.51", **info):
-    """Yields its routes: by path, some JSON, a status with JSON, or a function of the query that gives one."""
+    """Yields its answers by path. Each is JSON, a status with JSON, or a function of the query."""
     path, other_connect = str(folder / "mock.sock"), socket.socket.connect
 
     def connect(self, address):
