@@ -295,6 +295,15 @@ failures:
       NVIDIA RTX A6000 with CUDA capability sm_86 is not compatible with the current PyTorch installation.
       RuntimeError: CUDA error: no kernel image is available for execution on the device
 
+  paddle-lacks-gpu:
+    says: 'Unsupported GPU architecture'  # nvcc's own message has `gpu`
+    cause: Paddle itself has no code for this GPU, so rebuilding an extension cannot help.
+    remedy: >-
+      Choose a `cuda` whose Paddle wheel has it, such as 12.9 for an RTX 50 card. For a source build, add the GPU to
+      `cuda.archs`.
+    sources: https://github.com/PaddlePaddle/Paddle/blob/develop/paddle/phi/backends/gpu/gpu_resources.cc
+    examples: 'RuntimeError: Unsupported GPU architecture'
+
   extension-lacks-gpu:
     says: &no-kernel 'no kernel image is available'
     near: 'on the device \([\w:]+ at (?![^()]*(aten/src|/paddle/paddle/))[^()]*\.cu:\d+\)'
@@ -407,6 +416,13 @@ failures:
     remedy: Set CMAKE_POLICY_VERSION_MINIMUM to 3.5 under `env` or an extension's `env`, or install "cmake<4".
     sources: https://github.com/pytorch/pytorch/issues/150167
     examples: 'Compatibility with CMake < 3.5 has been removed from CMake.'
+
+  library-too-large:
+    says: 'relocation truncated to fit: R_X86_64_(PC32|32|GOTPCREL|REX_GOTPCRELX)'
+    cause: The library has grown past the 2 GB that the linker can address, from symbols and code for many GPUs.
+    remedy: 'Name fewer `cuda.archs`. For a source build, also write `build_type: release`, or name files under `symbols`.'
+    sources: https://github.com/pytorch/pytorch/issues/39968
+    examples: 'relocation truncated to fit: R_X86_64_PC32 against `.bss'
 
   cudnn-left-out:
     says: 'Cannot find cuDNN library'

@@ -3,12 +3,14 @@
 from envforge.common.platforms import PLATFORMS
 from envforge.importing.draft import Draft
 from envforge.importing.report import Remarks
-from envforge.plan.arm import host_is_arm, obstacle_to_arm
+from envforge.plan.arm import BOTH_PLATFORMS, host_is_arm, obstacle_to_arm
 
 
-def with_platforms(draft: Draft, remarks: Remarks, *, had_arm: bool) -> Draft:
-    """`had_arm` is for a starter that was written on an Arm machine, and has lost its `platforms` since."""
-    if not (had_arm or host_is_arm()):
+def with_platforms(draft: Draft, remarks: Remarks) -> Draft:
+    """The last step, since the versions decide. A starter has lost its own `platforms` by then."""
+    saved = Draft.at(draft.path)
+    is_users_own = draft.path.exists() and not saved.is_starter
+    if is_users_own or not (host_is_arm() or BOTH_PLATFORMS in saved.text):
         return draft
     if obstacle := obstacle_to_arm(draft.plan()):
         remarks.left_out(None, f"linux/arm64: {obstacle}. An Arm machine emulates this image, without gdb")

@@ -25,9 +25,13 @@ def starter_text(path: Path, framework: str, *, for_arm: bool = False) -> str:
             platforms=f"{BOTH_PLATFORMS}  # with `cuda`, keep only the first\n" if for_arm else "",
             python=toolchain().python.default,
             framework=framework,
-            version=arm_releases(framework).starter if for_arm else framework_facts(framework).starter,
+            version=starter_version(framework, for_arm=for_arm),
         )
     )
+
+
+def starter_version(framework: str, *, for_arm: bool) -> str:
+    return arm_releases(framework).starter if for_arm else framework_facts(framework).starter
 
 
 def is_starter(path: Path, text: str) -> bool:

@@ -75,7 +75,11 @@ matrix:
     print(cached.err, cached.out)
     assert all_came_from_the_cache(cached)
     verified = envforge("verify", "--json", "--only=py3.12-paddle*", env=there).ok()
-    assert verified.statuses == {**statuses("paddle"), "test:sees-the-files": "passed"}
+    assert verified.statuses == {
+        **statuses("paddle"),
+        "test:sees-the-files": "passed",
+        "workspace": "skipped",
+    }
 
 
 def test_only_what_passed_is_pushed_with_its_labels_and_a_teammate_opens_it(
