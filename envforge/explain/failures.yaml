@@ -683,6 +683,7 @@ failures:
       - 'Temporary failure in name resolution'
       - 'failed to lookup address information'
       - '\[Errno -2\] Name or service not known'
+    yields_to: registry-unreachable
     cause: A host name could not be looked up. Either the name is wrong, or no DNS server is within reach, as often in a container behind a VPN.
     remedy: >-
       Check the name. If it works outside containers, set `dns` in the engine's daemon.json, or with Docker Engine on Linux set
@@ -697,7 +698,13 @@ failures:
       - "fatal: unable to access 'https://git.example.com/a.git/': Could not resolve host: git.example.com"
 
   registry-unreachable:
-    says: ['context deadline exceeded', 'Client\.Timeout exceeded', 'i/o timeout', 'TLS handshake timeout']
+    says:
+      - 'context deadline exceeded'
+      - 'Client\.Timeout exceeded'
+      - 'i/o timeout'
+      - 'TLS handshake timeout'
+      - 'no such host'
+      - 'Temporary failure in name resolution'
     near: ['/v2/', 'failed to resolve source metadata']
     within: 3
     yields_to: loopback-unreachable
@@ -709,6 +716,7 @@ failures:
     examples:
       - 'Error response from daemon: Get "https://registry.example.com/v2/": context deadline exceeded'
       - 'Get https://registry.example.com/v2/: net/http: request canceled while waiting for connection (Client.Timeout exceeded while awaiting headers)'
+      - 'Get "https://registry.example.com/v2/": dial tcp: lookup registry.example.com: Temporary failure in name resolution'
 
   conda-unreachable:
     says: [CondaHTTPError, 'error sending request for url(?=\([^()]*\.(conda|tar\.bz2)\))']
