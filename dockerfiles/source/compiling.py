@@ -13,17 +13,16 @@ from outputs import noting_outputs, remove
 from source_recipe import HERE, SITE, TREE, WHEELS, Recipe
 from variables import expanded
 
-# The image has these for what is built against the framework. torch would hand the first to CMake.
-_NOT_FOR_THE_FRAMEWORK = ("BUILD_DIR", "Torch_DIR", "PIP_CONSTRAINT")
-# nvcc preprocesses for one architecture, so by that text ccache would miss an edit to the rest of a file.
-CCACHE_BY_FILES = "env;-u;CCACHE_NODIRECT;CCACHE_DEPEND=1;ccache"
+# The image has these for what is built against the framework. torch would hand BUILD_DIR to CMake, and
+# Paddle's nested build of flash-attention would take CUDAARCHS, though it does not compile below 8.0.
+_NOT_FOR_THE_FRAMEWORK = ("BUILD_DIR", "CUDAARCHS", "Torch_DIR", "PIP_CONSTRAINT")
 
 
 def build_variables(recipe: Recipe) -> dict[str, str]:
     variables = {
         **{name: value for name, value in os.environ.items() if name not in _NOT_FOR_THE_FRAMEWORK},
         **{f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX")},
-        "CMAKE_CUDA_COMPILER_LAUNCHER": CCACHE_BY_FILES,
+        "CMAKE_CUDA_COMPILER_LAUNCHER": str(HERE / "cache-by-files"),
         "CMAKE_PREFIX_PATH": sys.prefix,
         "CMAKE_GENERATOR": "Ninja",
         "NINJA_STATUS": "[%f/%t] ",

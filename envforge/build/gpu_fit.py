@@ -8,7 +8,7 @@ from envforge.common.progress import Progress
 from envforge.common.words import listed
 from envforge.errors import HostError
 from envforge.host.gpus import ContainerGpus, Gpu, host_gpus
-from envforge.plan.archs import runs_on
+from envforge.plan.archs import needed_toolkit, refused_archs, runs_on, toolkit_archs
 from envforge.plan.facts import cuda_facts
 from envforge.plan.model import CudaPlan, Plan
 from envforge.spec.project import PERSONAL_SPEC, Project
@@ -52,10 +52,21 @@ def _misfits(plan: Plan, cuda: CudaPlan, gpu: Gpu) -> Iterator[str]:
         yield f"driver {gpu.driver} is too old: CUDA {cuda.version} here needs {cuda.driver}; {remedy}"
     if gpu.capability is None:
         return
-    if cuda.framework_archs and not runs_on(cuda.framework_archs, gpu.capability):
+    # A source build has code for `cuda.archs`, so its remedy is that of the extensions.
+    if cuda.framework_archs and not plan.source_build and not runs_on(cuda.framework_archs, gpu.capability):
         yield (
             f"{plan.framework} for CUDA {cuda.version} has no code for the {gpu}, only for "
             f"{listed(cuda.framework_archs)}; choose another release or CUDA"
         )
     elif cuda.has_nvcc and not runs_on(cuda.archs, gpu.capability):
-        yield f"extensions will have no code for the {gpu}; add {gpu.capability} to `cuda.archs`"
+        owners = f"{plan.framework} and extensions" if plan.source_build else "extensions"
+        yield f"{owners} will have no code for the {gpu}; {_way_to_compile_for(gpu.capability, plan, cuda)}"
+
+
+def _way_to_compile_for(arch: str, plan: Plan, cuda: CudaPlan) -> str:
+    """One that `plan` does not refuse."""
+    if arch not in toolkit_archs(cuda.version) and (toolkit := needed_toolkit(arch, cuda.version)):
+        return f"choose {toolkit}"
+    if plan.framework and arch in refused_archs(plan.framework):
+        return f"choose a release of {plan.framework.name} that takes {arch}"
+    return f"add {arch} to `cuda.archs`"

@@ -1,6 +1,8 @@
 """Finding a wheel on the one index that it belongs to, for which no other is ever substituted."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
 from packaging.version import Version
 
@@ -15,6 +17,18 @@ from envforge.plan.wheel_facts import WheelFile, labelled_flavour
 
 def locate(wheel: IndexWheel, python: str, glibc: str, platform: Platform, settings: Settings) -> WheelFile:
     """The best file for the image: in a wheel folder, or else on the index."""
+    try:
+        return _best_file(wheel, python, glibc, platform, settings)
+    except HostError:
+        if wheel.fallback:
+            with suppress(HostError):
+                return _best_file(replace(wheel, version=wheel.fallback), python, glibc, platform, settings)
+        raise
+
+
+def _best_file(
+    wheel: IndexWheel, python: str, glibc: str, platform: Platform, settings: Settings
+) -> WheelFile:
     catalog = WheelCatalog(lambda: settings, platform)
 
     def best(files: Iterable[WheelFile | None]) -> WheelFile | None:

@@ -1,13 +1,14 @@
 """Pins the commit that a framework is built from, and the packages that its build needs."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 
 from envforge.common.git import commit_of
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.git_source import remote_commit
-from envforge.lock.model import LockedSource, PipPins
+from envforge.lock.model import CondaPins, LockedSource, PipPins
 from envforge.lock.pip import solve_pip
 from envforge.lock.questions import PipQuestion
 from envforge.plan.model import Plan
@@ -22,6 +23,16 @@ def is_source_stale(plan: Plan, pin: LockedSource | None, pip: PipPins) -> bool:
     has_moved = isinstance(origin, Folder) and _local_commit(plan, origin) != pin.commit
     needed = set(plan.requests.for_source_build) & {package.name for package in pip.packages}
     return has_moved or (pin.url, pin.ref) != _asked(origin) or not needed <= set(pin.built_with)
+
+
+def blas_notes(plan: Plan, conda: CondaPins) -> Iterator[str]:
+    """An earlier release locked the pthreads build, and so does a solve that has no other choice."""
+    is_asked = any(request.name == "openblas" and request.formerly for request in plan.requests.conda)
+    if is_asked and any(pin.name == "openblas" and "pthreads" in pin.file for pin in conda.packages):
+        yield (
+            "the lock has the pthreads build of OpenBLAS, which can hang under torch's OpenMP; run "
+            "`envforge lock --upgrade openblas`, and remove any conda package that asks for that build"
+        )
 
 
 def locked_source(source: SourcePlan, commit: str | None, built_with: tuple[str, ...]) -> LockedSource:

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
@@ -79,7 +80,7 @@ def run_uv(
             errors="replace",
         )
         if result.returncode:
-            raise _failure(without_our_project(result.stderr), question)
+            raise _failure(without_our_project(result.stderr), question, files)
         return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
 
 
@@ -119,10 +120,18 @@ def _preferences(keep: Sequence[PipPackage]) -> str:
     return f'lock-version = "1.0"\ncreated-by = "envforge"\npackages = [{", ".join(entries)}]\n'
 
 
-def _failure(stderr: str, question: PipQuestion) -> Exception:
+def _failure(stderr: str, question: PipQuestion, files: Mapping[str, WheelFile]) -> Exception:
     explanation = shortened(stderr)
     if any(fault in stderr for fault in _GIT_FAULTS):
         return HostError("cannot read a git repository", explanation, NETWORK_REMEDY.format("git_mirrors"))
+    for wheel in question.index_wheels:
+        file = files.get(wheel.name)
+        if file and file.is_remote and re.search(rf"Failed to download `{re.escape(wheel.name)} @", stderr):
+            return HostError(
+                f"cannot download {file.name} from {urlsplit(file.location).hostname}",
+                explanation,
+                NETWORK_REMEDY.format(wheel.index.mirror_setting or "no_proxy"),
+            )
     if any(fault in stderr for fault in _NETWORK_FAULTS):
         return HostError(
             "cannot read a pip index",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -48,9 +49,25 @@ def framework_archs(plan: FrameworkPlan | None) -> tuple[str, ...]:
     )
 
 
-def _refused_by(plan: FrameworkPlan) -> set[str]:
-    rules = framework_facts(plan.name).refused_archs
+def refused_archs(plan: FrameworkPlan) -> set[str]:
+    """Those that a release does not take, in its own build or in an extension's."""
+    facts = framework_facts(plan.name)
+    rules = facts.refused_archs + (facts.refused_in_source if plan.source == "source" else ())
     return {arch for rule in rules if rule.covers(plan.version) for arch in rule.archs}
+
+
+def needed_toolkit(arch: str, cuda: str) -> str | None:
+    """The CUDA to choose instead of this one. None if no known toolkit compiles for that architecture."""
+    toolkits = _toolkits_for(arch)
+    if not toolkits:
+        return None
+    if Version(toolkits[0]) > Version(cuda):
+        return f"CUDA {toolkits[0]} or newer"
+    return f"CUDA {toolkits[-1]} or older"
+
+
+def _toolkits_for(arch: str) -> list[str]:
+    return [version for version in cuda_facts().toolkits if arch in toolkit_archs(version)]
 
 
 def choose_archs(
@@ -59,9 +76,11 @@ def choose_archs(
     """The architectures, the reason, and notes."""
     assert project.spec.cuda
     wanted, in_wheel = project.spec.cuda.archs, framework_archs(framework)
-    refused = _refused_by(framework) if framework else set()
+    refused = refused_archs(framework) if framework else set()
     if not wanted:
-        offered = in_wheel or [arch for arch in toolkit_archs(cuda) if arch[-1].isdigit()]
+        unsuitable = {*refused, *cuda_facts().arm_only_archs}
+        plain_archs = [arch for arch in toolkit_archs(cuda) if arch[-1].isdigit() and arch not in unsuitable]
+        offered = in_wheel or plain_archs
         recent = [arch for arch in offered if capability(arch) >= _OLDEST_BY_DEFAULT] or list(offered)
         oldest_of_each = {capability(arch)[0]: arch for arch in sorted(recent, key=capability, reverse=True)}
         archs = tuple(sorted(oldest_of_each.values(), key=capability))
@@ -75,9 +94,11 @@ def choose_archs(
         if plain not in toolkit_archs(cuda) and (plain in cuda_facts().archs or not is_newer_than_data):
             cause = f"CUDA {cuda} cannot compile for architecture {plain}"
             raise InputError(cause, *_nearest(project, plain, cuda, framework), place=place)
-        if plain in refused:
+        if framework and plain in refused:
             remedy = f"Choose from {listed((a for a in toolkit_archs(cuda) if a not in refused), 'or')}."
-            raise InputError(f"{framework} cannot build extensions for {plain}", remedy, place=place)
+            what = "be built" if framework.source == "source" else "build extensions"
+            cause = f"{framework} cannot {what} for {plain}"
+            raise InputError(cause, remedy, *_later_release(project, plain, framework), place=place)
         if in_wheel and not runs_on(in_wheel, arch):
             notes.append(
                 f"{place}: {framework} has no code for {plain}, so on such a GPU only your own kernels run"
@@ -86,14 +107,21 @@ def choose_archs(
     return archs, Decision("archs", " ".join(archs), "from the spec"), tuple(notes)
 
 
+def _later_release(project: Project, arch: str, framework: FrameworkPlan) -> list[str]:
+    for version in known_releases(framework.name, project.spec.compatibility):
+        is_later = Version(version) > Version(framework.version)
+        if is_later and arch not in refused_archs(replace(framework, version=version)):
+            return [f"Or choose {framework.name} {version}, the first release that takes it."]
+    return []
+
+
 def _nearest(project: Project, arch: str, cuda: str, framework: FrameworkPlan | None) -> list[str]:
     advice = [f"It compiles for {listed(toolkit_archs(cuda))}."]
-    toolkits = [version for version in cuda_facts().toolkits if arch in toolkit_archs(version)]
+    toolkits = _toolkits_for(arch)
     if not toolkits:
         return [*advice, "Choose one of those."]
     needs_newer = Version(toolkits[0]) > Version(cuda)
-    needed = f"CUDA {toolkits[0]} or newer" if needs_newer else f"CUDA {toolkits[-1]} or older"
-    advice.append(f"{arch} needs {needed}.")
+    advice.append(f"{arch} needs {needed_toolkit(arch, cuda)}.")
     if framework:
         releases = known_releases(framework.name, project.spec.compatibility)
         builds = [

@@ -170,7 +170,9 @@ def _packages(
         tools = (Request("cuda-gdb", f"cuda-gdb {version}.*", project.place("cuda"), fallback=later),)
     elif not in_base and "cudnn" in missing:
         names = ["cudatoolkit"]
-    if not in_base and framework and {"cudnn", "nccl"} <= set(missing):
+    # NVIDIA's image has NCCL in /usr, where a source build with conda's compiler cannot use it.
+    takes_bases_nccl = in_base and not project.spec.build_from_source
+    if framework and {"cudnn", "nccl"} <= set(missing) and not takes_bases_nccl:
         names.append("nccl")
     pinned = pinning_package(version)
     pin = (Request(pinned, f"{pinned} {version}.*", project.place("cuda")),)

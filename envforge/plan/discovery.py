@@ -14,7 +14,7 @@ from envforge.common.versions import minor, starts_with
 from envforge.common.words import listed
 from envforge.errors import HostError, InputError
 from envforge.plan.facts import framework_facts, known_releases, toolchain
-from envforge.plan.flavours import best_flavour, described, suits, wanted_flavour
+from envforge.plan.flavours import best_flavour, cuda_versions, described, suits, wanted_flavour
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Found, FrameworkPlan, Held, Index, Request
 from envforge.plan.python import no_build_for
@@ -238,8 +238,21 @@ class _Search:
             ),
         )
 
+    def _no_index(self) -> InputError:
+        """An index cannot be asked which builds it has, so a partial `cuda` goes by the newest release."""
+        version, newest = list(known_releases(self.name, self.project.spec.compatibility).items())[-1]
+        return InputError(
+            f"envforge knows no nightly of {self.name} for {described(self.flavour)}",
+            f"The newest known release, {version}, is built for CUDA {listed(cuda_versions(newest.wheels))}.",
+            "Write one of those, or the two-part version of a nightly that exists, such as `cuda: 12.9`.",
+            place=self.project.place("cuda", "version"),
+        )
+
     def _nothing_found(self, distribution: str) -> InputError:
-        index = list(self._indexes())[-1]
+        indexes = list(self._indexes())
+        if not indexes:
+            raise self._no_index()
+        index = indexes[-1]
         offered = sorted({file.version for file in self.catalog.files(index, distribution, lambda _: True)})
         place = self.project.place(self.name, "version")
         build = f" for {described(self.flavour)}" if self.flavour != AUTO else ""

@@ -49,16 +49,26 @@ class Broken(Rule):
     instead: str
 
 
+class EarlierCompanion(Section):
+    cuda: str
+    name: str
+    lacking: str
+    instead: str
+
+
 class FrameworkFacts(Section):
     sources: dict[str, str]
     starter: str
     index: str
     companions: tuple[str, ...] = ()
+    earlier_companions: tuple[EarlierCompanion, ...] = ()
     default_cuda: str | None = None
+    last_choice_cuda: str | None = None
     caps: tuple[Cap, ...]
     gcc: tuple[GccRule, ...]
     archs: tuple[ArchRule, ...]
     refused_archs: tuple[ArchRule, ...] = ()
+    refused_in_source: tuple[ArchRule, ...] = ()
     broken: tuple[Broken, ...] = ()
 
 
@@ -69,6 +79,7 @@ class CudaFacts(Section):
     toolkits: dict[str, Toolkit]
     drivers: dict[str, str]
     archs: dict[str, str]
+    arm_only_archs: tuple[str, ...]
     cudnn: dict[str, tuple[str, ...]]
     compiler: tuple[str, ...]
     libraries: dict[str, str]

@@ -42,7 +42,9 @@ def cuda_versions(flavours: Iterable[str]) -> list[str]:
 def best_flavour(name: str, release: Release, offered: Iterable[str], wanted: str) -> str | None:
     """The framework's default among those that suit, or else the newest."""
     suitable = [flavour for flavour in offered if suits(flavour, wanted)]
-    preferred = (CPU, release.pypi, framework_facts(name).default_cuda, *reversed(cuda_versions(suitable)))
+    facts = framework_facts(name)
+    newest_first = [cuda for cuda in reversed(cuda_versions(suitable)) if cuda != facts.last_choice_cuda]
+    preferred = (CPU, release.pypi, facts.default_cuda, *newest_first, facts.last_choice_cuda)
     return next((flavour for flavour in preferred if flavour in suitable), None)
 
 

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from packaging.specifiers import SpecifierSet
+
+from envforge.plan.facts import framework_facts
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import FrameworkPlan, IndexWheel, Request, Requests
 from envforge.plan.releases import (
@@ -23,7 +26,10 @@ def framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
         return requests
     needed = [name for name in plan.wheels if name in plan.companions or name not in companion_names(plan)]
     if plan.index:
-        wheels = tuple(IndexWheel(name, version, plan.index) for name, version in plan.wheels.items())
+        wheels = tuple(
+            IndexWheel(name, version, plan.index, _earlier_version(plan, name))
+            for name, version in plan.wheels.items()
+        )
         return requests + Requests(pip=tuple(Request(name, name) for name in needed), index_wheels=wheels)
     if plan.source == "file":
         url = getattr(project.spec, plan.name).source
@@ -35,3 +41,12 @@ def framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
         pip=tuple(pin for pin in pins if pin.name in needed),
         pip_constraints=tuple(pin for pin in pins if pin.name not in needed),
     )
+
+
+def _earlier_version(plan: FrameworkPlan, name: str) -> str | None:
+    """Of a companion that this build's index may lack."""
+    version, plus, label = plan.wheels[name].partition("+")
+    for row in framework_facts(plan.name).earlier_companions:
+        if (row.name, row.lacking) == (name, version) and plan.cuda and plan.cuda in SpecifierSet(row.cuda):
+            return row.instead + plus + label
+    return None

@@ -73,11 +73,13 @@ class Request:
     """The text without its version, where it has one."""
     fallback: str | None = None
     """What to ask for if the channel has nothing that fits."""
+    formerly: str | None = None
+    """The text that an earlier release asked for. A lock's digest holds that, so its locks stay fresh."""
 
 
 def distinct_texts(*groups: tuple[Request, ...]) -> list[list[str]]:
     """What each group asks for, whatever its order and wherever it was written."""
-    return [sorted({request.text for request in group}) for group in groups]
+    return [sorted({request.formerly or request.text for request in group}) for group in groups]
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,8 @@ class IndexWheel:
     name: str
     version: str
     index: Index
+    fallback: str | None = None
+    """The version to take if the index does not have that one."""
 
 
 @dataclass(frozen=True)

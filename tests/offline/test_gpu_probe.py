@@ -24,6 +24,7 @@ def probed(folder, convolve, add):
     ("convolve", "add", "detail"),
     [
         (NO_KERNEL, NO_KERNEL, "made_up itself has no code for this GPU; choose another release"),
+        ("raise RuntimeError('Unsupported GPU architecture')", "", "made_up itself has no code for this GPU"),
         (
             "return [1]",
             NO_KERNEL,

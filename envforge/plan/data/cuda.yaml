@@ -74,6 +74,9 @@ archs:
   '12.1': '>=12.9'
   '12.1a': '>=12.9'
 
+# Only Arm machines have these GPUs, so they are never among the defaults.
+arm_only_archs: ['5.3', '6.2', '7.2', '8.7', '10.1', '11.0']
+
 # conda-forge's newest cuDNN of each major version, by CUDA's major version.
 cudnn:
   '10': [7.6.5.32, 8.1.0.77]

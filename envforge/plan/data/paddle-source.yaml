@@ -13,6 +13,8 @@ sources:
 repo: https://github.com/PaddlePaddle/Paddle
 # Its CMake files run git, both in the tree and in the submodules.
 keeps_git: true
+# It reads only the digits of CUDA_ARCH_BIN.
+has_arch_suffixes: false
 # Every tensor passes through here.
 sample: {file: paddle/phi/core/dense_tensor.cc, function: 'phi::DenseTensor::DenseTensor'}
 
@@ -34,18 +36,19 @@ variables:
   - set: {WITH_TESTING: 'OFF', WITH_DISTRIBUTE: 'OFF', WITH_CINN: 'OFF', WITH_TENSORRT: 'OFF', WITH_MKL: 'ON'}
   - {when: '>=3.0', set: {WITH_OPENVINO: 'OFF', WITH_FLAGCX: 'OFF'}}
   - if: WITH_GPU=1
-    set: {CUDNN_ROOT: $CONDA_PREFIX, NCCL_ROOT: $CONDA_PREFIX, CUPTI_ROOT: $CONDA_PREFIX}
+    set: {CUDNN_ROOT: $CONDA_PREFIX, NCCL_ROOT: $CONDA_PREFIX, CUPTI_ROOT: $CUDA_HOME}
 limits:
   - {when: '<2.5', cuda: '<12'}
   - {when: '<3.2', cuda: '<13'}
 
 # The first row that fits counts. "$@" is the variables, as CMake options.
+# With no CCACHE_PATH, Paddle keeps our compiler launchers. Its own ccache would replace them, or run before them.
 commands:
   - install: &wheel
       set: {WITH_PYTHON: 'ON'}
       run:
         # Paddle points the wheel's libraries at each other only in a Release build.
-        - cmake -S . -B build -GNinja '-DCMAKE_BUILD_RPATH=$ORIGIN;$ORIGIN/../libs' "$@"
+        - cmake -S . -B build -GNinja -DCCACHE_PATH=OFF '-DCMAKE_BUILD_RPATH=$ORIGIN;$ORIGIN/../libs' "$@"
         # Its links open more files than the usual limit allows.
         - ulimit -Sn 8192 || true; cmake --build build
       wheel: build/python/dist
@@ -53,7 +56,7 @@ commands:
     libtorch:
       set: {WITH_PYTHON: 'OFF', ON_INFER: 'ON'}
       run:
-        - cmake -S . -B build -GNinja '-DCMAKE_BUILD_RPATH=$ORIGIN' "$@"
+        - cmake -S . -B build -GNinja -DCCACHE_PATH=OFF '-DCMAKE_BUILD_RPATH=$ORIGIN' "$@"
         - ulimit -Sn 8192 || true; cmake --build build --target inference_lib_dist
       parts: {.: build/paddle_inference_install_dir}
       sample: {file: paddle/fluid/inference/api/api.cc, function: 'paddle::get_version'}

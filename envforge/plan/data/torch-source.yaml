@@ -10,8 +10,8 @@ sources:
   switches: cmake/EnvVarForwarding.cmake, earlier tools/setup_helpers/cmake.py; PRs 8555 and 34831 for the old names
   limits: >-
     share/cmake/Caffe2/public/cuda.cmake in the wheels for the oldest CUDA; the README for the oldest cuDNN;
-    spack/spack-packages py_torch for the newest of each; issue 150167 for CMake 4. That CUDA 13 needs 2.9 is
-    inferred from the builds that were published
+    spack/spack-packages py_torch for the newest of each; issue 150167 for CMake 4; issue 152756 for CUDA 12.9. That
+    CUDA 13 needs 2.9 is inferred from the builds that were published
   unneeded: >-
     check_submodules in setup.py, later cmake/PreBuildSteps.cmake. Which switch does without which submodule is
     inferred from their names
@@ -45,7 +45,8 @@ requires:
   # Later ones refuse the modules that the bundled protoc writes.
   - {when: '<2.4', if: BUILD_CAFFE2=1, packages: ['protobuf<3.21']}
 conda:
-  - {if: BLAS=OpenBLAS, packages: [openblas]}
+  # The pthreads build can hang when torch calls it from an OpenMP region.
+  - {if: BLAS=OpenBLAS, packages: [openblas], builds: {openblas: 'openmp_*'}}
   - {if: USE_CUDA=1, packages: [cuda-nvtx-dev, cuda-cupti-dev, cuda-nvml-dev, cuda-profiler-api]}
   - {when: '>=2.5', if: USE_CUDA=1, packages: [libcufile-dev]}
 variables:
@@ -62,6 +63,8 @@ limits:
   - {when: '<2.3', cudnn: '<9'}
   - {when: '>=2.3', cudnn: '>=8.5'}
   - {when: '<2.4', cuda: '<=12.3'}
+  # Its CMake package links to libnvToolsExt, which CUDA 12.9 removed.
+  - {when: '<2.8', cuda: '<12.9'}
   - {when: '<2.9', cuda: '<13'}
   - {when: '>=2.9', cuda: '>=12.0'}
   - {when: '>=2.12', cuda: '>=12.1', cudnn: '>=9.0'}

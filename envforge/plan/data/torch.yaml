@@ -3,10 +3,12 @@ sources:
   releases: the wheels on PyPI and the CUDA builds on conda-forge, read by scripts/update_data.py
   builds: >-
     for those on PyTorch's index, pytorch/test-infra tools/scripts/generate_binary_build_matrix.py and
-    pytorch/pytorch RELEASE.md; from 2.15 on, third-party install logs, so there may be more
+    pytorch/pytorch RELEASE.md; for CUDA 12.9 from 2.11 on, replicate/cog pkg/config/torch_compatibility.json,
+    runpod/containers PR 162 and pytorch/pytorch issue 187834; from 2.15 on, third-party install logs, so there may be more
   companions: >-
     the wheels' metadata; where that gives a range, replicate/cog pkg/config/torch_compatibility.json and
-    spack/spack-packages py_torchvision/package.py
+    spack/spack-packages py_torchvision/package.py. That torchaudio 2.11.1 has no CUDA 12 build is inferred from
+    pytorch/test-infra PR 8739
   conda_forge: a partial copy of conda-forge, so there may be more
   archs: >-
     pytorch/builder manywheel/build_cuda.sh (to 2.5); pytorch/pytorch PRs 158700, 164471, 175253 and 182849;
@@ -16,13 +18,20 @@ sources:
   gcc: >-
     the README of each release for the oldest that works; pybind/pybind11 issue 4606 for the newest with which
     nvcc compiles its pybind11; the default is our choice
-  refused_archs: supported_arches in torch/utils/cpp_extension.py of each wheel
+  refused_archs: >-
+    supported_arches in torch/utils/cpp_extension.py of each wheel; for a source build, its
+    select_compute_arch.cmake too
 
 # What `envforge init` writes: the release that our own tests build.
 starter: 2.13.0
 
 index: https://download.pytorch.org/whl
 companions: [torchvision, torchaudio]
+# Outside the usual builds of most releases, so `cuda: 12` takes it only where there is no other.
+last_choice_cuda: '12.9'
+# The version to take where an index lacks the release's own. torchaudio 2.11.0 works with any later torch.
+earlier_companions:
+  - {cuda: '<13', name: torchaudio, lacking: 2.11.1, instead: 2.11.0}
 
 # Limits that the packages do not declare themselves.
 caps:
@@ -47,7 +56,15 @@ archs:
 
 # Architectures that a toolkit has, but that its extension builder does not take.
 refused_archs:
+  - {when: '<2.0', archs: 8.9 9.0}
   - {when: '<2.1', archs: '8.7'}
   - {when: '<2.2', archs: 9.0a}
+  - {when: '<2.6', archs: '10.0'}
+  - {when: '<2.7', archs: 10.0a 10.1 10.1a 12.0 12.0a}
+  - {when: '<2.8', archs: 10.3 10.3a 12.1 12.1a}
+  - {when: '<2.9', archs: 11.0 11.0a}
   - {when: '>=2.9', archs: 10.1 10.1a}
   - {when: '<2.17', archs: 8.8 10.0f 12.0f}
+# And those that only its CMake files refuse.
+refused_in_source:
+  - {when: '<2.4', archs: 9.0a}

@@ -103,6 +103,7 @@ class _Reader:
             break_at=tuple(map(self._location, entry.break_at)),
             timeout=entry.timeout,
             gpus=int(entry.debugger == "cuda-gdb") if entry.gpus is None else entry.gpus,
+            gpus_if_any=self._gpus_for_ranks(),
         )
         self._refuse_what_would_change(launch)
         if launch.kind != "compiled":
@@ -189,6 +190,16 @@ class _Reader:
             )
             self.refuse("launcher", f"this image has no launcher `{launcher.module}`", remedy)
         return (*launcher_words(framework, entry.nproc), *own)
+
+    def _gpus_for_ranks(self) -> int:
+        """Paddle's launcher gives each rank a visible GPU of its own, unless the spec names the devices."""
+        entry, spec = self.entry, self.project.spec
+        if not (spec.cuda and entry.launcher and entry.launcher.module == LAUNCHER_OF["paddle"]):
+            return 0
+        in_container = (text.partition("=")[0] for text in spec.container.env)
+        if "CUDA_VISIBLE_DEVICES" in {*entry.env, *spec.env, *in_container}:
+            return 0
+        return entry.nproc
 
     def _rank(self) -> int | None:
         entry, rank = self.entry, self.entry.rank

@@ -47,6 +47,11 @@ class Launch:
     break_at: tuple[Location, ...] = ()
     timeout: int = 600
     gpus: int = 0
+    gpus_if_any: int = 0
+    """For a launcher that runs on the CPU where there is no GPU, but gives each rank its own otherwise."""
+
+    def gpus_needed(self, *, has_gpu: bool) -> int:
+        return max(self.gpus, self.gpus_if_any) if has_gpu else self.gpus
 
     @property
     def python_target(self) -> tuple[Value, ...]:

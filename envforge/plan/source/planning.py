@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from envforge.common.versions import minor
 from envforge.common.words import listed
-from envforge.errors import InputError
+from envforge.errors import InputError, Place
+from envforge.plan.archs import capability
 from envforge.plan.extensions.model import ExtensionPlan, Source
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests
@@ -69,7 +70,11 @@ def choose_source(
         keeps_git=recipes.keeps_git,
         skips=skips,
     )
-    notes = (*switch_notes(project, typed, name), *_source_notes(project, plan, framework))
+    notes = (
+        *switch_notes(project, typed, name),
+        *_source_notes(project, plan, framework),
+        *_arch_notes(project, framework),
+    )
     requests = _packages(project, spec, framework, variables, cuda) + Requests(notes=notes)
     companions = tuple(_companions(project, framework, extensions))
     return SourceChoice(plan, requests, companions, _decisions(plan))
@@ -96,17 +101,27 @@ def _packages(
 ) -> Requests:
     recipes, place = recipes_of(framework.name), project.place(KEY)
     pip = [text for row in fitting(recipes.requires, framework.version, variables) for text in row.packages]
-    conda = [text for row in fitting(recipes.conda, framework.version, variables) for text in row.packages]
+    conda = [
+        _conda_request(name, row.builds.get(name), place)
+        for row in fitting(recipes.conda, framework.version, variables)
+        for name in row.packages
+    ]
     in_base = ("cuda-", "libcu", "libnv") if cuda and cuda.in_base else ()  # NVIDIA's image has these
     for_build = (
         *(pip_request(text, place) for text in ("pip", "setuptools", "wheel", "numpy", *pip)),
         *(pip_request(text, project.place(KEY, "requires", i)) for i, text in enumerate(spec.requires)),
     )
     return Requests(
-        conda=tuple(Request(text.split()[0], text, place) for text in conda if not text.startswith(in_base)),
+        conda=tuple(request for request in conda if not request.name.startswith(in_base)),
         pip=for_build,
         for_source_build=tuple(request.name for request in for_build),
     )
+
+
+def _conda_request(name: str, build: str | None, place: Place) -> Request:
+    if build is None:
+        return Request(name, name, place)
+    return Request(name, f"{name} * {build}", place, fallback=name, formerly=name)
 
 
 def _companions(
@@ -144,6 +159,18 @@ def _source_notes(project: Project, plan: SourcePlan, framework: FrameworkPlan) 
             yield (
                 f"{folder.place}: its {version_file} says {found}, so the `source` check will fail for "
                 f"{framework}; write `{framework.name}: {found}`"
+            )
+
+
+def _arch_notes(project: Project, framework: FrameworkPlan) -> Iterator[str]:
+    if not project.spec.cuda or recipes_of(framework.name).has_arch_suffixes:
+        return
+    for index, arch in enumerate(project.spec.cuda.archs):
+        plain = "{}.{}".format(*capability(arch))
+        if arch != plain:
+            yield (
+                f"{project.place('cuda', 'archs', index)}: {framework.name} itself is compiled for {plain}, "
+                f"as its build takes no suffix; only extensions get {arch}"
             )
 
 

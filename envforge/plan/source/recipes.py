@@ -19,6 +19,11 @@ class Packages(Row):
     packages: tuple[str, ...]
 
 
+class CondaPackages(Packages):
+    builds: dict[str, str] = {}
+    """The build to take of a package, where the other packages allow it."""
+
+
 class Defaults(Row):
     variables: dict[str, str] = Field(alias="set")
 
@@ -40,9 +45,11 @@ class Recipes(Section):
     companions: dict[str, str] = {}
     version_file: str | None = None
     keeps_git: bool
+    has_arch_suffixes: bool = True
+    """Whether its build knows 9.0a and +PTX."""
     sample: Sample
     requires: tuple[Packages, ...]
-    conda: tuple[Packages, ...]
+    conda: tuple[CondaPackages, ...]
     variables: tuple[Defaults, ...]
     limits: tuple[Limits, ...]
     commands: tuple[Modes, ...]

@@ -10,6 +10,8 @@ from probe import Failed, report, require, require_equal
 # Small whole numbers, which even TensorFloat-32 holds exactly.
 _IMAGE = [[[[float((row * 7 + column * 3) % 5) for column in range(8)] for row in range(8)]]]
 _KERNEL = [[[[1.0, 0.0, -1.0], [2.0, 1.0, 0.0], [0.0, -2.0, 3.0]]]]
+# CUDA's message, and that of Paddle's own test.
+_NO_CODE = ("no kernel image is available", "Unsupported GPU architecture")
 
 
 def check(expected: Any) -> str:
@@ -32,11 +34,11 @@ def check(expected: Any) -> str:
 
 @contextlib.contextmanager
 def _blaming(owner: str, remedy: str) -> Iterator[None]:
-    """CUDA's message is the same whoever's kernel it is."""
+    """The message is the same whoever's kernel it is."""
     try:
         yield
     except Exception as error:
-        if "no kernel image is available" not in str(error):
+        if not any(message in str(error) for message in _NO_CODE):
             raise
         raise Failed(f"{owner} has no code for this GPU; {remedy}") from None
 

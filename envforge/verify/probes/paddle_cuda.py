@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+import re
 from pathlib import Path
 
 import paddle
-from loaded import mapped
+from loaded import is_compatible, mapped
 from probe import require
 
 VERSION = str(paddle.__version__)
@@ -14,6 +15,7 @@ FOLDER = Path(paddle.__file__).parent
 
 # Paddle's own function for opening cuBLAS, which it otherwise calls only on a GPU.
 _OPEN_CUBLAS = ("_ZN3phi7dynload18GetCublasDsoHandleEv", "_ZN6paddle8platform7dynload18GetCublasDsoHandleEv")
+_CUDNN_PIN = r"^Requires-Dist: nvidia-cudnn-cu\d+ ?\(?==(\d+\.\d+\.\d+)"
 # Early releases do not record what they were built for. Their install guide goes by the wheel's suffix.
 _EARLY_BUILDS = {"post101": ("10.1", "7.6"), "post110": ("11.0", "8.0"), "post111": ("11.1", "8.1")}
 _EARLY_BUILDS.update({"post112": ("11.2", "8.1"), "": ("10.2", "7.6")})
@@ -24,9 +26,18 @@ def built_for() -> tuple[str | None, str | None]:
     if not paddle.is_compiled_with_cuda():
         return None, None
     if hasattr(paddle.version, "cudnn_version"):
-        return paddle.version.cuda_version, paddle.version.cudnn_version
+        return paddle.version.cuda_version, _oldest_cudnn(paddle.version.cudnn_version)
     installed = " ".join(path.name for path in FOLDER.parent.glob("paddlepaddle_gpu-*"))
     return next(build for suffix, build in _EARLY_BUILDS.items() if suffix in installed)
+
+
+def _oldest_cudnn(compiled_with: str) -> str:
+    """Some wheels pin an older cuDNN than they were compiled with. Paddle only warns of that."""
+    for metadata in FOLDER.parent.glob("paddlepaddle_gpu-*.dist-info/METADATA"):
+        pin = re.search(_CUDNN_PIN, metadata.read_text(encoding="utf-8"), re.MULTILINE)
+        if pin and is_compatible(compiled_with, pin[1]):
+            return pin[1]
+    return compiled_with
 
 
 def open_library(name: str) -> None:

@@ -1,10 +1,14 @@
 """Paddle computes known values, converts to and from NumPy, takes a worker's batch, and passes run_check."""
 
+import os
+
 from batches import SAMPLES, SECONDS, require_a_batch, sample
 from probe import report, require_equal
 
 
 def check(_: object) -> str:
+    # run_check() would start a worker on every GPU, and fail if someone else is using any of them.
+    os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
     import numpy
     import paddle
 
