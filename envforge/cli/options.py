@@ -27,7 +27,7 @@ Spec = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
-RequireGpu = Annotated[bool, typer.Option("--require-gpu", help="Fail what is skipped for want of a GPU.")]
+RequireGpu = Annotated[bool, typer.Option("--require-gpu", help="Fail each check that lacks a GPU.")]
 Only = Annotated[
     list[str] | None,
     typer.Option(

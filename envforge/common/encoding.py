@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 _UNICODE = ("utf_8", "utf_16", "utf_32")
 _OTHERS = {"gb18030": "GBK", "cp1252": "Windows-1252"}
@@ -42,9 +42,16 @@ def decode(data: bytes) -> Decoded | None:
         language_threshold=math.inf,  # English keys would speak for Windows-1252, against a Chinese value
         preemptive_behaviour=False,  # a `coding:` line is often out of date
     )
-    # Valid Unicode is no accident, however odd its characters are.
-    match = min(matches, key=lambda match: match.encoding not in _UNICODE, default=None)
+    match = min(matches, key=_rank, default=None)
     return None if match is None else Decoded(str(match), match.encoding, match.bom)
+
+
+def _rank(match: CharsetMatch) -> tuple[bool, bool, bool]:
+    """Valid Unicode is no accident, however odd its characters are.
+
+    The library finds a little noise in ordinary Chinese, so Windows-1252 wins only with none at all.
+    """
+    return match.encoding not in _UNICODE, match.chaos > 0, match.encoding == "cp1252"
 
 
 def note_encoding(name: str, decoded: Decoded) -> None:

@@ -91,7 +91,10 @@ class LaunchEntry(Section):
     timeout: Seconds = 600
     """For verification: seconds, or a time such as 10m."""
     gpus: int | None = Field(None, ge=0)
-    """How many GPUs verification needs. Default: 1 for cuda-gdb, else 0."""
+    """How many GPUs verification needs. Default: 1 for cuda-gdb, else 0.
+
+    Paddle's launcher needs `nproc` GPUs, or none at all.
+    """
 
     @field_validator("launcher", mode="before")
     @classmethod

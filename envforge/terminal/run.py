@@ -1,5 +1,7 @@
 """A command or a shell in the environment, with the workspace mounted."""
 
+import select
+import signal
 import socket
 import subprocess
 import sys
@@ -41,10 +43,28 @@ def run_in_container(project: Project, service: Service, command: Sequence[str],
             process.terminate()
             docker_cli("rm", "--force", name)
             raise
-    if status:
-        # compose gives up when nobody reads its output, and leaves the command running.
+    if status and _reader_is_gone():
+        # compose then fails with a status of its own, and leaves the command running.
+        status = _status_so_far(name)
         docker_cli("rm", "--force", name)
     return status if status >= 0 else 128 - status
+
+
+def _reader_is_gone() -> bool:
+    """Whether standard output or error is a pipe that has been closed, as by `head`."""
+    outputs = select.poll()
+    for descriptor in (1, 2):
+        outputs.register(descriptor, select.POLLOUT)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in outputs.poll(0))
+
+
+def _status_so_far(container: str) -> int:
+    """The command's own if it has ended; else what a shell gives for one that wrote to a closed pipe."""
+    filters = (f"--filter=container={container}", "--filter=event=die")
+    ended = docker_cli(
+        "events", "--since=1h", "--until=0s", *filters, "--format={{.Actor.Attributes.exitCode}}"
+    )
+    return int(ended.stdout) if ended.stdout.strip().isdigit() else 128 + signal.SIGPIPE
 
 
 def _ports_are_free(service: Service) -> bool:
