@@ -10,10 +10,9 @@ from envforge.common.encoding import Decoded, decode
 from envforge.common.files import read_decoded, read_text, shown, with_line_feeds, write_text
 from envforge.errors import Impossible, InputError, Place
 from envforge.importing.spec_text import with_value
-from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Held, Plan
 from envforge.plan.planner import make_plan
-from envforge.plan.starter import starter_text
+from envforge.plan.starter import is_starter
 from envforge.spec.cuda import AUTO, CudaSpec
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project, project_of, safe_name
@@ -52,7 +51,7 @@ class Draft:
     @property
     def is_starter(self) -> bool:
         """Whether it is as `init` wrote it, so that its versions are nobody's choice."""
-        return any(self.text == starter_text(self.path, name) for name in FRAMEWORKS)
+        return is_starter(self.path, self.text)
 
     def with_value(self, path: Sequence[str], value: str | list[Any]) -> "Draft":
         return replace(self, text=with_value(self.text, shown(self.path), path, value)) if value else self

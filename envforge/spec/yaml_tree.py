@@ -124,6 +124,16 @@ def _lines_up_to(text: str, index: int) -> str:
     return "".join(earlier) + text[index:].partition("\n")[0]
 
 
+@dataclass(frozen=True, slots=True)
+class _SharedNode(Node):
+    """An anchored node of a generated file. Its many aliases share their data, to save memory."""
+
+    shared: Any = None
+
+    def data(self) -> Any:
+        return self.shared
+
+
 class _Anchor(NamedTuple):
     """A node, with what each alias of it adds to the counts."""
 
@@ -182,6 +192,8 @@ class _TreeBuilder:
         else:
             node = self._mapping(self._members(depth), place)
         if event.anchor:
+            if self._limits != USUAL_LIMITS:
+                node = _SharedNode(node.value, node.place, node.key_places, node.data())
             self._anchors[event.anchor] = _Anchor(
                 node, self._values - self._keys - values, self._characters - characters, self._deepest - depth
             )

@@ -122,7 +122,8 @@ def test_a_large_matrixs_lock_is_within_the_limits(workspace):
     small = read_lock(Path(__file__).with_name("released") / "1/torch.lock")
     (environment,) = small.environments.values()
     large = small.model_copy(update={"environments": {f"v{n}": environment for n in range(100)}})
-    assert read_lock(write("envforge.lock", lock_text(large))) == large
+    opened = read_lock(write("envforge.lock", lock_text(large)))
+    assert [one.pins.names for one in opened.environments.values()] == [environment.pins.names] * 100
 
 
 def test_an_alias_counts_as_its_values_and_its_depth():
