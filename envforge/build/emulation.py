@@ -21,11 +21,11 @@ def warn_of_emulation(plans: Sequence[Plan], engine: Engine, progress: Progress)
 
 
 def _remedy(plan: Plan, engine: Engine) -> str:
-    other_engine = f"To debug C++, set DOCKER_HOST to a {plan.project.platform} engine"
+    other_machine = f"To debug C++, work on a {plan.project.platform} machine"
     if engine.platform is None:
-        return f"{other_engine}."
+        return f"{other_machine}."
     if engine.platform == ARM64 and (obstacle := obstacle_to_arm(plan)):
-        return f"{other_engine}, or change the spec: {obstacle}."
+        return f"{other_machine}, or change the spec: {obstacle}."
     if str(engine.platform) in plan.project.spec.platforms:
         return f"To debug C++, build a {engine.platform} variant; `envforge plan` lists them."
     return f"To build a native image, write `{BOTH_PLATFORMS}` in the spec."

@@ -467,7 +467,7 @@ failures:
     cause: The image is for another processor, such as amd64 on Apple silicon. QEMU and Rosetta do not give gdb what it needs.
     remedy: >-
       Write `platforms: [linux/amd64, linux/arm64]` in the spec, build again, and use the variant for your processor.
-      A CUDA image needs an x86-64 engine.
+      A CUDA image needs an x86-64 machine.
     sources:
       - https://github.com/docker/for-mac/issues/6921
       - https://github.com/microsoft/vscode-cpptools/issues/10788
