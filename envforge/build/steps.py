@@ -18,6 +18,8 @@ _EXPORTS = {
 }
 _TIMESTAMP = re.compile(r"\d+\.\d+( |$)")
 _TARGETS = re.compile(r"(\d+) of ([1-9]\d*) targets: ")
+_DONE = re.compile(r"DONE (\d+\.\d+)s")
+_WAITING = "Waiting while another image on this builder compiles."  # as compile/jobs.py prints it
 _KEPT_LINES = 15
 # What a RUN step is for, by a telling part of its command. The first that fits counts.
 _PURPOSES = {
@@ -93,12 +95,19 @@ class StepFollower:
             self._progress.output(step.title, step.lines[-1])
             if count := _TARGETS.match(step.lines[-1]):
                 self._progress.count(step.title, int(count[1]), int(count[2]))
+            elif step.lines[-1] == _WAITING:
+                self._progress.note(f"{step.title} waits while another image on this builder compiles")
         elif text.startswith("ERROR") and text.endswith("context canceled"):
             self._finish(step, "stopped")
         elif text.startswith("ERROR"):
             step.lines.append(re.sub(r'process ".*" did not complete successfully', "the step failed", text))
             self._finish(step, "failed")
-        elif outcome := {"DONE": "done", "CACHED": "cached", "CANCELED": "stopped"}.get(text.split(" ")[0]):
+        elif done := _DONE.fullmatch(text):
+            # BuildKit prints one step at a time, so a step may have run long before its first line.
+            if step.is_shown and step.outcome is None:
+                self._progress.took(step.title, float(done[1]))
+            self._finish(step, "done")
+        elif outcome := {"CACHED": "cached", "CANCELED": "stopped"}.get(text.split(" ")[0]):
             self._finish(step, outcome)
 
     def _finish(self, step: Step, outcome: str) -> None:
