@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.build.base import Base
+from envforge.build.local_sources import local_contexts
 from envforge.common.git import commit_of, git
 from envforge.common.hashing import digest, file_sha256
 from envforge.errors import InputError
@@ -31,6 +33,7 @@ class Image:
     name: str
     id: str
     inputs: str
+    base_id: str
     content: str
     """Unlike the id, it stays when only the labels change."""
 
@@ -43,7 +46,19 @@ def last_built(project: Project, engine: Engine) -> Image:
         only = f" --only {project.variant}" if project.variant else ""
         raise InputError(cause, f"Run `envforge build{only}` first.")
     content = digest(image.attrs["RootFS"], {**image.attrs["Config"], "Labels": None})
-    return Image(str(name), str(image.id), image.labels.get(INPUTS_LABEL, ""), content)
+    inputs, base_id = (image.labels.get(label, "") for label in (INPUTS_LABEL, BASE_ID_LABEL))
+    return Image(str(name), str(image.id), inputs, base_id, content)
+
+
+def image_digest(inputs: str, base_id: str, source_digests: Iterable[str]) -> str:
+    """Of all that an image is made of. It ends the image's tag."""
+    return digest(inputs, base_id, *source_digests)
+
+
+def has_todays_sources(image: Image, plan: Plan) -> bool:
+    """Whether the local sources that were compiled into it are those on the disk. The tag tells."""
+    digests = [sources.digest for sources in local_contexts(plan).values()]
+    return not digests or image.name.endswith(image_digest(image.inputs, image.base_id, digests))
 
 
 def labels_of(plan: Plan, name: str, inputs: str, base: Base) -> dict[str, str]:

@@ -4,7 +4,7 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import docker.errors
@@ -12,13 +12,12 @@ import docker.errors
 from envforge.build.base import Base
 from envforge.build.builders import Builder, base_as_context
 from envforge.build.buildx import build_targets
-from envforge.build.image import CREATED_LABEL, Image, labels_of, last_built
-from envforge.build.local_sources import local_contexts
+from envforge.build.image import CREATED_LABEL, Image, image_digest, labels_of, last_built
+from envforge.build.local_sources import LocalSources, local_contexts
 from envforge.build.target import Target
 from envforge.build.wheels import stage_wheels
-from envforge.common.hashing import digest
 from envforge.common.progress import Progress
-from envforge.errors import EnvforgeError, InputError
+from envforge.errors import EnvforgeError, HostError, InputError
 from envforge.host.engine import Engine
 from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
@@ -92,8 +91,10 @@ def _target(
     """The tag names all that the image is made of, so there is no target for one that exists."""
     plan, base, machine = order.plan, order.base, order.machine
     project, local = plan.project, local_contexts(plan)
-    tag = project.image_name(digest(order.inputs, base.id, *(sources.digest for sources in local.values())))
+    digests = {name: sources.digest for name, sources in local.items()}
+    tag = project.image_name(image_digest(order.inputs, base.id, digests.values()))
     labels, image = labels_of(plan, tag, order.inputs, base), engine.image(tag)
+    labels |= builder.compression_label(for_registry=sharing.push or bool(sharing.cache_to))
     # A pushed image has to name today's commit and lock.
     kept = {key: labels[key] for key in labels if key != CREATED_LABEL} if sharing.push else {}
     if image and not sharing.cache_to and kept.items() <= image.labels.items():
@@ -103,13 +104,26 @@ def _target(
         return None
     # So that `clean` knows the image from the moment it has a tag.
     machine.state.remember("build", {**machine.state.recall("build"), "building": tag})
+    for sources in local.values():
+        for note in sources.notes:
+            progress.note(note)
     stage_wheels(plan, order.lock.pins, machine)
-    contexts = {name: str(sources.stage(machine.state.folder / name)) for name, sources in local.items()}
+    contexts = {name: _staged(local[name], digests[name], machine.state.folder / name) for name in local}
     contexts["wheels"] = str(machine.wheels)
     if not (builder.is_engines or base.digest):
         contexts[_SENT_BASE] = base_as_context(base, scratch)
     reference = _SENT_BASE if _SENT_BASE in contexts else base.reference
     return Target(project, machine, tag, reference, labels, contexts, *_caches(project, builder, sharing))
+
+
+def _staged(sources: LocalSources, tagged_digest: str, folder: Path) -> str:
+    """An image must never hold other files than its tag names, or it would be reused for those."""
+    staged = replace(sources, root=sources.stage(folder))
+    if staged.digest != tagged_digest:
+        raise HostError(
+            f"a file in {sources.root} changed while it was copied", "Run `envforge build` again."
+        )
+    return str(staged.root)
 
 
 def _caches(project: Project, builder: Builder, sharing: Sharing) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -118,7 +132,9 @@ def _caches(project: Project, builder: Builder, sharing: Sharing) -> tuple[tuple
         (f"type=registry,ref={cache_name(repository, project)}",) if repository else ()
         for repository in (sharing.cache_from, sharing.cache_to)
     )
-    return source, target and (f"{target[0]},mode=max" if builder.exports_cache else "type=inline",)
+    return source, target and (
+        f"{target[0]},mode=max,force-compression=true" if builder.exports_cache else "type=inline",
+    )
 
 
 def _remove_if_nameless(id: str | None, engine: Engine) -> None:

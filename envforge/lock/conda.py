@@ -19,12 +19,13 @@ from rattler import (
     Version,
     solve,
 )
-from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
+from rattler.exceptions import AuthenticationStorageError, GatewayError, InvalidMatchSpecError, SolverError
 from rattler.networking import Client
 
 from envforge.common.words import listed, redacted
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import conda_channel
+from envforge.host.folders import HOME_REMEDY, cache_failure
 from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution
@@ -64,9 +65,12 @@ def _within_pip_limits(
                 constraints += tuple(needed)
     except (SolverError, InvalidMatchSpecError) as error:
         raise no_solution("conda", question.requests + constraints, str(error)) from None
+    except AuthenticationStorageError as error:
+        raise HostError(f"cannot solve conda packages: {error}", HOME_REMEDY) from None
     except (GatewayError, OSError) as error:
+        said = redacted(str(error))
         cause = f"cannot read the conda channel {listed(question.channels, 'or')}"
-        raise HostError(cause, redacted(str(error)), NETWORK_REMEDY.format("conda_mirror")) from None
+        raise cache_failure(said) or HostError(cause, said, NETWORK_REMEDY.format("conda_mirror")) from None
 
 
 def _limits_for(packages: list[CondaPackage], pip_limits: tuple[Request, ...]) -> Iterator[Request]:

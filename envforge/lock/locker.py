@@ -36,7 +36,13 @@ from envforge.lock.questions import (
     tools_question,
 )
 from envforge.lock.rivals import refuse_rivals
-from envforge.lock.source_build import is_source_stale, locked_source, packages_for_build, pin_commit
+from envforge.lock.source_build import (
+    blas_notes,
+    is_source_stale,
+    locked_source,
+    packages_for_build,
+    pin_commit,
+)
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan
 from envforge.plan.planner import make_plan
@@ -172,6 +178,8 @@ def update_lock(
         source = locked_source(plan.source_build, commit, built_with)
     pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions, source=source)
     refuse_rivals(plan, pins)
+    for note in blas_notes(plan, conda):
+        progress.note(note)
     for request in plan.requests.overrides:
         if request.name not in pins.names:
             progress.note(f"{request.place}: nothing requires {request.name}, so its override does nothing")

@@ -18,6 +18,7 @@ from envforge.pipeline.loading import Loaded
 from envforge.plan.model import Plan
 from envforge.render.rendering import render
 from envforge.spec.project import Project
+from envforge.verify.workspace_mount import remove_markers
 
 
 def ready_host(loaded: Loaded) -> Engine:
@@ -34,6 +35,7 @@ def clear_leftovers(plans: Sequence[Plan], engine: Engine, progress: Progress) -
     """Only in our turn, when whatever is there must be from a run that was killed."""
     for plan in plans:
         remove_drafts(State.of(plan.project).folder)
+    remove_markers(plans[0].project.workspace)
     for name, workspace in check_containers(engine).items():
         if workspace == plans[0].project.workspace:
             remove_check_container(engine, name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from envforge.build.gpu_fit import warn_of_misfits
-from envforge.build.image import Image
+from envforge.build.image import Image, has_todays_sources
 from envforge.common.files import write_text
 from envforge.common.progress import Progress
 from envforge.container.service import prepare_service
@@ -21,7 +21,7 @@ from envforge.plan.model import Plan
 from envforge.render.overrides import IMAGE_FILE, image_override, last_verified
 from envforge.report.model import Environment, Report
 from envforge.spec.project import Project
-from envforge.verify.results import requiring_gpu
+from envforge.verify.results import CheckResult, requiring_gpu
 from envforge.verify.side_by_side import Neighbours, side_by_side
 from envforge.verify.verifier import Verifier
 
@@ -46,10 +46,20 @@ def verify_again(loaded: Loaded, progress: Progress, *, require_gpu: bool) -> Re
             image, machine, gpus = as_last_built(loaded, plan, engine, progress)
             if lock is None:
                 raise InputError("there is no lock to check the image against", "Run `envforge build`.")
+            if not has_todays_sources(image, plan):
+                results.environments[plan.project.label] = _outdated(plan, lock, image)
+                continue
             warn_of_misfits(plan, gpus.gpus, progress)
             built.append(Built(plan, lock, image, machine, gpus))
     verify_images(built, results, engine, progress, reuse=False, require_gpu=require_gpu)
     return results.report
+
+
+def _outdated(plan: Plan, lock: LockedEnvironment, image: Image) -> Environment:
+    """No check is run, since it would test old binaries with new files. The image keeps its verdict."""
+    only = f" --only {plan.project.variant}" if plan.project.variant else ""
+    detail = f"the local source has changed since the image was built; run `envforge build{only}`"
+    return Environment.of(plan, lock, image.name, (CheckResult("local-source", "failed", detail),))
 
 
 def verify_images(
@@ -68,9 +78,9 @@ def verify_images(
             plan, one.lock, image, service, engine, one.machine, one.gpus, progress, reuse, neighbours
         ).run()
         # One of the user's own checks failing is a reason to open the container, not to distrust it.
-        is_sound = all(
-            c.status != "failed" or c.id.startswith(("test:", "launch:", "import:")) for c in checks
-        )
+        # Nor is a mount that fails the image's fault.
+        excused = ("test:", "launch:", "import:", "workspace")
+        is_sound = all(check.status != "failed" or check.id.startswith(excused) for check in checks)
         _record_verdict(plan.project, image, is_sound, engine, progress)
         checks = requiring_gpu(checks, plan) if require_gpu else checks
         return Environment.of(plan, one.lock, image.name, tuple(checks))

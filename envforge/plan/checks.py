@@ -10,7 +10,7 @@ from envforge.spec.project import Project
 BUILT_IN_CHECKS = (
     *("source", "debug:source"),
     *("tools", "versions", "framework", "libraries", "extension", "cuda-extension", "gpu"),
-    *("distributed", "cpp-program"),
+    *("distributed", "cpp-program", "workspace"),
     *(
         f"debug:{kind}"
         for kind in ("python", "gdb-python", "mixed", "launcher", "binary", "attach", "cuda-gdb")

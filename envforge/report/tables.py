@@ -9,7 +9,8 @@ from rich.text import Text
 from envforge.common.versions import minor
 from envforge.common.words import last_lines, printable, redacted
 from envforge.explain.wording import NOTHING_KNOWN, described
-from envforge.host.settings import Settings, config_path
+from envforge.host.folders import config_path
+from envforge.host.settings import Settings
 from envforge.plan.facts import framework_facts, known_releases
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.python import pythons_of
@@ -20,7 +21,7 @@ from envforge.verify.results import CheckResult, Status
 
 _COLOURS = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 _SHOWN_LINES = 30
-_MAIN_SUBJECTS = ("python", *FRAMEWORKS, "cuda", "cudnn", "compiler", "base")
+_MAIN_SUBJECTS = ("python", *FRAMEWORKS, "cuda", "cudnn", "compiler", "base", "platform")
 
 
 def new_table(*headings: str) -> Table:

@@ -29,7 +29,8 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
 
     def check(kind: str, *replays: dict[str, Any], why_skipped: str | None = None) -> Probe:
         probe = _replay(f"debug:{kind}", exported, list(replays), _SECONDS, why_skipped)
-        return replace(probe, loads_op=all(one["file"] == samples.path("run.py") for one in replays))
+        loads_op = all(one["file"] == samples.path("run.py") for one in replays)
+        return replace(probe, loads_op=loads_op, needs_ptrace=kind != "python")
 
     def on(file: str, name: str, *stops: dict[str, Any]) -> dict[str, Any]:
         return {"name": name, "file": file, "stops": stops}
@@ -108,8 +109,10 @@ def _launch_probe(plan: Plan, launch: Launch, exported: _Exported, gpus: Contain
     }
     if launch.kind == "attach":
         replay = _Samples(plan).attach(launch.name, launch.debugger)
-    why = too_few_gpus(launch.gpus, gpus)
-    return _replay(f"launch:{launch.name}", exported, [replay], launch.timeout, why)
+    why = too_few_gpus(launch.gpus_needed(has_gpu=bool(gpus.gpus)), gpus)
+    probe = _replay(f"launch:{launch.name}", exported, [replay], launch.timeout, why)
+    # debugpy attaches to a process through gdb.
+    return replace(probe, needs_ptrace=launch.debugger != "python" or launch.kind == "attach")
 
 
 def _replay(id: str, exported: object, replays: list[Any], seconds: int, why_skipped: str | None) -> Probe:

@@ -27,6 +27,7 @@ class Probe:
     why_skipped: str | None = None
     loads_op: bool = False
     """Whether it uses the op that the `extension` check compiles."""
+    needs_ptrace: bool = False
 
     @property
     def command(self) -> list[str]:

@@ -43,7 +43,7 @@ def requiring_gpu(checks: list[CheckResult], plan: Plan) -> list[CheckResult]:
     needing = {
         "debug:cuda-gdb",
         *(f"test:{test.name}" for test in plan.project.spec.tests if test.gpus),
-        *(f"launch:{launch.name}" for launch in plan.launches if launch.gpus),
+        *(f"launch:{launch.name}" for launch in plan.launches if launch.gpus_needed(has_gpu=True)),
     }
     needing = {"gpu", *needing - plan.project.spec.skip_checks.keys()}
     if plan.cuda and not plan.cuda.has_nvcc:

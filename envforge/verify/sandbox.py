@@ -1,8 +1,6 @@
 """A container for checks: files are copied in, commands have a time limit, and nothing is left behind."""
 
 import contextlib
-import tarfile
-import tempfile
 import threading
 import time
 from collections import deque
@@ -14,6 +12,7 @@ import docker.errors
 
 from envforge.host.check_containers import new_name, remove_check_container
 from envforge.host.engine import Engine, EngineLost
+from envforge.verify.archive import Archive, packed
 from envforge.verify.verdicts import Outcome
 
 _KEPT_CHUNKS = 2000
@@ -32,12 +31,14 @@ class Sandbox:
         image: str,
         options: dict[str, Any],
         files: Sequence[tuple[Path, str]],
+        workspace: Archive | None,
         lifetime: int,
     ) -> None:
         self._engine = engine
         self._image = image
         self._options = options
         self._files = files
+        self._workspace = workspace
         self._lifetime = lifetime
         self._name: str | None = None
 
@@ -103,40 +104,21 @@ class Sandbox:
         return b""
 
     def _start(self) -> str:
-        # They are slow to import, and no container starts if every pass is reused.
-        from testcontainers.core.config import testcontainers_config
-        from testcontainers.core.container import DockerContainer
+        # testcontainers is slow to import, and is not needed if every pass is reused.
+        from envforge.verify.engine_client import EngineClient
 
-        # Ryuk, which would clean up after a killed envforge, has to be pulled. Here the next run
-        # removes the container, or the engine does when its `sleep` ends.
-        testcontainers_config.ryuk_disabled = True
         self._name = name = new_name()
-        options = dict(self._options)
-        container = DockerContainer(self._image, env=options.pop("environment"), name=name)
-        container.image = self._image  # without any registry prefix from testcontainers' settings
-        container.with_command(["sleep", str(self._lifetime)])
-        container.with_kwargs(**options, auto_remove=True, init=True)
-        try:
-            container.start()
-        finally:
-            container.get_docker_client().client.close()
-        self._copy_files(name, *map(int, options["user"].split(":")))
+        client, command = EngineClient(self._engine), ["sleep", str(self._lifetime)]
+        # There is no Ryuk, which has to be pulled, to clean up after a killed envforge. The next run
+        # removes the container, or the engine does when its `sleep` ends.
+        client.start(
+            client.create(self._image, command, name=name, auto_remove=True, init=True, **self._options)
+        )
+        with packed(self._files, self._options) as own:
+            for archive in filter(None, (own, self._workspace)):
+                archive.tar.seek(0)
+                self._engine.client.api.put_archive(name, "/", archive.tar)
         return name
-
-    def _copy_files(self, name: str, uid: int, gid: int) -> None:
-        def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
-            member.uid, member.gid, member.uname, member.gname = uid, gid, "", ""
-            return member
-
-        # A file copied to a mounted folder would replace the user's own.
-        mounted = [mount["Target"] for mount in self._options["mounts"]]
-        with tempfile.TemporaryFile() as archive:
-            with tarfile.open(fileobj=archive, mode="w") as tar:
-                for source, target in self._files:
-                    if not any(PurePosixPath(target).is_relative_to(folder) for folder in mounted):
-                        tar.add(source, target.lstrip("/"), recursive=False, filter=owned)
-            archive.seek(0)
-            self._engine.client.api.put_archive(name, "/", archive)
 
     def _remove(self) -> None:
         """By name, which also finds a container whose start was interrupted."""

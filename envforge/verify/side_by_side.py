@@ -23,6 +23,8 @@ class Neighbours:
     stopping: threading.Event = field(default_factory=threading.Event)
     turn: threading.Lock = field(default_factory=threading.Lock)
     """For checks that could meet: on the host's ports, in a mounted folder or on a GPU."""
+    workspace: threading.Lock = field(default_factory=threading.Lock)
+    """So that one variant's copy of the workspace never has the file that another's check is writing."""
     has_spare_core: bool = False
 
 

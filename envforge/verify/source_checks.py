@@ -40,4 +40,6 @@ def stop_in_source_probe(plan: Plan, source: SourcePlan) -> Probe:
     no_symbols = (
         None if source.has_symbols else "a release build has no symbols; see `build_type` and `symbols`"
     )
-    return Probe("debug:source", "stops_in_source.py", stop, 1800, layout.TOOLS_PYTHON, no_symbols)
+    return Probe(
+        "debug:source", "stops_in_source.py", stop, 1800, layout.TOOLS_PYTHON, no_symbols, needs_ptrace=True
+    )

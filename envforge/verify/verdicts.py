@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from envforge.common.words import last_lines
+from envforge.common.words import last_lines, redacted
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ def probe_verdict(outcome: Outcome) -> tuple[bool, str]:
 
 
 def command_verdict(outcome: Outcome) -> tuple[bool, str]:
-    last = last_lines(outcome.output, 1).strip()[:200]
+    # Redacted first, since a part of a secret would not be recognised.
+    last = last_lines(redacted(outcome.output), 1).strip()[:200]
     if outcome.status == 0:
         return True, last or "exit status 0"
     return False, f"exit status {outcome.status}" + (f": {last}" if last else "")

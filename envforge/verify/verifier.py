@@ -3,18 +3,19 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from envforge.build.image import Image
 from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
-from envforge.common.words import listed, redacted
-from envforge.common.workspace_files import workspace_digest, workspace_files
+from envforge.common.secret_names import is_secret_name
+from envforge.common.words import keep_secret, listed, redacted
+from envforge.common.workspace_files import workspace_files
 from envforge.container.options import container_options, unused_keys
 from envforge.container.service import Service
 from envforge.errors import Interrupted
@@ -25,6 +26,8 @@ from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.spec.model import UserTest
+from envforge.verify import workspace_mount
+from envforge.verify.archive import Archive, packed
 from envforge.verify.built_in import probes
 from envforge.verify.debug_checks import launch_probes
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
@@ -58,8 +61,8 @@ class Verifier:
         self._passes = self.machine.state.recall("passes")
         if unused := unused_keys(self.plan.project.spec.container):
             self.progress.note(f"the checks run without {listed(unused)} from `container.compose`")
-        tests = self.plan.project.spec.tests
-        return [*self._built_in_checks(), *self._launch_checks(), *map(self._user_test, tests)]
+        _keep_secrets(self.service.settings.get("environment", {}))
+        return [*self._built_in_checks(), self._workspace_check(), *self._user_checks()]
 
     def _built_in_checks(self) -> list[CheckResult]:
         options = container_options(self.service, _STRANGER, offline=True)
@@ -67,23 +70,43 @@ class Verifier:
         # Two containers could meet on a GPU, or in a mounted folder.
         is_apart = not self.gpus.gpus and all(mount["ReadOnly"] for mount in options["mounts"])
         return self._probe_all(
-            checks, options, (), options, in_two=is_apart and self.neighbours.has_spare_core
+            checks, options, None, options, in_two=is_apart and self.neighbours.has_spare_core
         )
 
-    def _launch_checks(self) -> list[CheckResult]:
-        checks = launch_probes(self.plan, self.gpus)
-        options = container_options(self.service, self.machine.user, offline=False)
-        return (
-            self._probe_all(checks, options, self._workspace_copy(), self._user_inputs(options))
-            if checks
-            else []
+    def _workspace_check(self) -> CheckResult:
+        """It is never reused, since owners, labels and shared folders can change at any time."""
+        if skipped := self._skipped(workspace_mount.ID, None):
+            return skipped
+        with self.neighbours.workspace:
+            step, started = self._start_step(workspace_mount.ID), time.monotonic()
+            result = workspace_mount.check_workspace_mount(
+                self.plan.project.workspace, self.image.id, self.service, self.engine
+            )
+        self._require_go_ahead()
+        self.progress.finish(step, result.status)
+        elapsed = round(time.monotonic() - started, 1)
+        return replace(
+            result, detail=redacted(result.detail), output=redacted(result.output), seconds=elapsed
         )
+
+    def _user_checks(self) -> list[CheckResult]:
+        """They all get one copy of the workspace, so a pass is recorded for the files that were tested."""
+        launches, tests = launch_probes(self.plan, self.gpus), self.plan.project.spec.tests
+        if not (launches or tests):
+            return []
+        options = container_options(self.service, self.machine.user, offline=False)
+        with contextlib.ExitStack() as stack:
+            with self.neighbours.workspace:
+                workspace = stack.enter_context(self._copy_of_workspace(options))
+            inputs = _user_inputs(options, workspace)
+            results = self._probe_all(launches, options, workspace, inputs) if launches else []
+            return results + [self._user_test(test, options, workspace) for test in tests]
 
     def _probe_all(
         self,
         checks: list[Probe],
         options: dict[str, Any],
-        files: Iterable[tuple[Path, str]],
+        workspace: Archive | None,
         inputs: object,
         *,
         in_two: bool = False,
@@ -91,10 +114,11 @@ class Verifier:
         """They share their containers, so that an extension is compiled once."""
         code = [(target, file_sha256(path)) for path, target in probe_files() if path.is_file()]
         seconds = sum(probe.seconds for probe in checks)
-        new_sandbox = partial(self._sandbox, options, [*probe_files(), *files], seconds)
+        new_sandbox = partial(self._sandbox, options, list(probe_files()), workspace, seconds)
 
         def run(probe: Probe, sandbox: Sandbox) -> CheckResult:
-            return self._skipped(probe.id, probe.why_skipped) or self._check(
+            why = probe.why_skipped or (self._why_no_ptrace() if probe.needs_ptrace else None)
+            return self._skipped(probe.id, why) or self._check(
                 probe.id, probe.command, probe.seconds, sandbox, inputs and (inputs, code), probe_verdict
             )
 
@@ -102,19 +126,17 @@ class Verifier:
             if not in_two:
                 return [run(probe, first) for probe in checks]
             with new_sandbox() as second:
-                workspace = self.plan.project.workspace
-                together = partial(
-                    at_once, neighbours=self.neighbours, engine=self.engine, workspace=workspace
-                )
+                folder = self.plan.project.workspace
+                together = partial(at_once, neighbours=self.neighbours, engine=self.engine, workspace=folder)
                 return in_two_lanes(checks, (first, second), run, together)
 
-    def _user_test(self, test: UserTest) -> CheckResult:
+    def _user_test(self, test: UserTest, options: dict[str, Any], workspace: Archive) -> CheckResult:
         id = f"test:{test.name}"
         if skipped := self._skipped(id, too_few_gpus(test.gpus, self.gpus)):
             return skipped
-        options = container_options(self.service, self.machine.user, offline=False)
-        command, inputs = ["/bin/bash", "-e", "-o", "pipefail", "-c", test.run], self._user_inputs(options)
-        with self._sandbox(options, self._workspace_copy(), test.timeout) as sandbox:
+        command = ["/bin/bash", "-e", "-o", "pipefail", "-c", test.run]
+        inputs = _user_inputs(options, workspace)
+        with self._sandbox(options, [], workspace, test.timeout) as sandbox:
             return self._check(
                 id, command, test.timeout, sandbox, inputs and (inputs, test.timeout), command_verdict
             )
@@ -125,7 +147,7 @@ class Verifier:
 
     @contextlib.contextmanager
     def _sandbox(
-        self, options: dict[str, Any], files: list[tuple[Path, str]], seconds: int
+        self, options: dict[str, Any], files: list[tuple[Path, str]], workspace: Archive | None, seconds: int
     ) -> Iterator[Sandbox]:
         bundle = self.machine.settings.ca_bundle
         files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
@@ -136,30 +158,34 @@ class Verifier:
         )
         with (
             self.neighbours.turn if could_meet else contextlib.nullcontext(),
-            Sandbox(self.engine, self.image.id, options, files, seconds + _SPARE_SECONDS) as sandbox,
+            Sandbox(
+                self.engine, self.image.id, options, files, workspace, seconds + _SPARE_SECONDS
+            ) as sandbox,
         ):
             yield sandbox
 
-    def _workspace_copy(self) -> list[tuple[Path, str]]:
+    def _copy_of_workspace(self, options: dict[str, Any]) -> contextlib.AbstractContextManager[Archive]:
         workspace = self.plan.project.workspace
-        return [(workspace / file, f"{layout.WORKSPACE}/{file}") for file in self._workspace_files]
+        files = [(workspace / file, f"{layout.WORKSPACE}/{file}") for file in workspace_files(workspace)]
+        return packed(files, options)
 
-    def _user_inputs(self, options: dict[str, Any]) -> object:
-        """None with mounts, as we cannot tell whether what is mounted has changed."""
-        return None if options["mounts"] else (options, self._workspace_digest)
-
-    @cached_property
-    def _workspace_files(self) -> list[PurePosixPath]:
-        return workspace_files(self.plan.project.workspace)
-
-    @cached_property
-    def _workspace_digest(self) -> str:
-        return workspace_digest(self.plan.project.workspace, self._workspace_files)
+    def _why_no_ptrace(self) -> str | None:
+        platform = self.plan.project.platform
+        if platform.machine == self.engine.machine:
+            return None
+        return f"gdb cannot trace a program while {platform} is emulated on this {self.engine.machine} engine"
 
     def _require_go_ahead(self) -> None:
         """A check that was cut short has no verdict."""
         if self.neighbours.stopping.is_set():
             raise Interrupted
+
+    def _start_step(self, id: str) -> str:
+        variant = self.plan.project.variant
+        step = f"{variant}: check {id}" if variant else f"check {id}"
+        self._require_go_ahead()
+        self.progress.start(step)
+        return step
 
     def _check(
         self,
@@ -175,10 +201,7 @@ class Verifier:
         if self.reuse and inputs and isinstance(earlier, dict) and earlier.get("key") == key:
             return CheckResult(id, "passed", str(earlier.get("detail")), reused=True)
 
-        variant = self.plan.project.variant
-        step, started = f"{variant}: check {id}" if variant else f"check {id}", time.monotonic()
-        self._require_go_ahead()
-        self.progress.start(step)
+        step, started = self._start_step(id), time.monotonic()
         outcome = sandbox.run(command, seconds, lambda line: self.progress.output(step, redacted(line)))
         self._require_go_ahead()
         passed, detail = (
@@ -192,3 +215,14 @@ class Verifier:
         if passed:
             return CheckResult(id, "passed", detail, elapsed)
         return CheckResult(id, "failed", detail, elapsed, output=redacted(without_verdict(outcome.output)))
+
+
+def _user_inputs(options: dict[str, Any], workspace: Archive) -> object:
+    """None with mounts, as we cannot tell whether what is mounted has changed."""
+    return None if options["mounts"] else (options, workspace.digest)
+
+
+def _keep_secrets(environment: dict[str, str | None]) -> None:
+    for name, value in environment.items():
+        if value and is_secret_name(name):
+            keep_secret([value, *value.splitlines()])  # progress is shown line by line

@@ -61,10 +61,10 @@ def test_the_editors_include_paths_resolve_the_frameworks_header(request, name, 
     assert [language for pattern, language in associations.items() if fnmatch(thread, pattern)] == ["cpp"]
 
 
-def test_a_second_build_reuses_every_pass(torch):
+def test_a_second_build_reuses_every_pass_but_the_mounts(torch):
     again = envforge("build", torch.folder, "--json", "--locked").ok()
     assert again.environment["image"] == torch.image
-    assert all(check["reused"] for check in again.checks.values())
+    assert [id for id, check in again.checks.items() if not check.get("reused")] == ["workspace"]
     assert not any("reused" in check for check in torch.result.checks.values())
 
 

@@ -38,9 +38,9 @@ def test_passes_failures_time_limits_and_skips_are_all_reported(plain, workspace
     table = envforge("verify", "--junit", "reports/junit.xml")
     assert table.status == 1
     assert "  | <why> [red]\n" in table.out
-    assert table.out.endswith(": 1 passed, 3 failed, 10 skipped\n")
+    assert table.out.endswith(": 1 passed, 3 failed, 11 skipped\n")
     suite = ElementTree.parse("reports/junit.xml").find("testsuite")
-    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["14", "3", "10"]
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["15", "3", "11"]
     assert suite.find("testcase[@name='test:bad']/failure").text == "<why> [red]"
 
 

@@ -54,6 +54,9 @@ def _replay(expected: Any, replay: Any, deadline: float) -> str:
         for stop in (stop for stop in stops if stop.is_python):
             stop.file = module_file(stop.file, python, entries[-1]) if replay.get("is_module") else stop.file
             require(Path(stop.file).is_file(), f"{stop.file} does not exist, or git ignores it")
+            # debugpy would move such a breakpoint to the last line.
+            lines = len(Path(stop.file).read_bytes().splitlines())
+            require(stop.line <= lines, f"there is no line {stop}: the file ends at line {lines}")
             if has_debugpy:
                 stop.line = stop.line or first_line_of(stop.file)
             else:
