@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from copy_rule import files_to_copy
+from copy_rule import files_to_copy  # type: ignore[import-not-found]
 from recipe import Recipe, run
 
 _WHEEL_FOLDERS = Path("/mnt/wheels")

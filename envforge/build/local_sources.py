@@ -46,8 +46,10 @@ class LocalSources:
             target.parent.mkdir(parents=True, exist_ok=True)
             if source.is_symlink():
                 target.symlink_to(source.readlink())
-            elif source.is_file():
+            elif source.is_file() and ".git" in file.parts:
                 link_or_copy(source, target)
+            elif source.is_file():  # a link would let an edit during the build into the image
+                shutil.copy2(source, target)
             elif source.is_dir():
                 target.mkdir(exist_ok=True)
         return context
@@ -98,20 +100,21 @@ def _extensions(plan: Plan) -> LocalSources:
 def _framework(project: Project, folder: Folder, keeps_git: bool) -> LocalSources:
     """The framework's own files are copied whatever its .dockerignore says: Paddle's lists third_party."""
     root = folder.path
-    if not folder.is_checkout:
-        # Its .gitignore may name files that the project tracks all the same.
-        paths = {str(file): root / file for file in every_file(root, but=("build",))}
-        names = [name for name, path in paths.items() if path.is_symlink() or path.is_file()]
-        copied, notes = _chosen(project, root, dict.fromkeys(names, False))
-        return LocalSources(root, with_folders(copied), notes)
-    with reading():
-        dockerignore = Dockerignore.of(root)
-    listed = files_not_ignored(root).items()
-    is_tracked = {name: tracked for name, tracked in listed if tracked or not dockerignore.lists(name)}
+    if folder.is_checkout:
+        with reading():
+            dockerignore = Dockerignore.of(root)
+        listed = files_not_ignored(root).items()
+        is_tracked = {name: tracked for name, tracked in listed if tracked or not dockerignore.lists(name)}
+    else:  # its .gitignore may name files that the project tracks all the same
+        paths = {
+            str(file): root / file for file in every_file(root, but=("build",)) if ".git" not in file.parts
+        }
+        is_tracked = {name: False for name, path in paths.items() if path.is_symlink() or path.is_file()}
     copied, notes = _chosen(project, root, is_tracked)
     files = with_folders(copied)
     of_git = _git_files(root, files) if keeps_git else ()
-    return LocalSources(root, files, notes, commit_of(root, "HEAD"), of_git)
+    commit = commit_of(root, "HEAD") if folder.is_checkout else None
+    return LocalSources(root, files, notes, commit, of_git)
 
 
 def _git_files(root: Path, files: list[PurePosixPath]) -> tuple[PurePosixPath, ...]:

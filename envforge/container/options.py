@@ -10,7 +10,7 @@ from envforge.spec.container import Container
 
 _SAME_IN_BOTH = (
     *("cap_add", "cap_drop", "security_opt", "privileged", "group_add"),
-    *("shm_size", "mem_limit", "runtime", "sysctls", "dns"),
+    *("shm_size", "mem_limit", "runtime", "sysctls", "dns", "userns_mode"),
 )
 _RENAMED = {"ipc": "ipc_mode", "pid": "pid_mode"}
 _CONVERTED = ("network_mode", "environment", "env_file", "extra_hosts", "devices", "ulimits", "volumes")

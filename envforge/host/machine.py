@@ -1,13 +1,18 @@
 """This machine, as one project's builds and containers see it."""
 
+import contextlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envforge.common import layout
 from envforge.common.files import write_text
+from envforge.errors import HostError
+from envforge.host.addresses import names_loopback
 from envforge.host.credentials import traces_of
-from envforge.host.engine import Engine, host_user
+from envforge.host.desktop import as_desktop_sees
+from envforge.host.engine import Engine, connect, engine_errors, host_user
 from envforge.host.gpus import ContainerGpus, container_gpus, has_container_toolkit, host_gpus
+from envforge.host.open_files import raised_limit
 from envforge.host.settings import Settings, load_settings
 from envforge.host.state import State
 from envforge.spec.project import Project
@@ -22,23 +27,49 @@ class Machine:
     user: str
     has_gpu: bool
     """Whether the engine can give a container one."""
+    security_options: tuple[str, ...] = ()
+    """Those of `rootless`, `selinux` and `userns` that the engine has."""
+    is_desktop: bool = False
+    open_files: tuple[int, int] | None = None
+    """The soft and hard limit to ask for, if the engine's own is too low."""
 
     @classmethod
     def of(cls, project: Project, engine: Engine | None) -> "Machine":
-        """With no engine to ask, it goes by what the last one said."""
+        """Given no engine, it goes by what the last one said, or else asks one if there is one."""
         settings, state = load_settings(), State.of(project)
         if engine:
-            state.remember("engine", {"user": engine.container_user, "has_bridge": engine.has_bridge})
+            state.remember("engine", _facts_of(engine))
+        elif "security" not in state.recall("engine"):
+            with contextlib.suppress(HostError), engine_errors():
+                state.remember("engine", _facts_of(connect()))
         known = state.recall("engine")
+        is_desktop = bool(known.get("is_desktop"))
+        if is_desktop and "network" not in settings.model_fields_set:
+            # There the host's network is the virtual machine's, which does not have our loopback either.
+            settings = settings.model_copy(update={"network": "default"})
         if not known.get("has_bridge", True):
             settings = settings.model_copy(update={"network": "host"})
         has_gpu = project.gpus == "auto" and state.recall("gpu").get("found")
         if has_gpu is None:
             has_gpu = has_container_toolkit() and host_gpus()
-        return cls(settings, state, str(known.get("user", host_user())), bool(has_gpu))
+        user, security = str(known.get("user", host_user())), tuple(known.get("security", ()))
+        limit = state.recall("open-files").get("raised")
+        open_files = (limit[0], limit[1]) if limit else None
+        return cls(settings, state, user, bool(has_gpu), security, is_desktop, open_files)
 
     def with_gpus(self, project: Project, engine: Engine, image: str) -> tuple["Machine", ContainerGpus]:
-        """Asks the engine for the GPUs that the project wants."""
+        """Asks the engine what it can give a container of the image: the wanted GPUs, and open files."""
+        return self._with_open_files(project, engine, image)._with_gpus(project, engine, image)
+
+    def _with_open_files(self, project: Project, engine: Engine, image: str) -> "Machine":
+        """A raised limit is asked for each time, since one that is out of date can stop a container."""
+        if self.state.recall("open-files") == {"engine": engine.version, "raised": None}:
+            return self
+        limit = raised_limit(engine, image, project.platform)
+        self.state.remember("open-files", {"engine": engine.version, "raised": limit})
+        return replace(self, open_files=limit)
+
+    def _with_gpus(self, project: Project, engine: Engine, image: str) -> tuple["Machine", ContainerGpus]:
         wanted = project.gpus
         if wanted == "none":
             why = "`container.gpus` is none" if project.spec.cuda else "a CPU image has none"
@@ -50,19 +81,40 @@ class Machine:
         return replace(self, has_gpu=bool(found.gpus)), found
 
     @property
+    def cannot_reach_loopback(self) -> bool:
+        """Even a rootless engine's `host` network is a namespace of its own."""
+        is_rootless = "rootless" in self.security_options and not self.is_desktop
+        return is_rootless and any(map(names_loopback, self.settings.urls))
+
+    @property
     def wheels(self) -> Path:
         return self.state.folder / "wheels"
 
     @property
     def secrets(self) -> dict[str, Path]:
-        bundle = {"ca-bundle": self.settings.ca_bundle} if self.settings.ca_bundle else {}
+        # A copy, since Docker Desktop can mount only some of the host's folders.
+        bundle = {"ca-bundle": self.state.folder / "ca-bundle.crt"} if self.settings.ca_bundle else {}
         return {"machine": self.state.folder / "machine.env", **bundle}
 
     def write_secrets(self) -> None:
-        variables = self.settings.client_variables(ca_bundle=layout.CA_BUNDLE)
-        if traces := dict.fromkeys(trace for url in self.settings.urls for trace in traces_of(url)):
+        settings = as_desktop_sees(self.settings) if self.is_desktop else self.settings
+        if settings.ca_bundle:
+            write_text(self.secrets["ca-bundle"], settings.ca_bundle.read_bytes())
+            self.secrets["ca-bundle"].chmod(0o644)  # a container may run as any user
+        variables = settings.client_variables(ca_bundle=layout.CA_BUNDLE)
+        if traces := dict.fromkeys(trace for url in settings.urls for trace in traces_of(url)):
             variables["ENVFORGE_CREDENTIALS"] = "|".join(traces)  # for scripts/online to look for
         # sh and compose agree only on single quotes with none inside; in a URL, %27 means the same.
         lines = ["{}='{}'\n".format(name, value.replace("'", "%27")) for name, value in variables.items()]
         write_text(self.secrets["machine"], "".join(lines), private=True)
         self.wheels.mkdir(exist_ok=True)
+
+
+def _facts_of(engine: Engine) -> dict[str, object]:
+    security = {"rootless": engine.rootless, "selinux": engine.has_selinux, "userns": engine.remaps_users}
+    return {
+        "user": engine.container_user,
+        "has_bridge": engine.has_bridge,
+        "security": [option for option, is_on in security.items() if is_on],
+        "is_desktop": engine.is_desktop,
+    }

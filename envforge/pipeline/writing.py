@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envforge.common.files import write_text
 from envforge.common.git import would_be_committed
-from envforge.common.progress import Progress
+from envforge.common.progress import SILENT, Progress
 from envforge.host.machine import Machine
 from envforge.host.settings import Settings
 from envforge.lock.file import lock_text
@@ -14,7 +14,9 @@ from envforge.lock.model import Lock, LockedEnvironment
 from envforge.lock.whole import update_whole_lock
 from envforge.pipeline.loading import Loaded
 from envforge.plan.model import Plan
-from envforge.render.overrides import LOCAL_FILE, local_override
+from envforge.render.listings import listed_folders, listing_folder
+from envforge.render.manifest import current_text
+from envforge.render.overrides import LOCAL_FILE, is_another_folders, local_override
 from envforge.render.rendering import Rendering, render
 from envforge.render.workspace import pending_changes
 from envforge.spec.project import PERSONAL_SPEC, Project
@@ -37,7 +39,13 @@ def pinned(lock: Lock, plan: Plan) -> LockedEnvironment:
 def outdated_files(loaded: Loaded) -> list[Path]:
     if not all(map(loaded.fresh_lock, loaded.chosen)) or (loaded.unused_pins and not loaded.only):
         return [loaded.matrix.project.lock_path]
-    return pending_changes(loaded.matrix, _renderings(loaded.chosen, loaded.lock)).paths
+    paths = pending_changes(loaded.matrix, _renderings(loaded.chosen, loaded.lock)).paths
+    return list(dict.fromkeys([*paths, *_copied_overrides(loaded.chosen)]))
+
+
+def _copied_overrides(plans: Iterable[Plan]) -> list[Path]:
+    paths = [(plan.project, plan.project.workspace / plan.project.folder / LOCAL_FILE) for plan in plans]
+    return [path for project, path in paths if is_another_folders(project, current_text(path) or "")]
 
 
 def write_files(
@@ -60,15 +68,24 @@ def write_files(
         progress.note(note)
     if (project.workspace / PERSONAL_SPEC).exists() and would_be_committed(project.workspace, PERSONAL_SPEC):
         progress.note(f"{PERSONAL_SPEC} is yours alone: add it to .gitignore")
-    return Written(lock, renderings, changes.paths)
+    return Written(lock, renderings, [*changes.paths, *_copied_overrides(loaded.chosen)])
 
 
 def _renderings(plans: Iterable[Plan], lock: Lock) -> dict[str, Rendering]:
     return {plan.project.label: render(plan, pinned(lock, plan)) for plan in plans}
 
 
-def write_local_override(project: Project, machine: Machine, base: str | None) -> None:
+def write_local_override(
+    project: Project, machine: Machine, base: str | None, progress: Progress = SILENT
+) -> None:
     machine.state.remember_spec(project)
     machine.write_secrets()
+    if machine.cannot_reach_loopback:
+        progress.note(
+            "a proxy or mirror is on this machine's loopback address, which a rootless engine's builds and "
+            "containers usually cannot reach; give it another address of this machine in your config"
+        )
+    for context in listed_folders(project):  # compose needs the folder, even before initialize.sh fills it
+        write_text(listing_folder(project, context) / ".gitignore", "*\n")
     path = project.workspace / project.folder / LOCAL_FILE
     write_text(path, local_override(project, machine, base), private=True)

@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 
 from envforge.common import layout
-from envforge.plan.extensions.sources import parse_source
 from envforge.plan.source.origin import local_folder
 from envforge.render import templates
+from envforge.render.listings import LISTINGS, listed_folders
 from envforge.render.merging import merged
 from envforge.render.relocating import service_for
 from envforge.spec.container import Container, Mount, is_volume_name
@@ -26,16 +26,15 @@ def literal(text: str) -> str:
 
 def compose_file(project: Project) -> str:
     container = project.spec.container
-    has_local = any(
-        parse_source(e.source, project.workspace).kind == "folder" for e in project.spec.extensions
-    )
+    listed = listed_folders(project)
     folder, source = local_folder(project), project.spec.build_from_source
-    tree = folder and literal(_from_rendered(project, folder.typed))
-    workspace = _from_rendered(project, ".")
+    tree = folder and literal(from_rendered(project, folder.typed))
+    workspace = from_rendered(project, ".")
     contexts = {
         "wheels": _wheel_folder(project),
-        "workspace": workspace if has_local else None,
+        "workspace": workspace if "workspace" in listed else None,
         "source": tree,
+        **{f"{context}-listing": f"./{LISTINGS}/{context}" for context in listed},
     }
     settings = service_settings(project, container)
     if folder and folder.mount == layout.CHECKOUT and source and source.mode == "develop":
@@ -64,7 +63,7 @@ def _wheel_folder(project: Project) -> str | None:
     wanted = project.spec.framework and project.spec.framework[1]
     if not wanted or wanted.kind != "file" or "://" in wanted.source or wanted.source.startswith("~"):
         return None
-    return literal(_from_rendered(project, posixpath.dirname(wanted.source)))
+    return literal(from_rendered(project, posixpath.dirname(wanted.source)))
 
 
 def service_settings(project: Project, container: Container) -> dict[str, Any]:
@@ -88,13 +87,13 @@ def named_volumes(container: Container) -> dict[str, Any]:
     return {source: {"name": source} for source in filter(is_volume_name, sources)}
 
 
-def _from_rendered(project: Project, path: str) -> str:
+def from_rendered(project: Project, path: str) -> str:
     up = "../" * (1 + project.folder.count("/"))
     return path if path.startswith(("/", "~")) else posixpath.normpath(up + path)
 
 
 def _volume(project: Project, mount: Mount) -> dict[str, Any]:
-    source = mount.source if mount.is_volume else _from_rendered(project, mount.source)
+    source = mount.source if mount.is_volume else from_rendered(project, mount.source)
     return {
         "type": "volume" if mount.is_volume else "bind",
         "source": literal(source),

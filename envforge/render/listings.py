@@ -1,5 +1,7 @@
 """What git says of a local folder, for the editor's build: only the host knows all that git ignores."""
 
+import re
+import shlex
 from pathlib import Path
 
 from envforge.plan.extensions.sources import parse_source
@@ -19,6 +21,14 @@ def listed_folders(project: Project) -> dict[str, str]:
     if source := local_folder(project):
         folders["source"] = source.typed
     return folders
+
+
+def as_shell_path(folder: str) -> str:
+    """One word for `cd`, in which only a leading `~` has a meaning."""
+    home, _, rest = folder.partition("/")
+    if re.fullmatch(r"~[\w.-]*", home):
+        return f"{home}/{shlex.quote(rest)}"
+    return shlex.quote(folder if folder.startswith(("/", ".")) else f"./{folder}")
 
 
 def listing_folder(project: Project, context: str) -> Path:

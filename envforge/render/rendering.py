@@ -9,11 +9,14 @@ from envforge.lock.model import LockedEnvironment
 from envforge.plan.launch.sharing import exported_launches
 from envforge.plan.model import Plan
 from envforge.render import templates
-from envforge.render.compose import compose_file
+from envforge.render.compose import compose_file, from_rendered
 from envforge.render.devcontainer import devcontainer
 from envforge.render.dockerfile import build_context, folders_of
 from envforge.render.extensions import rebuild_tasks
+from envforge.render.listings import LISTINGS, as_shell_path, listed_folders, our_files
 from envforge.render.overrides import (
+    ADJUSTED,
+    FOLDER_MARK,
     HEADER,
     IMAGE_FILE,
     INPUTS_LABEL,
@@ -21,13 +24,14 @@ from envforge.render.overrides import (
     gpu_request,
     image_override,
     pushed_name,
+    workspace_access,
 )
 from envforge.render.source_build import source_tasks
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
 from envforge.render.vscode.shared_file import TASKS, Members
 
-IGNORED = f"{LOCAL_FILE}\n{IMAGE_FILE}\n"
+IGNORED = f"{LOCAL_FILE}\n{LOCAL_FILE}.old\n{IMAGE_FILE}\n"
 """In any folder below, so also in that of a variant which someone else has removed."""
 
 
@@ -49,6 +53,17 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         "initialize.sh",
         local_file=LOCAL_FILE,
         header=HEADER,
+        adjusted=ADJUSTED,
+        folder_mark=FOLDER_MARK,
+        workspace=from_rendered(project, "."),
+        spec=project.path.name,
+        workspace_access={
+            option: f"{key}: {json.dumps(value)}"
+            for option, (key, value) in workspace_access(project.spec.container).items()
+        },
+        listings=LISTINGS,
+        listed={context: as_shell_path(folder) for context, folder in listed_folders(project).items()},
+        our_files=our_files(project),
         name=project.compose_name(project.fixed_name or "envforge"),
         sets_user="user" not in project.spec.container.compose,
         gpu_request=gpu_request(gpus) if gpus != "none" else None,

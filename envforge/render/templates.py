@@ -41,4 +41,6 @@ def fill(template: str, **values: object) -> str:
 
 def scripts(folder: str) -> dict[str, str]:
     files = sorted(filter(Path.is_file, (ROOT / "dockerfiles" / folder).iterdir()))
+    if folder == "compile":  # envforge follows the same rule
+        files.append(_PACKAGE / "common/copy_rule.py")
     return {f"{folder}/{path.name}": path.read_text(encoding="utf-8") for path in files}

@@ -1,6 +1,7 @@
 """Puts a rendering in the workspace without losing anyone's work."""
 
 import contextlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from envforge.common.files import remove_drafts, shown, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.plan.matrix import MatrixPlan
+from envforge.render.listings import LISTINGS
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
 from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.rendering import IGNORED, Rendering, editor_members
@@ -129,10 +131,17 @@ def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None
     """Those of a variant that is gone go too, as git would no longer ignore them."""
     for path in (folder / LOCAL_FILE, folder / IMAGE_FILE):
         if current := current_text(path):
-            if not is_untouched(current):
+            if not os.access(path, os.R_OK):
+                cause = "you may not read it; another user, such as root, has probably run envforge here"
+                changes.conflicts.append(f"{shown(path)} would be replaced, but {cause}")
+            elif not is_untouched(current):
                 changes.conflicts.append(f"{shown(path)} is not as envforge wrote it")
             if not (is_wanted and is_untouched(current)):
                 changes.removals.append(path)
+    if not is_wanted:
+        for name in ("files", ".gitignore"):
+            listings = (folder / LISTINGS).glob(f"*/{name}")
+            changes.removals += [path for path in listings if path.resolve().is_relative_to(folder.resolve())]
 
 
 def _is_ours(override: Path) -> bool:

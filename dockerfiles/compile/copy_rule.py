@@ -1,1 +1,0 @@
-../../envforge/common/copy_rule.py
