@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 from compiling import build_variables, compile_tree
-from mirroring import link_python, mirror
+from mirroring import files_of, link_python, mirror
 from outputs import remove, remove_outputs
 from source_recipe import HERE, SITE, TREE, WHEELS, Recipe
 
@@ -28,7 +28,8 @@ def rebuild(recipe: Recipe) -> None:
     # Without the mount, the folder has only the package's Python files.
     is_mounted = mount != TREE and (mount / "CMakeLists.txt").exists()
     if is_mounted:
-        print(f"Changed in {mount}: {', '.join(mirror(mount)[:10]) or 'nothing'}", flush=True)
+        changed = mirror(mount, files_of(mount))
+        print(f"Changed in {mount}: {', '.join(changed[:10]) or 'nothing'}", flush=True)
     variables = build_variables(recipe)
     if TREE.stat().st_uid != os.getuid():
         variables["LD_PRELOAD"] = f"{HERE}/not_ours.so {variables.get('LD_PRELOAD', '')}".strip()

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from compiling import build_variables, compile_tree
 from condensing import run
+from copy_rule import FILTERED, files_to_copy
 from jobs import our_turn
-from mirroring import FILTERED, git, link_python, mirror
+from mirroring import git, link_python, mirror
 from outputs import keep_only_sources
 from source_recipe import HERE, SITE, TREE, Recipe, remember
 
@@ -59,8 +60,10 @@ def _copy_source(recipe: Recipe) -> None:
         shutil.copytree(_MOUNTED, TREE, symlinks=True)
         return
     TREE.mkdir()
-    mirror(_MOUNTED)
-    for marker in _MOUNTED.rglob(".git") if recipe.keeps_git else ():
+    names = [name for name in files_to_copy(_MOUNTED, is_framework=True) if not name.startswith("build/")]
+    mirror(_MOUNTED, names)
+    folders = {(_MOUNTED / name).parent for name in names} if recipe.keeps_git else set()
+    for marker in filter(Path.exists, (folder / ".git" for folder in folders)):
         copy = TREE / marker.relative_to(_MOUNTED)
         copy.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run(["cp", "-R", marker, copy], check=True)
@@ -86,7 +89,8 @@ def _fill_unneeded_submodules(recipe: Recipe) -> None:
 def _commit() -> str | None:
     if (_MOUNTED / FILTERED).exists():
         return (_MOUNTED / FILTERED).read_text() or None
-    return git(_MOUNTED, "rev-parse", "HEAD").strip() if (_MOUNTED / ".git").exists() else None
+    # A worktree's .git is a file, which points outside the context.
+    return git(_MOUNTED, "rev-parse", "HEAD").strip() if (_MOUNTED / ".git").is_dir() else None
 
 
 def _prepare_rebuilding(recipe: Recipe) -> None:

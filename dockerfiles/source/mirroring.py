@@ -7,19 +7,16 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from source_recipe import TREE, recall, remember
 
-# envforge has chosen the files of a folder that has this. It holds the commit.
-FILTERED = ".envforge-filtered"
-_NEVER = (FILTERED, "build", ".devcontainer", ".vscode")
+_NEVER = ("build", ".devcontainer", ".vscode")
 
 
 def files_of(folder: Path) -> Iterator[str]:
     """All of an archive; of a checkout, what git does not ignore."""
-    is_checkout = (folder / ".git").exists() and not (folder / FILTERED).exists()
-    names = _tracked(folder) if is_checkout else _walked(folder, _NEVER)
+    names = _tracked(folder) if (folder / ".git").exists() else _walked(folder, _NEVER)
     return (name for name in names if name.partition("/")[0] not in _NEVER)
 
 
@@ -46,10 +43,10 @@ def _walked(folder: Path, left_out: tuple[str, ...] = ()) -> Iterator[str]:
             yield from [entry.name] if inner is None else (f"{entry.name}/{file}" for file in inner)
 
 
-def mirror(folder: Path) -> list[str]:
+def mirror(folder: Path, names: Iterable[str]) -> list[str]:
     """Copies what has changed there since the last time, so what `before` did to the rest is kept."""
     earlier, now, changed = recall("mirrored"), {}, []
-    for name in files_of(folder):
+    for name in names:
         source, status = folder / name, (folder / name).lstat()
         stamp = [status.st_size, status.st_mtime_ns]
         old_stamp, old_digest = earlier.get(name, (None, None))

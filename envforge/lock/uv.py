@@ -16,6 +16,7 @@ from uv import find_uv_bin
 
 from envforge.common.toml import tomllib
 from envforge.errors import HostError, InputError
+from envforge.host.folders import cache_failure
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution, shortened
 from envforge.lock.model import PipPackage
@@ -122,6 +123,8 @@ def _preferences(keep: Sequence[PipPackage]) -> str:
 
 def _failure(stderr: str, question: PipQuestion, files: Mapping[str, WheelFile]) -> Exception:
     explanation = shortened(stderr)
+    if "Failed to initialize cache" in stderr and (error := cache_failure(explanation)):
+        return error
     if any(fault in stderr for fault in _GIT_FAULTS):
         return HostError("cannot read a git repository", explanation, NETWORK_REMEDY.format("git_mirrors"))
     for wheel in question.index_wheels:

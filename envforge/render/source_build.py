@@ -11,7 +11,7 @@ from envforge.plan.source.model import Repository, SourcePlan
 from envforge.plan.source.recipes import holds, recipes_of
 from envforge.render import templates
 
-_SHARED_WITH_EXTENSIONS = ("envforge_editable.py", "jobs.py", "variables.py")
+_SHARED_WITH_EXTENSIONS = ("copy_rule.py", "envforge_editable.py", "jobs.py", "variables.py")
 
 
 def source_files(plan: Plan) -> dict[str, str]:

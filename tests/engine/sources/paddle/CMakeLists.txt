@@ -34,6 +34,12 @@ if(NOT PADDLE_VERSION)
 endif()
 message(STATUS "Paddle version is ${PADDLE_VERSION}")
 
+# As Paddle 2 does it. Paddle 3 replaces the compiler launchers instead.
+find_program(CCACHE_PATH ccache)
+if(CCACHE_PATH)
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "${CCACHE_PATH}")
+endif()
+
 set(PACKAGE_NAME paddlepaddle)
 set(CUDA_VERSION False)
 set(CUDNN_VERSION False)
@@ -47,6 +53,7 @@ if(WITH_GPU)
   file(STRINGS "${CUDNN_HEADER}" parts REGEX "define CUDNN_(MAJOR|MINOR|PATCHLEVEL) ")
   string(REGEX MATCHALL "[0-9]+" parts "${parts}")
   list(JOIN parts . CUDNN_VERSION)
+  add_subdirectory(paddle/phi/kernels/gpu)
 endif()
 
 set(CMAKE_CXX_STANDARD 17)

@@ -29,4 +29,7 @@ if(ON_INFER)
     COMMAND cp $<TARGET_FILE:glog> "${out}/third_party/install/glog/lib"
     COMMAND cp "${PROJECT_BINARY_DIR}/CMakeCache.txt" "${out}"
     VERBATIM)
+  if(WITH_GPU)
+    add_dependencies(inference_lib_dist flashattn host_code)
+  endif()
 endif()
