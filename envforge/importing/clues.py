@@ -15,6 +15,7 @@ from envforge.common.versions import minor
 from envforge.errors import Place
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.packages.limits import require_modest
 
 _CONDA_CUDA = ("pytorch-cuda", "cudatoolkit", "cudatoolkit-dev", "cuda-version", "cuda-toolkit", "cuda")
 _PART_OF_CUDA = re.compile(r"cuda-(nvcc|cudart|runtime)|nvidia-cuda-runtime(-cu\d+)?")
@@ -145,4 +146,5 @@ def _of_minor(limits: str) -> SpecifierSet:
 
 
 def python_clue(limits: str, source: str, place: Place) -> Clue:
+    require_modest(limits, place)
     return Clue("python", _of_minor(limits.replace(" ", "")), source, place)

@@ -9,6 +9,7 @@ from envforge.importing.clues import Clue
 from envforge.importing.launches.start import Start
 from envforge.importing.packages.indexes import Index
 from envforge.importing.report import Remarks
+from envforge.importing.secrets import Secrets
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Findings:
     indexes: list[Index] = field(default_factory=list)
     overrides: list[Package] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
+    secrets: Secrets = field(default_factory=Secrets)
 
     def relative(self, path: Path) -> str | None:
         """None for a path outside the workspace."""

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from envforge.errors import InputError
+from envforge.common.files import resolved, shown
+from envforge.errors import InputError, Place
 from envforge.importing.clues import Clue, framework_of
 from envforge.importing.draft import Draft
 from envforge.importing.findings import Findings
@@ -14,6 +15,7 @@ from envforge.importing.launches.adding import with_launches
 from envforge.importing.packages.adding import with_packages
 from envforge.importing.packages.indexes import Index
 from envforge.importing.packages.routing import with_extensions, with_indexes, with_overrides
+from envforge.importing.platforms import with_platforms
 from envforge.importing.report import ImportReport, Remarks
 from envforge.importing.source_code import imported_framework
 from envforge.importing.versions.choosing import choose_framework_name, opened, with_versions
@@ -22,23 +24,41 @@ from envforge.plan.frameworks import FRAMEWORKS
 
 
 def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
-    paths = {path.resolve(): path for path in files}
+    paths = {resolved(path): path for path in files}
     if not paths:
         raise InputError("there is no file to import", "Name one, such as requirements.txt.")
-    if spec.resolve() in paths:
+    if resolved(spec) in paths:
         raise InputError("a spec cannot be imported into itself", "Name the spec with --spec alone.")
-    draft, found = Draft.at(spec), Findings(spec.parent.resolve(), frozenset(paths))
-    for path in paths.values():
-        reader_for(path)(path, found)
+    found = Findings(spec.parent.resolve(), frozenset(paths))
+    try:
+        return _import(spec, paths.values(), found)
+    except InputError as error:  # it may quote a line of the file
+        error.cause, *advice = (found.secrets.in_message(line) for line in (error.cause, *error.advice))
+        error.args, error.advice = (error.cause,), tuple(advice)
+        raise error from None
+
+
+def _import(spec: Path, paths: Iterable[Path], found: Findings) -> ImportReport:
+    draft = Draft.at(spec)
+    for path in paths:
+        try:
+            reader_for(path)(path, found)
+        except RecursionError:
+            raise InputError("this file is nested too deeply", "Flatten it.", place=Place(shown(path))) from None
     clues = [*found.clues, *_launchers_frameworks(found)]
     # A spec of the user's own may have no framework on purpose.
     if not any(framework_of(clue.subject) for clue in clues) and (draft.is_starter or not spec.exists()):
         clues += filter(None, [imported_framework(found.workspace)])
     draft = _with_environment(draft, found, clues)
     draft = with_overrides(draft, found.overrides, found.remarks)
+<<<<<<< ours
+    draft = with_launches(draft, found.starts, found.remarks, found.secrets)
+=======
     draft = with_launches(draft, found.starts, found.remarks)
+    draft = with_platforms(draft, found.remarks)
+>>>>>>> theirs
     draft.plan()
-    return found.remarks.report(spec, draft.save())
+    return found.remarks.report(spec, draft.save(), found.secrets)
 
 
 def _with_environment(draft: Draft, found: Findings, clues: list[Clue]) -> Draft:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from envforge.common.words import printable, redacted
 from envforge.errors import Place
+from envforge.importing.launches.text import readable
+from envforge.importing.secrets import Secrets
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,14 @@ class Remarks:
         self.guesses += other.guesses
         self.omissions += other.omissions
 
-    def report(self, spec: Path, changed: bool) -> ImportReport:
-        groups = (tuple(dict.fromkeys(lines)) for lines in (self.taken, self.guesses, self.omissions))
+    def report(self, spec: Path, changed: bool, secrets: Secrets) -> ImportReport:
+        groups = (
+            tuple(dict.fromkeys(map(secrets.in_message, dict.fromkeys(lines))))
+            for lines in (self.taken, self.guesses, self.omissions)
+        )
         return ImportReport(spec, changed, *groups)
 
 
 def _line(place: Place | None, text: str) -> str:
+    text = readable(text)
     return printable(redacted(f"{place.file}:{place.line}: {text}" if place else text)).replace("\n", " ")

@@ -1,6 +1,5 @@
 """Puts the starts that the planner accepts in the spec, each once."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -8,8 +7,10 @@ from typing import Any
 from envforge.errors import InputError
 from envforge.importing.draft import Draft
 from envforge.importing.launches.entries import entry_of
-from envforge.importing.launches.start import Start, Unusable
+from envforge.importing.launches.start import Start, Unusable, require_few_starts
+from envforge.importing.launches.variables import hide_secrets
 from envforge.importing.report import Remarks
+from envforge.importing.secrets import Secrets
 from envforge.importing.yaml_text import flow_text
 from envforge.plan.launch.entries import plan_launches
 from envforge.plan.model import Plan
@@ -18,15 +19,20 @@ from envforge.spec.validation import validate
 from envforge.spec.yaml_tree import parse_yaml
 
 
-def with_launches(draft: Draft, starts: Iterable[Start], remarks: Remarks) -> Draft:
+def with_launches(draft: Draft, starts: list[Start], remarks: Remarks, secrets: Secrets) -> Draft:
+    require_few_starts(starts)
+    # The first pass learns every secret, so that the second also finds each where nothing marks it.
+    for _ in range(2):
+        for start in starts:
+            hide_secrets(start, secrets)
     plan = draft.plan()
     present = {entry.name: entry for entry in plan.project.spec.launch}
     passed = {text.partition("=")[0] for text in plan.project.spec.container.env}
     seen: dict[str, dict[str, Any]] = {}
-    entries, secrets = [], []
+    entries, to_pass = [], []
     for start in starts:
         try:
-            entry, needed = entry_of(start, plan)
+            entry, needed = entry_of(start, plan, secrets)
             if any(entry == other for other in seen.values()):
                 continue
             names = (start.name + (f" {number}" if number > 1 else "") for number in count(1))
@@ -42,9 +48,9 @@ def with_launches(draft: Draft, starts: Iterable[Start], remarks: Remarks) -> Dr
         remarks.took(start.place, f"the launch entry `{name}`")
         remarks.add(start.remarks)
         entries += [entry] if name not in present else []
-        secrets += [name for name in needed if name not in passed]
+        to_pass += [name for name in needed if name not in passed]
     return draft.with_value(["launch"], entries).with_value(
-        ["container", "env"], list(dict.fromkeys(secrets))
+        ["container", "env"], list(dict.fromkeys(to_pass))
     )
 
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 
 from envforge.common.words import listed
+from envforge.errors import InputError
 from envforge.importing.launches.start import Start, Unusable
 from envforge.importing.launches.text import readable
 
 OLD_TORCH_LAUNCHER = "torch.distributed.launch"
+_MAX_WORDS = 5000
 _PYTHON = re.compile(r"(?i)i?python[\d.]*(\.exe)?")
 # Console scripts, and the module that each stands for.
 _MODULES = {
@@ -39,6 +41,9 @@ def read_command_line(words: list[str], start: Start) -> None:
     """The first word is a starter, or a program."""
     first, *rest = words
     name = command_name(first)
+    if len(words) > _MAX_WORDS:
+        cause = f"this command has more than {_MAX_WORDS:,} arguments"
+        raise InputError(cause, "Import a shorter command.", place=start.place)
     if name in _NATIVE_DEBUGGERS:
         if "--args" not in rest[:-1]:
             raise Unusable(f"{name} is given no program with `--args`")

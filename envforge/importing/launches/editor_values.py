@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from envforge.common import layout
+from envforge.errors import InputError, Place
 from envforge.importing.launches.start import Unusable
 from envforge.importing.launches.text import readable, variable
 from envforge.spec.values import VARIABLE_NAME
 
-_REFERENCE = re.compile(rf"\$\{{([^}}]*)\}}|\$({VARIABLE_NAME})")
+_MAX_INSERTED = 100_000
+_REFERENCE = re.compile(rf"\$\{{([^}}]{{0,200}})\}}|\$({VARIABLE_NAME})")
 # The editor leaves these as they are, which nobody means. Any other $NAME is taken for text.
 _MEANT_TO_EXPAND = re.compile(r"\w*PATH|PWD|HOME|CONDA_PREFIX|CUDA_HOME")
 _OF_THE_OPEN_FILE = re.compile(r"(file|relativeFile|selectedText|lineNumber)([A-Z]\w*)?")
@@ -23,8 +25,10 @@ class EditorValues:
     folder_name: str
     inputs: dict[str, str]
     """The default of each input that the editor would ask for."""
+    place: Place
     mended: list[str] = field(default_factory=list)
     defaults_taken: list[str] = field(default_factory=list)
+    _inserted: int = 0
 
     def text(self, value: Any) -> str:
         if isinstance(value, dict | list) or value is None or "\0" in str(value):
@@ -73,5 +77,9 @@ class EditorValues:
             return variable(rest)
         if kind == "input" and rest in self.inputs:
             self.defaults_taken.append(match[0])
+            self._inserted += len(self.inputs[rest])
+            if self._inserted > _MAX_INSERTED:
+                cause = f"the inputs make this entry longer than {_MAX_INSERTED:,} characters"
+                raise InputError(cause, "Shorten their defaults.", place=self.place)
             return self.inputs[rest]
         raise Unusable(f"only the editor knows {match[0]}")

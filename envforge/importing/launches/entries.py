@@ -11,19 +11,16 @@ from envforge.common.words import listed
 from envforge.importing.launches.command_line import OLD_TORCH_LAUNCHER
 from envforge.importing.launches.paths import HostPaths, absolute, in_workspace, needs_a_mount
 from envforge.importing.launches.start import Start, Unusable
-from envforge.importing.launches.text import is_known, readable, spec_text, variable, variables_in
-from envforge.importing.launches.variables import portable_variables, without_secrets
+from envforge.importing.launches.text import ALWAYS_SET, is_known, readable, spec_text, variable, variables_in
+from envforge.importing.launches.variables import needed_secrets, portable_variables
+from envforge.importing.secrets import Secrets
 from envforge.plan.launch.launchers import launcher_words
 from envforge.plan.launch.programs import SOURCE_SUFFIXES
 from envforge.plan.model import Plan
 from envforge.spec.launch import LAUNCHERS
 
-_ALWAYS_SET = re.compile(
-    r"(PYTHON|(LD_)?LIBRARY_|C|CMAKE_PREFIX_|PKG_CONFIG_|CUDA_)?PATH|PWD|HOME|WORKSPACE|BUILD_DIR|CONDA_PREFIX|CUDA_HOME"
-)
 
-
-def entry_of(start: Start, plan: Plan) -> tuple[dict[str, Any], list[str]]:
+def entry_of(start: Start, plan: Plan, known: Secrets) -> tuple[dict[str, Any], list[str]]:
     """The entry, and the variables that `container.env` must pass for it."""
     entry: dict[str, Any] = {"name": start.name}
     if start.debugger != "python":
@@ -32,9 +29,8 @@ def entry_of(start: Start, plan: Plan) -> tuple[dict[str, Any], list[str]]:
         return {**entry, "attach": "true"}, []
     paths = HostPaths(plan.project.workspace)
     cwd, program = _locate(start, paths)
-    variables, secrets = portable_variables(start, paths)
-    args, more_secrets = without_secrets([_argument(word, paths) for word in start.args])
-    secrets += more_secrets
+    variables, secrets = portable_variables(start, paths), needed_secrets(start, known)
+    args = [_argument(word, paths) for word in start.args]
     env: dict[str, str] = {}
 
     def written(text: str) -> str:
@@ -51,7 +47,8 @@ def entry_of(start: Start, plan: Plan) -> tuple[dict[str, Any], list[str]]:
     entry["args"] = list(map(written, args))
     entry["cwd"] = None if cwd == layout.WORKSPACE else spec_text(in_workspace(cwd) or cwd, env)
     entry |= {"env": env, "before": start.before}
-    _remark_on_what_is_missing(start, [*args, *variables.values()], {*variables, *secrets}, plan)
+    _remark_on_unknown_values(start, args, variables, secrets, plan)
+    _remark_on_outside_paths(start, args, variables)
     if secrets:
         why = "a spec is committed, so `container.env` passes them from your shell"
         start.remarks.left_out(start.place, f"the values of {listed(dict.fromkeys(secrets))}: {why}")
@@ -72,7 +69,7 @@ def _locate(start: Start, paths: HostPaths) -> tuple[str, str | None]:
     if not start.program:
         return cwd, None
     program = absolute(paths.mapped(start.program), cwd)
-    if not all(map(_ALWAYS_SET.fullmatch, variables_in(program))):
+    if not all(map(ALWAYS_SET.fullmatch, variables_in(program))):
         raise Unusable(f"only running the script would tell which program {readable(start.program)} is")
     if posixpath.basename(program) == "setup.py":
         raise Unusable("it builds the project; import that setup.py itself")
@@ -112,14 +109,29 @@ def _launcher(start: Start, plan: Plan, args: list[str]) -> dict[str, Any]:
     return {"launcher": start.launcher and {"module": start.launcher, **({"args": args} if args else {})}}
 
 
-def _remark_on_what_is_missing(start: Start, texts: list[str], defined: set[str], plan: Plan) -> None:
+def _remark_on_unknown_values(
+    start: Start, args: list[str], variables: dict[str, str], secrets: list[str], plan: Plan
+) -> None:
     spec = plan.project.spec
-    defined = defined | {*spec.env, *(text.partition("=")[0] for text in spec.container.env)}
-    for name in dict.fromkeys(name for text in texts + start.launcher_args for name in variables_in(text)):
-        if name not in defined and not _ALWAYS_SET.fullmatch(name):
-            what = start.stand_ins.get(name, "a variable of your shell")
+    supplied = {*secrets, *spec.env, *(text.partition("=")[0] for text in spec.container.env)}
+    in_args = [name for text in args + start.launcher_args for name in variables_in(text)]
+    in_values = [name for own, text in variables.items() for name in variables_in(text) if name != own]
+    for name in dict.fromkeys(in_args + in_values):
+        what = start.stand_ins.get(name, "a variable of your shell")
+        if name in variables:
+            why = "the entry's `env` sets that name too, so check the value"
+            start.remarks.guessed(start.place, f"${name} for {what}; {why}")
+        elif name not in supplied and not ALWAYS_SET.fullmatch(name):
             start.remarks.guessed(start.place, f"${name} for {what}; give it a value under the entry's `env`")
-    values = (part for text in texts for part in re.split(r"[=,]|:(?=/[^/]|\0)", text))
-    if outside := [readable(path) for path in dict.fromkeys(values) if needs_a_mount(path)]:
+    for name, text in variables.items():
+        if name in variables_in(text) and name not in supplied and not name.endswith("PATH"):
+            start.remarks.guessed(start.place, f"that the container sets ${name}, which {name} extends")
+
+
+def _remark_on_outside_paths(start: Start, args: list[str], variables: dict[str, str]) -> None:
+    # A colon parts the members of a path list, but not those of a URL or a Windows path.
+    texts = (re.sub(r"\b[\w+]{1,20}://[^,\s]*", "", text) for text in (*args, *variables.values()))
+    parts = (part for text in texts for part in re.split(r"[=,]|:(?<!\b[A-Za-z]:)", text))
+    if outside := [readable(path) for path in dict.fromkeys(parts) if needs_a_mount(path)]:
         remedy = "the container sees such paths only through `container.mounts`"
         start.remarks.guessed(start.place, f"{listed(outside)} unchanged; {remedy}")

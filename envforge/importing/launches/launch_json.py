@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from envforge.errors import InputError, Place
 from envforge.importing.findings import Findings
 from envforge.importing.launches.command_line import read_command_line
 from envforge.importing.launches.editor_values import EditorValues
-from envforge.importing.launches.paths import HostPaths, absolute
-from envforge.importing.launches.start import Start, Unusable
+from envforge.importing.launches.paths import absolute
+from envforge.importing.launches.start import MAX_STARTS, Start, Unusable, require_few_starts
 from envforge.importing.launches.tasks import take_task
 from envforge.importing.launches.text import readable, variable
+from envforge.importing.secrets import Secrets, variable_name
+from envforge.importing.shell.syntax import Budget
 from envforge.plan.launch.model import MIXED_HALVES
 from envforge.render.vscode import jsonc
 from envforge.render.vscode.shared_file import FOLDER
@@ -50,9 +53,11 @@ def read_launch_json(path: Path, found: Findings) -> None:
     project = path.parent.parent if path.parent.name == FOLDER else path.parent
     folder = posixpath.normpath(f"{layout.WORKSPACE}/{found.relative(project.resolve()) or '.'}")
     inputs = _objects(sections["inputs"].data()) if "inputs" in sections else []
-    defaults = {
-        str(one.get("id")): str(one["default"]).replace("\0", "") for one in inputs if "default" in one
-    }
+    defaults = {str(one.get("id")): _default(one, found.secrets) for one in inputs if "default" in one}
+    if len(sections["configurations"].content) > MAX_STARTS:
+        cause = f"there are more than {MAX_STARTS} launch entries to import"
+        raise InputError(cause, "Import a file with fewer entries.", place=Place(name))
+    tasks, budget = cache(lambda: _tasks(path)), Budget()
     # Rendering merges into this file, where the user's own entry keeps its name.
     suffix = " (container)" if found.relative(path) == f"{FOLDER}/launch.json" else ""
     for member in sections["configurations"].content:
@@ -63,16 +68,18 @@ def read_launch_json(path: Path, found: Findings) -> None:
             continue
         entry |= entry["linux"] if isinstance(entry.get("linux"), dict) else {}
         title = str(entry.get("name") or "unnamed")
-        start, values = Start(title + suffix, place), EditorValues(folder, project.resolve().name, defaults)
+        start = Start(title + suffix, place)
+        values = EditorValues(folder, project.resolve().name, defaults, place)
         try:
             _read_entry(entry, values, start)
         except Unusable as why:
             found.remarks.left_out(place, f"`{title}`: {why}")
             continue
         if "preLaunchTask" in entry and not start.attach:
-            take_task(str(entry["preLaunchTask"]), _tasks(path), values, HostPaths(found.workspace), start)
+            take_task(str(entry["preLaunchTask"]), tasks(), values, found, start, budget)
         found.starts.append(start)
-    for compound in _objects(sections["compounds"].data()) if "compounds" in sections else ():
+        require_few_starts(found.starts)
+    for compound in _objects(sections["compounds"].data())[:MAX_STARTS] if "compounds" in sections else ():
         if not any(half in str(compound.get("configurations")) for half in MIXED_HALVES):
             place = jsonc.place_of(sections["compounds"].start, text, name)
             remedy = "for Python and gdb in one run, write `debugger: mixed` in the Python entry"
@@ -83,10 +90,18 @@ def _objects(value: Any) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _tasks(launch_json: Path) -> list[dict[str, Any]]:
+def _default(question: dict[str, Any], secrets: Secrets) -> str:
+    """Of an input that the editor would ask for."""
+    name, value = variable_name(str(question.get("id"))), str(question["default"]).replace("\0", "")
+    return secrets.keep(name, value) if question.get("password") else secrets.of_variable(name, value)
+
+
+def _tasks(launch_json: Path) -> dict[str, dict[str, Any]]:
+    """By their labels. Of two with one label, the first counts."""
     path = launch_json.with_name("tasks.json")
     root = jsonc.parse(read_text(path), shown(path)) if path.exists() else None
-    return _objects(root.data().get("tasks")) if root and isinstance(root.content, dict) else []
+    tasks = _objects(root.data().get("tasks")) if root and isinstance(root.content, dict) else []
+    return {str(task.get("label")): task for task in reversed(tasks)}
 
 
 def _is_envforges(entry: dict[str, Any]) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from envforge.common import layout
 from envforge.importing.launches.text import is_known, variable
 
+_MAX_PATH = 4096
 _HOME = variable("HOME")
 _ABSOLUTE = re.compile(rf"/|{_HOME}/|[A-Za-z]:/")
 _CONDA = r"(\.?(ana|mini)?conda|miniforge|mambaforge|micromamba)\d?"
@@ -61,7 +62,7 @@ class HostPaths:
         """From the longest end of a path that the workspace has too, or else from the workspace's name."""
         if self.former_root or not _ABSOLUTE.match(path) or self.mapped(path) != path or in_workspace(path):
             return
-        parts = path.split("/")
+        parts = path[:_MAX_PATH].split("/")
         for cut in range(2, len(parts)):
             if parts[cut] and self.exists("/".join([layout.WORKSPACE, *parts[cut:]])):
                 self.former_root = "/".join(parts[:cut])

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 
 from envforge.common import layout
-from envforge.errors import Place
+from envforge.errors import InputError, Place
 from envforge.importing.report import Remarks
+
+MAX_STARTS = 500
+_MAX_CHARACTERS = 200_000
 
 
 @dataclass
@@ -33,3 +36,17 @@ class Start:
 
 class Unusable(Exception):
     """Says why a start cannot become a launch entry."""
+
+
+def require_few_starts(starts: list[Start]) -> None:
+    remedy = "Import a file that has only the commands that you want to debug."
+    if len(starts) > MAX_STARTS:
+        cause = f"there are more than {MAX_STARTS} launch entries to import"
+        raise InputError(cause, remedy, place=starts[MAX_STARTS].place)
+    size = 0
+    for start in starts:
+        texts = (start.name, start.cwd, start.program or "", *start.launcher_args, *start.args, *start.before)
+        size += sum(len(text) + 1 for text in (*texts, *start.env, *start.env.values()))
+        if size > _MAX_CHARACTERS:
+            cause = f"the launch entries would have more than {_MAX_CHARACTERS:,} characters"
+            raise InputError(cause, remedy, place=start.place)

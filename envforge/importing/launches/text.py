@@ -6,14 +6,22 @@ A variable is its name between two NULs, which no file that we read can hold. So
 import re
 
 _MARK = "\0"
+ALWAYS_SET = re.compile(
+    r"(PYTHON|(LD_)?LIBRARY_|C|CMAKE_PREFIX_|PKG_CONFIG_|CUDA_)?PATH|PWD|HOME|WORKSPACE|BUILD_DIR|CONDA_PREFIX|CUDA_HOME"
+)
 
 
 def variable(name: str) -> str:
     return f"{_MARK}{name}{_MARK}"
 
 
+def split_variables(text: str) -> list[str]:
+    """Plain text and the names of variables, in turn."""
+    return text.split(_MARK)
+
+
 def variables_in(text: str) -> list[str]:
-    return text.split(_MARK)[1::2]
+    return split_variables(text)[1::2]
 
 
 def is_known(text: str) -> bool:

@@ -2,14 +2,12 @@
 
 import re
 
-from envforge.common.words import redacted
 from envforge.importing.launches.paths import HostPaths, is_hosts_cuda
 from envforge.importing.launches.start import Start
-from envforge.importing.launches.text import is_known, readable, variable, variables_in
+from envforge.importing.launches.text import readable, variable, variables_in
+from envforge.importing.secrets import Secrets, has_password
 from envforge.spec.values import VARIABLE_NAME
 
-_SECRET = re.compile(r"(?i)(.*_)?(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|SECRET|WANDB)_?KEY(_ID)?)")
-_SECRET_OPTION = re.compile(r"(?i)--([\w-]*((hf|hub|auth|access|api)[-_]token|api[-_]?key|password|secret))")
 _SET_BY_THE_IMAGE = re.compile(
     r"CUDA_(HOME|PATH|ROOT|TOOLKIT_ROOT_DIR)|CUDACXX|CUDAHOSTCXX|CUDNN_(HOME|PATH|ROOT|\w*DIR|LIBRARY)|CONDA_\w+"
     r"|PYTHONHOME|VIRTUAL_ENV|FLAGS_(cudnn|cuda|nccl)_dir|CC|CXX|HOME|PWD|WORKSPACE|BUILD_DIR"
@@ -18,40 +16,48 @@ _SET_BY_A_LAUNCHER = re.compile(r"MASTER_(ADDR|PORT)|(LOCAL_|NODE_)?RANK|WORLD_S
 _PROXY = re.compile(r"(?i)(https?|all|no|ftp)_proxy")
 
 
-def portable_variables(start: Start, paths: HostPaths) -> tuple[dict[str, str], list[str]]:
-    """The entry's variables, and the names of the secrets that the host must pass instead."""
-    kept, secrets = {}, []
+def hide_secrets(start: Start, secrets: Secrets) -> None:
+    """Puts a variable in place of each secret that the start spells out."""
     for name, value in start.env.items():
-        if _SECRET.fullmatch(name) or (redacted(value) != value and not _PROXY.fullmatch(name)):
-            secrets.append(name)
-        elif why := _why_not(name, value, start):
+        hidden = secrets.in_text(secrets.of_variable(name, value)) if _is_name(name) else ""
+        is_whole = _is_name(name) and has_password(value) and not _PROXY.fullmatch(name)
+        start.env[name] = secrets.keep(name, value) if is_whole else hidden
+    start.args = secrets.in_arguments(start.args)
+    start.launcher_args = secrets.in_arguments(start.launcher_args)
+    start.before = list(map(secrets.in_command, start.before))
+    start.name = secrets.in_message(start.name)
+
+
+def needed_secrets(start: Start, secrets: Secrets) -> list[str]:
+    """The variables that the user's shell must supply."""
+    values = (value for name, value in start.env.items() if not _PROXY.fullmatch(name))
+    texts = (*values, *start.launcher_args, *start.args)
+    names = [name for text in texts for name in variables_in(text)]
+    names += re.findall(rf"\$\{{?({VARIABLE_NAME})", " ".join(start.before))
+    # A flag such as USE_AUTH_TOKEN=1 has its value in the entry.
+    own = {name for name, value in start.env.items() if not variables_in(value)}
+    return [name for name in dict.fromkeys(names) if secrets.is_variable(name) and name not in own]
+
+
+def portable_variables(start: Start, paths: HostPaths) -> dict[str, str]:
+    kept = {}
+    for name, value in start.env.items():
+        if why := _why_not(name, value, start):
             start.remarks.left_out(start.place, f"the variable {name}: {why}")
         else:
             is_list = name.endswith("PATH") and "://" not in value
             mended = _path_list(name, value, start, paths) if is_list else paths.mapped(value)
             if mended != variable(name) and (mended or not is_list):
                 kept[name] = mended
-    return kept, secrets
+    return kept
 
 
-def without_secrets(args: list[str]) -> tuple[list[str], list[str]]:
-    """The arguments with a variable in place of each secret, and the names of those variables."""
-    result: list[str] = []
-    secrets: list[str] = []
-    for before, word in zip(["", *args], args, strict=False):
-        option, equals, value = word.partition("=") if word.startswith("--") else (before, "", word)
-        secret = _SECRET_OPTION.fullmatch(option)
-        if value and (secret or redacted(value) != value):
-            name = re.sub(r"\W", "_", secret[1]).upper() if secret else f"SECRET_URL_{len(result) + 1}"
-            secrets += [name] if is_known(value) or not secret else variables_in(value)
-            if is_known(value) or not secret:
-                word = f"{option}={variable(name)}" if equals else variable(name)
-        result.append(word)
-    return result, secrets
+def _is_name(text: str) -> bool:
+    return bool(re.fullmatch(VARIABLE_NAME, text))
 
 
 def _why_not(name: str, value: str, start: Start) -> str | None:
-    if not re.fullmatch(VARIABLE_NAME, name):
+    if not _is_name(name):
         return "that is no name for a variable"
     if _SET_BY_THE_IMAGE.fullmatch(name):
         return "the image has its own"
@@ -61,6 +67,9 @@ def _why_not(name: str, value: str, start: Start) -> str | None:
         return "the launcher sets it"
     if "\n" in value:
         return "its value has several lines"
+    for unknown in variables_in(value):
+        if unknown in start.stand_ins and unknown.rstrip("_") == name and value == variable(unknown):
+            return f"only running the script would tell {start.stand_ins[unknown]}"
     if name in start.stand_ins and name in variables_in(value):
         return f"only running the script would tell {start.stand_ins[name]}"
     return None

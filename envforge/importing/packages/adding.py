@@ -9,6 +9,7 @@ from envforge.importing.clues import framework_of, is_companion
 from envforge.importing.draft import Draft
 from envforge.importing.findings import Listing, Package
 from envforge.importing.report import Remarks
+from envforge.importing.secrets import HAS_A_SECRET, holds_secret
 from envforge.plan.extensions.planning import plan_extensions
 from envforge.plan.folders import without_editable
 from envforge.plan.packages.collect import comes_with_the_image
@@ -31,7 +32,8 @@ def with_packages(draft: Draft, listing: Listing, framework: str | None, remarks
         packages = [
             p for p in listing.packages if p not in rivals and (p.key != "pip" or p.name not in compiled)
         ]
-        limits = [limit for limit in listing.constraints if limit.name in {p.name for p in packages}]
+        names = {package.name for package in packages}
+        limits = [limit for limit in listing.constraints if limit.name in names]
         return _with_copy(draft, listing, packages + limits, obstacle, remarks)
     remarks.took(Place(shown(listing.path)), f"its packages, as `{name}` under `packages.{key}`")
     return draft if is_named else draft.with_value(["packages", key], [name])
@@ -60,7 +62,9 @@ def _with_copy(draft: Draft, listing: Listing, packages: list[Package], why: str
         elif key != "channels" and (_framework(package) or comes_with_the_image(package.name)):
             superseded.append(package.name)
             continue
-        if text in (*getattr(project.spec.packages, key), *added[key]):
+        if holds_secret(text):
+            remarks.left_out(package.place, f"`{text}`: {HAS_A_SECRET}")
+        elif text in getattr(project.spec.packages, key) or text in added[key]:
             count += key != "channels"
         elif (key, package.name) in chosen:
             remarks.left_out(package.place, f"`{text}`, since the spec has its own version")

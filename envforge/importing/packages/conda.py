@@ -16,7 +16,8 @@ from envforge.plan.packages.conda_requirements import (
     parse_match_spec,
     portable,
 )
-from envforge.plan.packages.pip_requirements import logical_lines
+from envforge.plan.packages.limits import require_few, require_modest
+from envforge.plan.packages.requirement_lines import logical_lines
 
 _WITH_BUILD = re.compile(r"((?:\S+::)?[\w.+-]+)==?([^=<>,|\s]+)=([^=*\s]+)")
 # An export lists these because others depend on them. Their pins hold only for the channel and the system
@@ -61,11 +62,13 @@ def read_environment(path: Path, found: Findings) -> None:
 
 
 def _read(entries: list[tuple[str, str, Place]], path: Path, found: Findings, is_export: bool) -> None:
+    require_few(len(entries), Place(shown(path)))
     listing = found.new_listing(path)
     if is_export:
         listing.obstacle = "it is an export, whose builds are those of another channel"
     pip, beneath = PipLines(found, listing), []
     for section, text, place in entries:
+        require_modest(text, place)
         build = _WITH_BUILD.fullmatch(text) if section == "dependencies" else None
         if section == "channels":
             _channel(text, place, listing, found)

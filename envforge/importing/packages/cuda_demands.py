@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from envforge.common.python_code import parse_python
+
 _SEES_A_GPU = re.compile(r"(\w+\.)*cuda\.(is_available\(\)|device_count\(\)( > 0)?)")
 _HAS_A_TOOLKIT = re.compile(r"(\w+\.)*CUDA_HOME( is not None| != None)?")
 _HAS_NO_TOOLKIT = re.compile(r"(\w+\.)*CUDA_HOME (is|==) None")
@@ -32,7 +34,7 @@ class _Build:
     @classmethod
     def of(cls, text: str, *, has_toolkit: bool) -> "_Build":
         try:
-            return cls(ast.parse(text), has_toolkit)
+            return cls(parse_python(text), has_toolkit)
         except (SyntaxError, ValueError, RecursionError):
             return cls(ast.parse(""), has_toolkit)
 

@@ -1,20 +1,21 @@
 """A project's own files: setup.py, and pyproject.toml with what Poetry, PDM and setuptools keep in it."""
 
-import ast
 import posixpath
 import re
 from pathlib import Path
 
 from envforge.common.files import read_text, shown
+from envforge.common.python_code import TooComplex, parse_python
 from envforge.common.words import listed, pasted_text_advice
-from envforge.errors import Place
+from envforge.errors import InputError, Place
 from envforge.importing.clues import python_clue
 from envforge.importing.findings import Findings, Listing
 from envforge.importing.packages.poetry import poetry_limits, poetry_requirements
 from envforge.importing.packages.requirements import PipLines, read_requirements_file
 from envforge.importing.packages.toml_file import TomlFile
-from envforge.importing.packages.uv import read_uv_settings
+from envforge.importing.packages.uv import read_uv_settings, require_short_list
 from envforge.plan.extensions.setup_py import setup_arguments
+from envforge.plan.packages.limits import require_few
 from envforge.plan.packages.local_project import has_code_to_compile
 from envforge.plan.packages.pyproject import declared_dependencies
 
@@ -24,7 +25,10 @@ _INDEX_LISTS = (("uv", "index"), ("poetry", "source"), ("pdm", "source"))
 def read_setup_py(path: Path, found: Findings) -> None:
     text = read_text(path)
     try:
-        ast.parse(text)
+        parse_python(text)
+    except TooComplex as fault:
+        remedy = "Simplify the file, or import a requirements file instead."
+        raise InputError(fault.msg, remedy, place=Place(shown(path), fault.lineno or 1)) from None
     except SyntaxError as fault:  # it may be for a newer Python than ours, so this is no error
         advice = " ".join(pasted_text_advice(fault.text or ""))
         why = f"what this file declares, as Python cannot read it: {fault.msg}. {advice}"
@@ -48,7 +52,10 @@ def read_pyproject(path: Path, found: Findings) -> None:
     if limits := file.get(str, "project", "requires-python"):
         found.clues.append(python_clue(limits, f"requires-python {limits}", file.place("requires-python")))
     if isinstance(python := poetry.get("python"), str):
-        found.clues.append(python_clue(poetry_limits(python), f"python {python}", file.place("python")))
+        place = file.place("python")
+        found.clues.append(
+            python_clue(poetry_limits(python, place, found.remarks), f"python {python}", place)
+        )
     listing = _project_listing(path, found)
     pip, is_own = PipLines(found, listing), path.name == "pyproject.toml" and not listing.obstacle
     is_listed = file.get(dict, "project") and "dependencies" not in file.get(list, "project", "dynamic")
@@ -58,14 +65,18 @@ def read_pyproject(path: Path, found: Findings) -> None:
     elif is_listed:
         listing.obstacle = None if is_own else listing.obstacle or "it is not named pyproject.toml"
         texts = file.get(list, "project", "dependencies")
+        require_few(len(texts), file.place("dependencies"))
         for text in declared_dependencies(path.parent, [], file.place("dependencies")) if is_own else texts:
             place = file.place(re.split(r"[^\w.-]", str(text))[0], after="dependencies")
             pip.line(str(text), place, path.parent)
     elif poetry:
         listing.obstacle = "its dependencies are in Poetry's own form"
+        count = sum(len(wanted) if isinstance(wanted, list) else 1 for wanted in poetry.values())
+        require_few(count, file.place("dependencies"))
         for name, wanted in poetry.items():
-            for text in poetry_requirements(name, wanted):
-                pip.line(text, file.place(name), path.parent)
+            place = file.place(name)
+            for text in poetry_requirements(name, wanted, place, found.remarks):
+                pip.line(text, place, path.parent)
             if isinstance(wanted, dict) and "source" in wanted:
                 pip.index_by_name(file, ("poetry", "source"), wanted["source"], name)
     else:
@@ -73,8 +84,10 @@ def read_pyproject(path: Path, found: Findings) -> None:
     if not is_listed and not poetry:
         _dependencies_elsewhere(file, found)
     for keys in _INDEX_LISTS:
+        file_indexes = file.indexes(keys)
+        require_short_list(file_indexes, keys[1], file)
         # Where extras choose between a CPU and a CUDA index, the CUDA image serves both.
-        for url in sorted(file.indexes(keys).values(), key=lambda url: "cpu" in url):
+        for url in sorted(file_indexes.values(), key=lambda url: "cpu" in url):
             pip.index(url, url, file.place(url))
     read_uv_settings(file, listing, found)
     _note_the_rest(file, _folder_of(path, found), found)
@@ -94,6 +107,7 @@ def _project_listing(path: Path, found: Findings) -> Listing:
 def _dependencies_elsewhere(file: TomlFile, found: Findings) -> None:
     keys = ("tool", "setuptools", "dynamic", "dependencies", "file")
     names = file.get(list, *keys) or list(filter(None, [file.get(str, *keys)]))
+    require_short_list(names, "file", file)
     for name in names:
         read_requirements_file(file.path.parent / str(name), found)
     if not names and (setup_py := file.path.with_name("setup.py")).is_file():

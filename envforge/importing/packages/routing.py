@@ -16,6 +16,7 @@ from envforge.importing.packages.compiled import is_compiled
 from envforge.importing.packages.indexes import Index
 from envforge.importing.packages.urls import is_wheel
 from envforge.importing.report import Remarks
+from envforge.importing.secrets import HAS_A_SECRET, holds_secret
 from envforge.plan.extensions.planning import plan_extensions
 from envforge.spec.packages import LEFT_OUT
 from envforge.spec.project import Project
@@ -27,6 +28,11 @@ def _requirements(found: Findings) -> list[tuple[Package, Requirement]]:
     pairs = [(p, Requirement(p.text)) for p in packages if p.key == "pip" and not p.is_folder]
     usable = [pair for pair in pairs if holds_on_linux(pair[1].marker)]
     return sorted(usable, key=lambda pair: (not pair[1].url, not pair[1].specifier))
+
+
+def _refuse_secret(url: str) -> None:
+    if holds_secret(url):
+        raise InputError(HAS_A_SECRET)
 
 
 def with_indexes(draft: Draft, found: Findings, indexes: list[Index], remarks: Remarks) -> Draft:
@@ -60,6 +66,7 @@ def _with_index(draft: Draft, index: Index, wanted: list[str], remarks: Remarks)
     changed = changed.with_value([*path, "packages"], [name for name in names if name not in routes])
     try:
         changed.project()
+        _refuse_secret(index.url)
     except InputError as fault:
         why = " ".join([f"{fault.cause}.", *fault.advice])
         remarks.left_out(index.place, f"the index in `{index.source}`: {why}")
@@ -86,6 +93,7 @@ def with_extensions(draft: Draft, found: Findings, remarks: Remarks) -> Draft:
     for package in sorted(first.values(), key=lambda package: package.is_folder):
         present = {extension.name: extension.spec.source for extension in plan_extensions(draft.project())}
         try:
+            _refuse_secret(package.text)
             (new,) = plan_extensions(_alone(draft, ["extensions"], [package.text]))
         except InputError as fault:
             remarks.left_out(package.place, f"`{package.text}` as an extension: {fault.cause}")
@@ -141,6 +149,7 @@ def with_overrides(draft: Draft, overrides: list[Package], remarks: Remarks) -> 
 
 def _with_override(draft: Draft, name: str, text: str) -> Draft:
     path, own = ["packages", "override", name], _overrides(draft)
+    _refuse_secret(text)
     if name not in own:
         draft = draft.with_value(path, text)
         draft.plan()

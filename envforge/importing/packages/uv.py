@@ -1,23 +1,38 @@
 """What `[tool.uv]` in a pyproject.toml changes about the project's dependencies."""
 
 import re
+from collections.abc import Sized
 from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from envforge.common.files import shown
 from envforge.common.words import listed
-from envforge.errors import Place
+from envforge.errors import InputError, Place
 from envforge.importing.clues import framework_of, holds_on_linux, pip_clues
 from envforge.importing.findings import Findings, Listing, Package
 from envforge.importing.packages.compiled import is_compiled, package_clues
 from envforge.importing.packages.requirements import PipLines
 from envforge.importing.packages.toml_file import TomlFile, url_of
+from envforge.plan.packages.limits import require_modest
 from envforge.plan.packages.pip_requirements import pip_request
 from envforge.spec.packages import LEFT_OUT
 
+_MAX_SETTINGS = 100
+
+
+def require_short_list(items: Sized, key: str, file: TomlFile) -> None:
+    """The spec is planned again for each index, source and override."""
+    if len(items) > _MAX_SETTINGS:
+        cause = f"`{key}` has more than the limit of {_MAX_SETTINGS} entries"
+        raise InputError(cause, "Remove those that you do not need.", place=file.place(key))
+
 
 def read_uv_settings(file: TomlFile, listing: Listing, found: Findings) -> None:
+    require_short_list(file.get(list, "tool", "uv", "override-dependencies"), "override-dependencies", file)
+    require_short_list(file.get(dict, "tool", "uv", "sources"), "sources", file)
+    require_short_list(file.get(list, "tool", "uv", "workspace", "members"), "members", file)
     found.unisolated |= {
         canonicalize_name(str(name)) for name in file.get(list, "tool", "uv", "no-build-isolation-package")
     }
@@ -28,6 +43,9 @@ def read_uv_settings(file: TomlFile, listing: Listing, found: Findings) -> None:
         tables = [
             one for one in (choices if isinstance(choices, list) else [choices]) if isinstance(one, dict)
         ]
+        require_short_list(tables, typed, file)
+        for table in tables:
+            require_modest(str(table.get("marker")), Place(shown(file.path)))
         usable = [table for table in tables if holds_on_linux(table.get("marker"))]
         if framework_of(name) or not usable:
             continue  # the framework's index is read for its CUDA

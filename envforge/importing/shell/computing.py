@@ -8,9 +8,12 @@ from collections.abc import Callable
 
 from envforge.importing.launches.command_line import is_starter
 from envforge.importing.launches.paths import absolute
-from envforge.importing.launches.text import is_known
-from envforge.importing.shell.state import State
+from envforge.importing.launches.text import is_known, variable
+from envforge.importing.shell.effects import assigned_in
+from envforge.importing.shell.state import State, is_counted
 
+# bash reads a number with a leading zero as octal.
+INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -18,55 +21,78 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Div: lambda left, right: int(left / right),  # bash rounds towards zero
     ast.Mod: lambda left, right: left - right * int(left / right),
 }
+_PLAIN_ARITHMETIC = re.compile(r"(?!.*(--|\b\d+[A-Za-z_]))[\w ()*/%+-]{1,200}", re.ASCII)
 _MAX_SEQUENCE = 1000
 
 
 def arithmetic(text: str, state: State) -> int | None:
     def value(node: ast.expr) -> int:
         match node:
-            case ast.Constant(int(number)):
-                return number
+            case ast.Constant(number) if type(number) is int:
+                result = str(number)
             case ast.Name(name):
-                return int("".join(state.lookup(name) or ()))
+                result = "".join((state.lookup(name) or ())[:1])
             case ast.UnaryOp(ast.USub(), operand):
-                return -value(operand)
+                result = str(-value(operand))
             case ast.BinOp(left, sign, right):
-                return _OPERATORS[type(sign)](value(left), value(right))
-        raise ValueError
+                result = str(_OPERATORS[type(sign)](value(left), value(right)))
+            case _:
+                raise ValueError
+        if not INTEGER.fullmatch(result):
+            raise ValueError
+        return int(result)
 
+    if not _PLAIN_ARITHMETIC.fullmatch(text) or "++" in text:
+        state.forget(assigned_in(text), f"`{text.strip()}`")
+        return None
     try:
-        number = value(ast.parse(text.strip(), mode="eval").body)
+        return value(ast.parse(text.strip(), mode="eval").body)
     except (SyntaxError, ValueError, KeyError, ArithmeticError):
         return None
-    return number if abs(number) < 2**63 else None
 
 
-def output_of(commands: list[list[str]], cwd: str) -> str | None:
-    """Of commands that run one after another, as in `cd "$(dirname "$0")" && pwd`."""
-    output = None
-    for words in commands:
-        operands = [word for word in words[1:] if not word.startswith("-")]
-        match words[:1] + operands:
-            case ["cd", folder] if output is None:
+def output_of(commands: list[list[str]], state: State) -> str | None:
+    """Of a command that may follow `cd`, as in `cd "$(dirname "$0")" && pwd`."""
+    if not commands or not all(words and is_counted(words) for words in commands):
+        return None
+    if any(words[0] in state.functions for words in commands):
+        return None
+    cwd = state.cwd
+    for words in commands[:-1]:
+        match [word for word in words if word not in ("--", "-P")]:
+            case ["cd", folder] if _is_path(folder):
                 cwd = absolute(folder, cwd)
-                continue
-            case _ if output is not None:
-                return None
-            case ["pwd"]:
-                output = cwd
-            case ["dirname", path] if is_known(posixpath.basename(path)):
-                output = posixpath.dirname(path.rstrip("/")) or "."
-            case ["basename", path, *suffix] if is_known(posixpath.basename(path)):
-                output = posixpath.basename(path.rstrip("/")).removesuffix("".join(suffix))
-            case ["realpath" | "readlink", path]:
-                output = absolute(path, cwd)
-            case ["which" | "command", name] if is_starter(name):
-                output = name
-            case ["echo", *_] if operands == words[1:]:
-                output = " ".join(operands)
-            case ["seq", *limits] if re.fullmatch(r"\d{1,9}( [1-9]\d{0,8})?( \d{1,9})?", " ".join(words[1:])):
-                first, step = int(limits[0]) if limits[1:] else 1, int(limits[1]) if limits[2:] else 1
-                output = " ".join(map(str, range(first, int(limits[-1]) + 1, step or 1)[:_MAX_SEQUENCE]))
             case _:
                 return None
-    return output
+    return _output(commands[-1], cwd)
+
+
+def _is_path(word: str) -> bool:
+    return bool(re.fullmatch(r"(?!-|.*//).+", word)) and is_known(posixpath.basename(word.rstrip("/")))
+
+
+def _output(words: list[str], cwd: str) -> str | None:
+    match words:
+        case ["pwd"] | ["pwd", "-P"]:
+            return cwd
+        case ["dirname", path] | ["dirname", "--", path] if _is_path(path) and path != "/":
+            return posixpath.dirname(path.rstrip("/")) or "."
+        case ["basename", path, *suffix] if _is_path(path) and path != "/" and len(suffix) < 2:
+            name = posixpath.basename(path.rstrip("/"))
+            return (name.removesuffix("".join(suffix)) or name) if is_known("".join(suffix)) else None
+        case ["realpath", path] | ["readlink", "-f", path] if _is_path(path):
+            return absolute(path, cwd)
+        case ["which", name] | ["command", "-v", name] if is_starter(name) and "/" not in name:
+            return f"{variable('CONDA_PREFIX')}/bin/{name}"
+        case ["echo", *operands] if not "".join(operands[:1]).startswith("-"):
+            return " ".join(operands).rstrip("\n")
+        case ["seq", *limits] if re.fullmatch(
+            r"[0-9]{1,9}( [1-9][0-9]{0,8})?( [0-9]{1,9})?", " ".join(limits)
+        ):
+            if not all(map(str.isdecimal, limits)):
+                return None
+            first = int(limits[0]) if limits[1:] else 1
+            step = int(limits[1]) if limits[2:] else 1
+            numbers = range(first, int(limits[-1]) + 1, step)
+            return "\n".join(map(str, numbers)) if len(numbers) <= _MAX_SEQUENCE else None
+    return None

@@ -1,26 +1,38 @@
-"""Follows assignments, conditions, loops and functions, and hands each command that it reaches on."""
+"""Follows assignments, conditions, loops and functions, and hands each command that it reaches on.
+
+Only the forms that are listed here are modelled. Any other makes unknown whatever it may change.
+"""
 
 import fnmatch
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
 from envforge.common.words import listed
-from envforge.errors import InputError, Place
+from envforge.errors import Place
 from envforge.importing.launches.text import is_known, variable, variables_in
 from envforge.importing.report import Remarks
+from envforge.importing.secrets import is_secret
+from envforge.importing.shell.computing import arithmetic
 from envforge.importing.shell.conditions import PROBABLY, Verdict, both, either, verdict_of, verdict_on
-from envforge.importing.shell.state import State
-from envforge.importing.shell.syntax import Source, children
+from envforge.importing.shell.effects import assigned_name, changed_by, changed_by_command, set_operands
+from envforge.importing.shell.state import ARGUMENTS, EVERYTHING, RETURN, Pattern, State, is_counted
+from envforge.importing.shell.syntax import Source, children, is_arithmetic
 from envforge.importing.shell.words import Words
 
-_MAX_STEPS = 20_000
 _MAX_CALL_DEPTH = 8
 _STARTS_SOMETHING = re.compile(r"(?im)^[^#\n]*\b(python[\d.]*|torchrun|deepspeed|accelerate)\b")
 _READS_OPTIONS = re.compile(r"\bgetopts\b|\$\{?#\}?(?!\w)")
+_IN_BACKGROUND = re.compile(rb"[ \t]*&(?![&>])")
 _IN_ORDER = ("program", "compound_statement", "do_group", "variable_assignments", "else_clause")
+_SIMPLE = ("command", "variable_assignment", "declaration_command", "unset_command", "test_command")
+# The options of `set` and `shopt` that change the meaning of no word, other than that of a pattern.
+_HARMLESS_OPTION = re.compile(
+    r"[-+][aefhmouvxCET]+|pipefail|err(exit|trace)|nounset|xtrace|verbose|allexport|no(glob|clobber)|monitor"
+    r"|-[suq]|\w*glob\w*|inherit_errexit"
+)
 _SUCCESS = Verdict(holds=True, is_certain=True)
 
 
@@ -31,34 +43,21 @@ class Command:
     """The assignments before it."""
     text: str
     place: Place
-    patterns: list[str]
-    """Its words that the shell would replace by the names of files."""
-
-
-@dataclass
-class Run:
-    """What the scripts and functions of one run share."""
-
-    on_command: Callable[[Command, "Flow"], None]
-    remarks: Remarks
-    functions: dict[str, tuple[Source, Node]] = field(default_factory=dict)
-    steps: int = 0
 
 
 @dataclass
 class Flow:
     source: Source
     state: State
-    run: Run
+    on_command: Callable[[Command, "Flow"], None]
+    remarks: Remarks
     depth: int = 0
 
     def follow(self, node: Node, more_words: Sequence[Node] = ()) -> Verdict:
         """Tells whether the statement succeeds."""
-        self.run.steps += 1
-        if self.run.steps > _MAX_STEPS:
-            cause = f"following this script takes more than {_MAX_STEPS:,} steps"
-            raise InputError(cause, "Import a simpler script.", place=self.source.place(node))
-        if self.state.has_ended:
+        size = len(self.state.values) + len(self.state.functions)
+        self.source.budget.spend(10 + size // 50, self.source, node.start_byte)
+        if self.state.ended_by:
             return PROBABLY
         words = Words(self.source, self.state)
         verdict = self._statement(node, words, more_words) or PROBABLY
@@ -66,40 +65,68 @@ class Flow:
             defaults = listed(
                 f"{self.state.as_typed(text)} for {name}" for name, text in words.defaults_taken.items()
             )
-            self.run.remarks.guessed(self.source.place(node), f"the default, {defaults}")
+            self.remarks.guessed(self.source.place(node), f"the default, {defaults}")
         return verdict
 
     def call(self, source: Source, node: Node, state: State, place: Place) -> State:
         """Follows a function or another script, and returns the state that it leaves."""
+        inner = replace(self, source=source, state=state, depth=self.depth + 1)
         if self.depth >= _MAX_CALL_DEPTH:
-            self.run.remarks.left_out(place, f"calls that are nested more than {_MAX_CALL_DEPTH} deep")
-            return state
-        inner = Flow(source, state, self.run, self.depth + 1)
-        inner.follow(node)
+            self.remarks.left_out(place, f"calls that are nested more than {_MAX_CALL_DEPTH} deep")
+            self.forget(changed_by(source, node, state), f"the call at {_line(place)}", state)
+        else:
+            inner.follow(node)
         return inner.state
+
+    def call_and_return(self, source: Source, node: Node, state: State, command: Command) -> None:
+        """For a function or a sourced file, which run in this shell and end at `return`."""
+        left = self.call(source, node, replace(state, may_have_returned=False), command.place)
+        if left.may_have_returned:
+            self.forget(
+                changed_by(source, node, left) - {ARGUMENTS}, _quoted(command.text, command.place), left
+            )
+        left.ended_by = "exit" if left.ended_by == "exit" else None
+        left.may_have_returned = self.state.may_have_returned
+        self.state = left
+
+    def forget(self, names: set[str], after: str, state: State | None = None) -> None:
+        state = state or self.state
+        self.source.budget.spend(len(state.values) if EVERYTHING in names else len(names), self.source, 0)
+        state.forget(names, after)
+
+    def _forget_changes(self, node: Node) -> None:
+        after = _quoted(self.source.text(node), self.source.place(node))
+        self.forget(changed_by(self.source, node, self.state), after)
+
+    def _make_opaque(self, names: set[str], after: str) -> None:
+        """For what changes the meaning of later assignments too."""
+        self.forget(names, after)
+        self.state.opaque = self.state.opaque | dict.fromkeys(names, after)
 
     def _statement(self, node: Node, words: Words, more_words: Sequence[Node]) -> Verdict | None:
         parts = children(node)
         match node.type:
-            case _ if node.is_error or (node.has_error and node.type == "command"):
-                self.run.remarks.left_out(
-                    self.source.place(node), "what starts here, which is not valid bash"
-                )
+            case kind if node.is_error or (node.has_error and kind in _SIMPLE):
+                self.remarks.left_out(self.source.place(node), "what starts here, which is not valid bash")
+                self._forget_changes(node)
+            case _ if is_arithmetic(node):
+                self._forget_changes(node)
             case kind if kind in _IN_ORDER:
                 return self._in_order(parts)
             case "command":
                 return self._command(node, words, [*node.children, *more_words])
             case "variable_assignment":
-                self._assign(node, words)
+                self.state.assign(*self._assignment(node, words))
+                return None if re.search(r"\$\(|`", self.source.text(node)) else _SUCCESS
             case "declaration_command":
                 self._declare(node, words)
             case "unset_command":
-                self.state.values |= {name: [] for name in words.of(parts)}
-                self.state.exported = {
-                    name: None for name in self.state.exported if name not in words.of(parts)
-                }
+                self._unset(node, words)
             case "redirected_statement":
-                return self.follow(parts[0], [word for part in parts[1:] for word in _words_after(part)])
+                for part in parts[1:]:
+                    self._forget_changes(part)
+                more = [word for part in parts[1:] for word in _words_after(part)]
+                return Verdict(self.follow(parts[0], [*more, *more_words]).holds, is_certain=False)
             case "test_command":
                 return verdict_of(node, words)
             case "negated_command":
@@ -110,24 +137,30 @@ class Flow:
                 self._aside(parts)
             case "pipeline":
                 for part in parts:
-                    self._aside([part])
-            case "if_statement" | "elif_clause":
+                    self._fork().follow(part, more_words if part == parts[-1] else ())
+            case "if_statement":
                 self._if(node, [])
             case "case_statement":
                 self._case(node, words)
-            case "for_statement" | "c_style_for_statement":
-                self._for(node, words)
-            case "while_statement" if _READS_OPTIONS.search(self.source.text(parts[0])):
-                self.run.remarks.guessed(self.source.place(node), "that the script is given no options")
-                self._pass_over(parts[-1:])
-            case "while_statement":
-                self._aside(parts[-1:])
+            case "for_statement" | "c_style_for_statement" | "while_statement":
+                self._loop(node, words)
             case "function_definition":
-                self.run.functions[self.source.text(parts[0])] = (self.source, parts[1])
+                definition = {self.source.text(parts[0]): (self.source, parts[1])}
+                self.state.functions = self.state.functions | definition
+            case _:
+                self._pass_over([node], "what starts here, which import does not follow")
+                self._forget_changes(node)
         return None
 
     def _in_order(self, nodes: Sequence[Node]) -> Verdict:
-        return [PROBABLY, *map(self.follow, nodes)][-1]
+        verdict = PROBABLY
+        for node in nodes:
+            if _IN_BACKGROUND.match(self.source.data, node.end_byte):
+                self._fork().follow(node)
+                verdict = PROBABLY
+            else:
+                verdict = self.follow(node)
+        return verdict
 
     def _fork(self) -> "Flow":
         return replace(self, state=self.state.copy())
@@ -140,76 +173,164 @@ class Flow:
 
     def _command(self, node: Node, words: Words, parts: list[Node]) -> Verdict | None:
         prefixes = [part for part in parts if part.type == "variable_assignment"]
-        spans = self.source.words(
-            part for part in parts if part not in prefixes and "redirect" not in part.type
-        )
+        spans = self.source.words(part for part in parts if not re.search("assignment|redirect", part.type))
         expanded = [word for span in spans for word in words.split(span)]
-        before = self._fork()
-        names = [before._assign(prefix, replace(words, state=before.state)) for prefix in prefixes]
-        env = {name: "".join(before.state.values[name][:1]) for name in names}
-        name, *args = expanded or [":"]
-        place = self.source.place(node)
-        if name in self.run.functions:
-            state = replace(self.state, arguments=args)
-            left = self.call(*self.run.functions[name], state, place)
-            self.state = replace(
-                left, arguments=self.state.arguments, has_ended=left.has_ended and left.has_exited
-            )
-        elif name in ("exit", "return"):
-            self.state.has_ended, self.state.has_exited = True, name == "exit"
-        elif name in ("true", "false", ":"):
-            return _SUCCESS.negated() if name == "false" else _SUCCESS
-        elif name == "read":
-            given = [children(part)[-1] for part in parts if part.type == "herestring_redirect"]
-            self._read(args, " ".join(words.of(given)) if given else None, env.get("IFS", " "))
-        elif name == "test":
-            return verdict_on(args)
-        else:
-            typed = [self.source.between(*span) for span in spans]
-            patterns = [
-                word for word in typed if re.fullmatch(r"""[^"'$\\]*(\*|\{.*(,|\.\.).*\})[^"']*""", word)
-            ]
-            self.run.on_command(Command(expanded, env, " ".join(typed), place, patterns), self)
+        if not expanded:
+            for prefix in prefixes:
+                self.state.assign(*self._assignment(prefix, words))
+            return None
+        before, env = self.state.copy(), {}
+        for prefix in prefixes:
+            name, values = self._assignment(prefix, replace(words, state=before))
+            before.assign(name, values)
+            env[name] = "".join(before.values[name][:1])
+        for part in (
+            *(prefix.children[-1] for prefix in prefixes),
+            *(p for p in parts if "redirect" in p.type),
+        ):
+            self._forget_changes(part)
+        text = " ".join(self.source.between(*span) for span in spans)
+        command = Command(expanded, env, text, self.source.place(node))
+        if expanded[0] in self.state.functions:
+            self._call_function(command)
+            return None
+        return self._builtin(command)
+
+    def _builtin(self, command: Command) -> Verdict | None:
+        (name, *args), state = command.words, self.state
+        after = _quoted(command.text, command.place)
+        match [name, *args]:
+            case ["exit" | "return" | "break" | "continue", *_]:
+                state.ended_by = name
+            case ["true" | ":", *_]:
+                return _SUCCESS
+            case ["false", *_]:
+                return _SUCCESS.negated()
+            case ["test", *_]:
+                return verdict_on(args, state)
+            case ["cd"] | ["cd", "-"]:
+                state.change_folder(name, "".join(args))
+            case ["cd" | "pushd", folder] | ["cd", "--" | "-P", folder] if _is_folder(folder):
+                state.change_folder(name, folder)
+                return _SUCCESS
+            case ["popd"] if state.pushed:
+                state.change_folder(name, None)
+            case ["shift", *_] if re.fullmatch(r"[1-9]?", " ".join(args)):
+                count = int("".join(args) or 1)
+                if state.arguments is None:
+                    state.shifted += count
+                elif not is_counted(state.arguments[:count]):
+                    self.forget({ARGUMENTS}, after)
+                elif count <= len(state.arguments):
+                    state.arguments = state.arguments[count:]
+            case ["set" | "shopt", *_]:
+                self._set_options(name, args, after)
+            case ["trap", action, *signals] if {"DEBUG", "ERR", "RETURN"}.intersection(signals):
+                source = Source.parse(action, "", self.source.budget, at=command.place)
+                self._make_opaque(changed_by(source, source.root, state), after)
+            case ["eval" | "source" | ".", *_]:
+                self.on_command(command, self)
+                self.forget(set(command.env), after)
+            case _:
+                self.on_command(command, self)
+                self.forget(changed_by_command(command.words), after)
+                # Its name may turn out to be a function's, and `time` can call one.
+                callees = list(state.functions) if not is_counted([name]) else args[: name == "time"]
+                for callee in filter(state.functions.__contains__, callees):
+                    self.forget(changed_by(*state.functions[callee], state) - {ARGUMENTS, RETURN}, after)
         return None
 
-    def _read(self, args: list[str], line: str | None, separators: str) -> None:
-        """Only `read -a NAME <<< TEXT` gives a value that is known."""
-        for name in filter(str.isidentifier, args):
-            if line and is_known(line) and separators and any(re.fullmatch(r"-\w*a", word) for word in args):
-                self.state.values[name] = re.split(f"[{re.escape(separators)}]", line)
-            else:
-                self.state.values[name] = [self.state.stand_in(name, "what the script reads")]
+    def _set_options(self, name: str, args: list[str], after: str) -> None:
+        operands = set_operands(args) if name == "set" else []
+        options = args[: args.index(operands[0])] if operands else args
+        if operands:
+            self.forget({ARGUMENTS}, after)
+        if not all(map(_HARMLESS_OPTION.fullmatch, options)):
+            self._make_opaque({EVERYTHING}, after)
+        for sign in re.findall(r"(?<!\S)([-+])(?:\w*a|\w*o allexport)", " ".join(options)):
+            self.state.exports_all = sign == "-"
 
-    def _assign(self, node: Node, words: Words) -> str:
+    def _call_function(self, command: Command) -> None:
+        outer, (name, *args) = self.state, command.words
+        inner = replace(outer.copy(), arguments=outer.without_patterns(args))
+        inner.shadowed = {name: outer.values.get(name) for name in command.env}
+        inner.export(command.env)
+        self.call_and_return(*outer.functions[name], inner, command)
+        left = self.state
+        for local, value in (left.shadowed or {}).items():
+            left.values.pop(local, None)
+            left.values |= {} if value is None else {local: value}
+            if local not in outer.exported:
+                left.exported.pop(local, None)
+            if local not in outer.opaque:
+                left.opaque = {name: why for name, why in left.opaque.items() if name != local}
+        left.arguments, left.shadowed = outer.arguments, outer.shadowed
+
+    def _assignment(self, node: Node, words: Words) -> tuple[str, list[str]]:
         target, sign, *value = node.children
-        name, state = self.source.text(target).partition("[")[0], self.state
-        span = (sign.end_byte, node.end_byte)
-        is_array = bool(value) and value[0].type == "array"
-        new = words.of(children(value[0])) if is_array else [words.joined(span)]
+        name, state = assigned_name(self.source, node), words.state
         if target.type == "subscript":
-            new = [state.stand_in(name, f"a member of `{name}`")]
-        elif sign.type == "+=":
-            old = state.lookup(name) or ([variable(name)] if name.endswith("PATH") else [])
-            new = old + new if is_array else ["".join(old[:1]) + new[0]]
-        elif len(new) == 1 and (unknown := variables_in(new[0])) and new[0] == variable(unknown[0]):
+            self._forget_changes(node)
+            return name, self.state.values[name]
+        old = state.lookup(name) or ([variable(name)] if name.endswith("PATH") else [])
+        if value and value[0].type == "array":
+            members = words.state.without_patterns(words.of(children(value[0])))
+            return name, old + members if sign.type == "+=" else members
+        earlier_defaults = set(words.defaults_taken)
+        new = words.joined((sign.end_byte, node.end_byte))
+        if is_secret(name, new):
+            for default in words.defaults_taken.keys() - earlier_defaults:
+                del words.defaults_taken[default]
+        if sign.type == "+=":
+            new = "".join(old[:1]) + new
+        elif (unknown := variables_in(new)) and new == variable(unknown[0]) and unknown[0] in state.stand_ins:
             # The script's own name for it says more than ours.
-            new = (
-                [state.stand_in(name, state.stand_ins[unknown[0]])] if unknown[0] in state.stand_ins else new
-            )
-        state.values[name] = new
-        if state.exports_all or name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH"):
-            state.exported[name] = None
-        return name
+            new = state.stand_in(name, state.stand_ins[unknown[0]])
+        return name, [new, *old[1:]]
 
     def _declare(self, node: Node, words: Words) -> None:
-        keyword, *parts = node.children
-        exports = keyword.type == "export" or any(
-            re.fullmatch(r"-\w*x\w*", self.source.text(p)) for p in parts
-        )
-        for part in parts:
-            name = self._assign(part, words) if part.type == "variable_assignment" else self.source.text(part)
-            if exports:
-                self.state.exported[name] = None
+        keyword, state = node.children[0].type, self.state
+        after = _quoted(self.source.text(node), self.source.place(node))
+        # bash expands every word before it assigns any.
+        assignments = [self._assignment(p, words) for p in children(node) if p.type == "variable_assignment"]
+        others = words.of([part for part in children(node) if part.type != "variable_assignment"])
+        flags = "".join(word for word in others if word.startswith(("-", "+")))
+        names = [*(name for name, _ in assignments), *filter(str.isidentifier, others)]
+        computed = [word for word in others if not word.isidentifier() and not word.startswith(("-", "+"))]
+        if state.shadowed is not None and keyword in ("local", "declare", "typeset") and "g" not in flags:
+            fresh = {name: state.values.get(name) for name in names if name not in state.shadowed}
+            state.shadowed = state.shadowed | fresh
+            state.values |= {name: [] for name in fresh}
+            # A new local variable has nothing of the outer one to add to or to keep.
+            if any(fresh.values()) and ("+=" in after or any(len(old or ()) > 1 for old in fresh.values())):
+                flags += "?"
+        for name, values in assignments:
+            state.assign(name, values)
+        if keyword == "export" or "x" in flags:
+            state.exported |= dict.fromkeys(names)
+        changed = changed_by_command([keyword, *computed])
+        if "n" in flags and keyword != "export":
+            self._make_opaque({EVERYTHING}, after)
+        elif not re.fullmatch(r"(-[arx]+)*", flags) or (keyword == "local" and state.shadowed is None):
+            self._make_opaque({*names, *changed}, after)
+        elif computed:
+            self._make_opaque(changed - {EVERYTHING}, after)
+            self.forget(changed, after)
+            self.remarks.left_out(self.source.place(node), f"the variables that `{keyword}` computes here")
+        elif keyword == "readonly" or "r" in flags:
+            state.opaque = state.opaque | dict.fromkeys(names, f"an assignment that {after} forbids")
+
+    def _unset(self, node: Node, words: Words) -> None:
+        names, state = [word for word in words.of(children(node)) if word != "-v"], self.state
+        state.functions = {name: body for name, body in state.functions.items() if name not in names}
+        # In a function, it may uncover the variable of a caller.
+        if state.shadowed is None and all(map(str.isidentifier, names)):
+            for name in names:
+                state.assign(name, [])
+                state.exported.pop(name, None)
+        else:
+            after = _quoted(self.source.text(node), self.source.place(node))
+            self.forget(changed_by_command(["unset", *names]), after)
 
     def _list(self, node: Node, more_words: Sequence[Node]) -> Verdict:
         left, right = children(node)[0], children(node)[-1]
@@ -221,18 +342,19 @@ class Flow:
             return first
         side = self._fork()
         second = side.follow(right, more_words)
-        if not goes_on.is_certain and self.source.text(left).startswith(("[", "test ")):
-            self._go_on([side.state, self.state] if goes_on.holds else [self.state, side.state], node)
-        elif goes_on.is_certain or (goes_on.holds and not side.state.has_ended):
+        if goes_on.is_certain:
             self.state = side.state
+        else:
+            self._go_on([side.state, self.state] if goes_on.holds else [self.state, side.state], node)
         return both(first, second) if is_and else either(first, second)
 
     def _if(self, node: Node, later: list[Node]) -> None:
         then = next((child.start_byte for child in node.children if child.type == "then"), node.end_byte)
         parts = children(node)
-        others = [part for part in parts if part.type in ("elif_clause", "else_clause")] + later
-        body = [part for part in parts if part.start_byte > then and part not in others]
-        verdict = self._in_order([part for part in parts if part.start_byte < then])
+        own = [part for part in parts if part.type not in ("elif_clause", "else_clause")]
+        others = parts[len(own) :] + later
+        body = [part for part in own if part.start_byte > then]
+        verdict = self._in_order([part for part in own if part.start_byte < then])
 
         def otherwise(flow: Flow) -> None:
             if others and others[0].type == "elif_clause":
@@ -240,76 +362,138 @@ class Flow:
             else:
                 flow._in_order(others)
 
-        if verdict.is_certain:
-            self._pass_over(others if verdict.holds else body)
-            self._in_order(body) if verdict.holds else otherwise(self)
-            return
-        if_so = self._aside(body)
-        otherwise(side := self._fork())
-        self._go_on([if_so, side.state] if verdict.holds else [side.state, if_so], node)
+        if not verdict.is_certain:
+            if_so = self._aside(body)
+            otherwise(side := self._fork())
+            self._go_on([if_so, side.state] if verdict.holds else [side.state, if_so], node)
+        elif verdict.holds:
+            self._pass_over(others)
+            self._in_order(body)
+        else:
+            self._pass_over(body)
+            otherwise(self)
 
     def _case(self, node: Node, words: Words) -> None:
         subject, *items = children(node)
         value = words.joined((subject.start_byte, subject.end_byte))
-        patterns = [item.children_by_field_name("value") for item in items]
-        bodies = [
-            [part for part in children(item) if part not in own]
-            for item, own in zip(items, patterns, strict=True)
-        ]
-        if not is_known(value):
+        patterns, bodies = [], []
+        for item in items:
+            own = item.children_by_field_name("value")
+            patterns.append([words.pattern(span) for span in self.source.words(own)])
+            bodies.append(children(item)[len(own) :])
+        if any(child.type in (";&", ";;&") for item in items for child in item.children):
+            for body in bodies:
+                self._forget_changes(node)
+                self._aside(body)
+        elif not is_known(value) or any(None in texts for texts in patterns):
             self._go_on([*map(self._aside, bodies), self.state], node)
-            return
-        is_decided = False
-        for own, body in zip(patterns, bodies, strict=True):
-            texts = (words.joined((pattern.start_byte, pattern.end_byte)) for pattern in own)
-            if not is_decided and any(fnmatch.fnmatchcase(value, text) for text in texts):
-                is_decided = True
-                self._in_order(body)
-            else:
-                self._pass_over(body)
+        else:
+            is_decided = False
+            for texts, body in zip(patterns, bodies, strict=True):
+                if not is_decided and any(fnmatch.fnmatchcase(value, str(text)) for text in texts):
+                    is_decided = True
+                    self._in_order(body)
+                else:
+                    self._pass_over(body)
 
     def _go_on(self, outcomes: list[State], node: Node) -> None:
         """From the likeliest branch that does not end the script, as one that prints the usage does."""
-        alive = [state for state in outcomes if not state.has_ended] or outcomes[:1]
-        self.state, *others = alive
-        differing = [
-            n for n, value in self.state.values.items() if any(o.values.get(n) != value for o in others)
-        ]
-        if differing:
-            values = listed(
-                f"{name}={self.state.as_typed(' '.join(self.state.values[name]))}" for name in differing
-            )
-            self.run.remarks.guessed(
-                self.source.place(node), f"{values}, as only running it would tell the branch"
-            )
+        alive = [state for state in outcomes if not state.ended_by]
+        state, *others = alive or sorted(outcomes, key=lambda state: state.ended_by == "exit")[:1]
+        self.state = state
+        state.may_have_returned |= any(one.ended_by == "return" or one.may_have_returned for one in outcomes)
+        guesses = {}
+        for other in others:
+            self.source.budget.spend(len(other.values) // 5, self.source, node.start_byte)
+            for name in {**state.values, **other.values}:
+                if name != "OLDPWD" and state.values.get(name) != other.values.get(name):
+                    guesses[f"{name}={state.as_typed(' '.join(state.values.get(name, ())))}"] = None
+            parts = {
+                "the working folder": state.cwd != other.cwd,
+                "the arguments": (state.arguments, state.shifted) != (other.arguments, other.shifted),
+                "the functions": state.functions != other.functions,
+                "the exported variables": any(
+                    state.values.get(name) == other.values.get(name)
+                    for name in state.exported.keys() ^ other.exported.keys()
+                ),
+                "the local variables": state.shadowed != other.shadowed,
+            }
+            guesses |= dict.fromkeys(part for part, differs in parts.items() if differs)
+            state.opaque = other.opaque | state.opaque
+        if guesses:
+            why = "as only running it would tell the branch"
+            self.remarks.guessed(self.source.place(node), f"{listed(guesses)}, {why}")
 
-    def _for(self, node: Node, words: Words) -> None:
-        name = node.child_by_field_name("variable")
-        if name:
-            values = words.of(node.children_by_field_name("value")) or [
-                self.state.stand_in("ARG1", "an argument")
-            ]
-            # The first of {1..5} or {a,b}.
-            first = re.sub(r"\{([^{},]*?)(,|\.\.)[^{}]*\}", r"\1", values[0])
-            self.state.values[self.source.text(name)] = [first]
-            names = [self.source.text(name)]
-        else:
-            starts = node.children_by_field_name("initializer")
-            names = [self._assign(one, words) for one in starts if one.type == "variable_assignment"]
-        values = [f"{name}={self.state.as_typed(self.state.values[name][0])}" for name in names]
-        self.run.remarks.guessed(self.source.place(node), f"the loop's first round alone, {' '.join(values)}")
-        self._in_order(children(node)[-1:])
-
-    def _pass_over(self, nodes: Sequence[Node]) -> None:
-        for node in nodes:
-            if _STARTS_SOMETHING.search(self.source.text(node)):
-                self.run.remarks.left_out(
-                    self.source.place(node), "a branch that the script's own values rule out"
+    def _loop(self, node: Node, words: Words) -> None:
+        """Its commands are those of the first round. After it, all that it may change is unknown."""
+        place, parts, state = self.source.place(node), children(node), self.state
+        header = self.source.between(node.start_byte, parts[-1].start_byte)
+        if node.type == "while_statement" and state.arguments is None and _READS_OPTIONS.search(header):
+            self.remarks.guessed(place, "that the script is given no options")
+            self._pass_over(parts[-1:])
+            return
+        first = {}
+        if node.type == "for_statement":
+            has_list = any(child.type == "in" for child in node.children)
+            values = words.of(node.children_by_field_name("value")) if has_list else state.arguments
+            if not values:
+                self.remarks.guessed(
+                    place, "that this loop has no rounds, as the script is given no arguments"
                 )
+                side = self._fork()
+                side.state.assign(self.source.text(parts[0]), [state.stand_in("ARG1", "an argument")])
+                side.follow(parts[-1])
+                return
+            first[self.source.text(parts[0])] = _first_of(values[0], words)
+        for start in node.children_by_field_name("initializer"):
+            name, _, text = words.joined((start.start_byte, start.end_byte)).partition("=")
+            if name.strip().isidentifier() and (number := arithmetic(text, state)) is not None:
+                first[name.strip()] = str(number)
+            else:
+                self._forget_changes(node)
+        for name, value in first.items():
+            state.assign(name, [value])
+        settings = " ".join(f"{name}={state.as_typed(state.values[name][0])}" for name in first)
+        self.remarks.guessed(place, f"the loop's first round alone, {settings}".removesuffix(", "))
+        self._in_order(parts if node.type == "while_statement" else parts[-1:])
+        self.state.ended_by = None
+        self.forget(changed_by(self.source, node, self.state), f"the loop at {_line(place)}")
+
+    def _pass_over(
+        self, nodes: Sequence[Node], what: str = "a branch that the script's own values rule out"
+    ) -> None:
+        for node in nodes:
+            self.source.budget.spend((node.end_byte - node.start_byte) // 50, self.source, node.start_byte)
+            if _STARTS_SOMETHING.search(self.source.text(node)):
+                self.remarks.left_out(self.source.place(node), what)
+
+
+def _line(place: Place) -> str:
+    return f"{place.file}:{place.line}"
+
+
+def _quoted(text: str, place: Place) -> str:
+    """A statement for a note. Only its first word is named, since the rest may hold a secret."""
+    first = re.match(r"\(\(|[\w.]+|", text)
+    return f"`{first[0]}` at {_line(place)}" if first and first[0] else _line(place)
+
+
+def _is_folder(word: str) -> bool:
+    return bool(word) and not word.startswith(("-", "+")) and not isinstance(word, Pattern)
+
+
+def _first_of(word: str, words: Words) -> str:
+    """The first of {1..5} or {a,b}."""
+    match = re.fullmatch(
+        r"([\w./=-]*)\{(?:([1-9]\d*|0)\.\.[1-9]\d*|([\w./=-]+),[\w.,/=-]*)\}([\w./=-]*)", word
+    )
+    if match and isinstance(word, Pattern):
+        return "".join(filter(None, match.groups()))
+    return str(words.state.without_patterns([word])[0])
 
 
 def _words_after(redirection: Node) -> list[Node]:
-    """In `a > log --flag`, the grammar takes the flag for a second file."""
+    """In `a > log --flag` and `a <<END --flag`, the grammar takes the flag for a part of the redirection."""
     files = redirection.children_by_field_name("destination")
     ends = (index for index in range(1, len(files)) if files[index].start_byte > files[index - 1].end_byte)
-    return files[next(ends, len(files)) :]
+    return files[next(ends, len(files)) :] + redirection.children_by_field_name("argument")

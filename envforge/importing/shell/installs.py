@@ -14,6 +14,7 @@ from envforge.importing.launches.text import is_known, readable
 from envforge.importing.shell.flow import Command
 from envforge.importing.shell.install_command import read_installation
 from envforge.plan.folders import EmptyFolder, refuse_empty
+from envforge.plan.packages.limits import require_modest
 from envforge.plan.packages.local_project import has_code_to_compile
 
 _LIST_THEM = "list its packages under `packages`"
@@ -36,6 +37,7 @@ class Installs:
             if path.resolve() not in self.found.given:
                 remedies.append(f"import {shown(path) if relative else readable(file)} for its packages")
         for word in filter(is_known, named.others):
+            require_modest(word, place)
             if "://" in word:
                 self.found.clues += label_clues(word, word, place)
             elif not named.is_pip:

@@ -14,15 +14,15 @@ from envforge.importing.clues import label_clues
 from envforge.importing.findings import Findings
 from envforge.importing.launches.command_line import command_name, is_starter, read_command_line
 from envforge.importing.launches.paths import HostPaths, absolute, in_workspace, is_hosts_cuda
-from envforge.importing.launches.start import Start, Unusable
-from envforge.importing.launches.text import readable, variable, variables_in
+from envforge.importing.launches.start import Start, Unusable, require_few_starts
+from envforge.importing.launches.text import is_known, readable, variable, variables_in
 from envforge.importing.packages.pyproject import read_project
-from envforge.importing.shell.flow import Command, Flow, Run
+from envforge.importing.shell.flow import Command, Flow
 from envforge.importing.shell.install_command import INSTALLING
 from envforge.importing.shell.installs import Installs
 from envforge.importing.shell.prefixes import PREFIXES, PREFIXES_WITH_EFFECT, SHELLS, after_prefix
-from envforge.importing.shell.state import State
-from envforge.importing.shell.syntax import ACTIVATION, Source, descendants
+from envforge.importing.shell.state import EVERYTHING, Pattern, State
+from envforge.importing.shell.syntax import ACTIVATION, Budget, Source, descendants
 
 _IMPORT_THE_ENVIRONMENT = "; import its environment.yml or requirements.txt for the packages"
 _LISTS_OF_PACKAGES = (".yml", ".yaml", ".txt", ".in", ".pip", ".toml")
@@ -37,8 +37,8 @@ _WITHOUT_EFFECT = (
     "cat",
     "tee",
     "nvidia-smi",
-    "break",
-    "continue",
+    "read",
+    "let",
     "trap",
     "which",
     "command",
@@ -46,12 +46,14 @@ _WITHOUT_EFFECT = (
 
 
 def read_script(path: Path, found: Findings) -> None:
-    source = Source.parse(read_text(path), shown(path))
     relative = found.relative(path)
     script = f"{layout.WORKSPACE}/{relative or path.name}"
+    source = Source.parse(read_text(path), shown(path), Budget(), path=script)
     # A script does not say where it is run from: that is the folder in which most of its programs are found.
     folders = [layout.WORKSPACE, *(f"{layout.WORKSPACE}/{up}" for up in Path(relative or "").parents[:-1])]
-    tries = [(_Reader.after(source, State(script, folder), found), folder) for folder in folders]
+    tries = [
+        (_Reader.after(source, State(script, folder, found.secrets), found), folder) for folder in folders
+    ]
     reader, folder = max(tries, key=lambda pair: pair[0].programs_found)
     starts = reader.found.starts
     if source.root.has_error and not starts:
@@ -76,9 +78,11 @@ def read_script(path: Path, found: Findings) -> None:
     found.remarks.add(reader.found.remarks)
 
 
-def exports_of(text: str, workspace: Path) -> dict[str, str]:
-    flow = Flow(Source.parse(text, ""), State("bash"), _Reader(Findings(workspace)).new_run())
-    flow.follow(flow.source.root)
+def exports_of(text: str, found: Findings, start: Start, budget: Budget) -> dict[str, str]:
+    source = Source.parse(text, "", budget, at=start.place)
+    state = State("bash", secrets=found.secrets, stand_ins=start.stand_ins)
+    flow = Flow(source, state, lambda *_: None, start.remarks)
+    flow.follow(source.root)
     return flow.state.environment
 
 
@@ -98,16 +102,8 @@ class _Reader:
         has_packages = any(path.suffix.lower() in _LISTS_OF_PACKAGES for path in found.given)
         is_told = any(line.endswith(_IMPORT_THE_ENVIRONMENT) for line in found.remarks.omissions)
         reader = cls(Findings(found.workspace, found.given), lacks_packages=not (has_packages or is_told))
-        try:
-            Flow(source, state, reader.new_run()).follow(source.root)
-        except RecursionError:
-            raise InputError(
-                "this script is nested too deeply", "Flatten it.", place=Place(source.name)
-            ) from None
+        Flow(source, state, reader._on_command, reader.found.remarks).follow(source.root)
         return reader
-
-    def new_run(self) -> Run:
-        return Run(self._on_command, self.found.remarks)
 
     @property
     def programs_found(self) -> int:
@@ -123,23 +119,12 @@ class _Reader:
             self._note_activation(command)
         elif INSTALLING.match(line):
             self.installs.note_installation(command, state.cwd)
-        elif name in ("cd", "pushd", "popd"):
-            state.change_folder(name, next((word for word in args if not word.startswith("-")), None))
-        elif name == "shift":
-            count = int(args[0]) if args and args[0].isdecimal() else 1
-            state.arguments = state.arguments and state.arguments[count:]
-            state.shifted += count
-        elif name == "set":
-            state.exports_all = next(
-                (word[0] == "-" for word in args if re.fullmatch(r"[-+]\w*a\w*", word)), state.exports_all
-            )
-        elif name == "eval" or (name in SHELLS and args[:1] == ["-c"]):
-            source = Source.parse(
-                readable(" ".join(args) if name == "eval" else "".join(args[1:2])), "", place
-            )
-            inner = _with_variables(state, command.env)
-            left = flow.call(source, source.root, inner, place)
-            flow.state = left if name == "eval" and not command.env else state
+        elif first == "eval":
+            self._evaluate(command, flow)
+        elif name in SHELLS and args[:1] == ["-c"] and args[1:]:
+            source = Source.parse(args[1], "", flow.source.budget, at=place)
+            zero, *arguments = state.without_patterns(args[2:]) or [name]
+            flow.call(source, source.root, state.child(zero, arguments, command.env), place)
         elif name in ("source", ".", *SHELLS) or name.endswith(".sh"):
             self._follow_script(command, flow)
         elif is_starter(first) or name.endswith(".py") or _stands_for_python(first, args):
@@ -159,11 +144,21 @@ class _Reader:
                 "bash takes it for a command; check that the line above ends in `\\`, with no space after it"
             )
             self.found.remarks.left_out(place, f"`{readable(first.partition('=')[0])}`: {why}")
-        elif name not in (*_WITHOUT_EFFECT, *self.other_commands):
+        elif name not in _WITHOUT_EFFECT and name not in self.other_commands:
             self.other_commands.add(name)
             self.found.remarks.left_out(
                 place, f"the command `{readable(name)}`; an entry's `before` can run it"
             )
+
+    def _evaluate(self, command: Command, flow: Flow) -> None:
+        words = flow.state.without_patterns(command.words[1:])
+        source = Source.parse(" ".join(words), "", flow.source.budget, at=command.place)
+        count = len(self.found.starts)
+        flow.state.export(command.env)
+        flow.state = flow.call(source, source.root, flow.state, command.place)
+        # An unknown part of a command line that starts Python is taken for an argument.
+        if not all(map(is_known, words)) and count == len(self.found.starts):
+            flow.forget({EVERYTHING}, f"`eval` at {command.place.file}:{command.place.line}")
 
     def _note_activation(self, command: Command) -> None:
         advises = self.lacks_packages and bool(re.search(r"\bactivate\b", command.text))
@@ -178,24 +173,24 @@ class _Reader:
             if first.endswith(".sh")
             else list(itertools.dropwhile(lambda w: w.startswith("-"), rest))
         )
-        paths = HostPaths(self.found.workspace)
+        paths, is_sourced = HostPaths(self.found.workspace), first in ("source", ".")
         script = paths.mapped(absolute(words[0] if words else "", state.cwd))
         path = self.found.workspace / (in_workspace(script) or "")
         if not paths.exists(script) or not path.is_file():
             self.found.remarks.left_out(command.place, f"`{command.text}`: the workspace has no such script")
+            if is_sourced:
+                flow.forget({EVERYTHING}, f"`{first}` at {command.place.file}:{command.place.line}")
             return
-        source = Source.parse(read_text(path, named_at=command.place), shown(path))
-        if first in ("source", "."):
-            inner = replace(state, script=script, arguments=words[1:] or state.arguments)
-            left = flow.call(source, source.root, inner, command.place)
-            flow.state = replace(
-                left, script=state.script, arguments=state.arguments, has_ended=left.has_exited
-            )
-        else:
-            inner = State(script, state.cwd, arguments=words[1:], stand_ins=state.stand_ins)
-            flow.call(
-                source, source.root, _with_variables(inner, state.environment | command.env), command.place
-            )
+        text, arguments = read_text(path, named_at=command.place), state.without_patterns(words[1:])
+        source = Source.parse(text, shown(path), flow.source.budget, path=script)
+        if not is_sourced:
+            flow.call(source, source.root, state.child(script, arguments, command.env), command.place)
+            return
+        state.export(command.env)
+        inner = replace(state, arguments=arguments or state.arguments)
+        flow.call_and_return(source, source.root, inner, command)
+        if arguments:
+            flow.state.arguments = state.arguments
 
     def _take(self, command: Command, state: State) -> None:
         first, *args = command.words
@@ -213,20 +208,14 @@ class _Reader:
         folder, name = posixpath.split(absolute(start.program or "", state.cwd))
         if name == "setup.py" and self.installs.take_folder(folder, command.place):
             return
-        for pattern in command.patterns:
+        for pattern in (word for word in args if isinstance(word, Pattern)):
             start.remarks.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")
         for value in start.env.values():
             for part in filter(is_hosts_cuda, value.split(":")):
                 self.found.clues += label_clues(part, readable(part), command.place)
         start.name = readable(command_name(start.program or start.module or ""))
         self.found.starts.append(start)
-
-
-def _with_variables(state: State, env: dict[str, str]) -> State:
-    result = state.copy()
-    result.values |= {name: [value] for name, value in env.items()}
-    result.exported |= dict.fromkeys(env)
-    return result
+        require_few_starts(self.found.starts)
 
 
 def _stands_for_python(word: str, args: list[str]) -> bool:

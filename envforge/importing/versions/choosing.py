@@ -12,10 +12,11 @@ from envforge.importing.draft import Draft
 from envforge.importing.report import Remarks
 from envforge.importing.versions.fit import TITLES, as_number, distance
 from envforge.importing.versions.remarking import remark_on_versions
-from envforge.plan.facts import framework_facts, known_releases, known_toolkits, toolchain
+from envforge.plan.arm import host_is_arm
+from envforge.plan.facts import known_releases, known_toolkits, toolchain
 from envforge.plan.flavours import best_flavour, cuda_versions, suits
 from envforge.plan.python import pythons_of
-from envforge.plan.starter import starter_text
+from envforge.plan.starter import starter_text, starter_version
 from envforge.spec.cuda import AUTO
 from envforge.spec.project import Project
 from envforge.spec.rows import CPU, Release
@@ -97,7 +98,7 @@ def _combinations(
         }
     builds = [clue for clue in clues if clue.subject in ("cuda", "cpu")]
     wants_cuda = bool(builds) and builds[0].subject == "cuda" if "cuda" in open_keys else bool(spec.cuda)
-    usual = framework_facts(framework).starter if framework else "0"
+    usual = starter_version(framework, for_arm=host_is_arm()) if framework else "0"
     for version, release in releases.items():
         default = best_flavour(framework, release, release.wheels, AUTO) if framework else None
         for flavour in cuda_versions(release.wheels) if wants_cuda else {CPU} & release.wheels.keys():
