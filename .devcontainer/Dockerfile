@@ -24,8 +24,9 @@ RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
 
 
 FROM base AS tools
+# A folder that COPY has to make gets the mode of the copied file, from Engine 28.1 on.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
-    mkdir /opt/envforge/bin /opt/envforge/locked \
+    mkdir /opt/envforge/bin /opt/envforge/locked /opt/envforge/extensions \
  && /opt/envforge/scripts/install-apt ca-certificates less procps
 # conda, gdb, ninja, CMake, ccache and git have a prefix of their own, so they never limit the environment.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
@@ -43,7 +44,8 @@ ENV PATH=/opt/env/bin:/opt/envforge/bin:${PATH} \
     CONDA_PREFIX=/opt/env \
     CONDA_DEFAULT_ENV=/opt/env \
     CONDA_SHLVL=1 \
-    LANG=C.UTF-8
+    LANG=C.UTF-8 \
+    SHELL=/bin/bash
 
 # Python, the compiler and the other conda packages.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
@@ -61,6 +63,29 @@ ENV CC=gcc \
     CXX=g++ \
     PIP_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt \
     UV_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt
+
+# A name for whichever UID the container runs as: ssh, whoami and Node need one.
+RUN sed -i -E 's/^(passwd|group):.*/& envforge/' /etc/nsswitch.conf \
+ && "$CC" -x c -shared -fPIC -o /usr/lib/libnss_envforge.so.2 - <<'END'
+/* An NSS module that names the caller's own UID and GID. It changes no file, and needs no privilege. */
+#include <grp.h>
+#include <nss.h>
+#include <pwd.h>
+#include <unistd.h>
+
+enum nss_status _nss_envforge_getpwuid_r(uid_t uid, struct passwd *entry, char *text, size_t size, int *error) {
+    if (uid != getuid()) return NSS_STATUS_NOTFOUND;
+    *entry = (struct passwd){"dev", "x", uid, getgid(), "", "/home/dev", "/bin/bash"};
+    return NSS_STATUS_SUCCESS;
+}
+
+enum nss_status _nss_envforge_getgrgid_r(gid_t gid, struct group *entry, char *text, size_t size, int *error) {
+    static char *no_members[] = {0};
+    if (gid != getgid()) return NSS_STATUS_NOTFOUND;
+    *entry = (struct group){"dev", "x", gid, no_members};
+    return NSS_STATUS_SUCCESS;
+}
+END
 
 # What the launch entries and gdb rest on.
 COPY --chmod=755 debug/ /opt/envforge/debug/

@@ -44,19 +44,17 @@ def _import(spec: Path, paths: Iterable[Path], found: Findings) -> ImportReport:
         try:
             reader_for(path)(path, found)
         except RecursionError:
-            raise InputError("this file is nested too deeply", "Flatten it.", place=Place(shown(path))) from None
+            raise InputError(
+                "this file is nested too deeply", "Flatten it.", place=Place(shown(path))
+            ) from None
     clues = [*found.clues, *_launchers_frameworks(found)]
     # A spec of the user's own may have no framework on purpose.
     if not any(framework_of(clue.subject) for clue in clues) and (draft.is_starter or not spec.exists()):
         clues += filter(None, [imported_framework(found.workspace)])
     draft = _with_environment(draft, found, clues)
     draft = with_overrides(draft, found.overrides, found.remarks)
-<<<<<<< ours
     draft = with_launches(draft, found.starts, found.remarks, found.secrets)
-=======
-    draft = with_launches(draft, found.starts, found.remarks)
     draft = with_platforms(draft, found.remarks)
->>>>>>> theirs
     draft.plan()
     return found.remarks.report(spec, draft.save(), found.secrets)
 

@@ -24,7 +24,8 @@ _ISSUED = re.compile(
 _LABEL = re.compile(
     r"""\$\{(?P<default>\w+):?[-=]"""
     r"""|(?<![\w.-])(?:(?P<assigned>[\w.-]+)=|(?P<option>--[\w.-]+) +(?!-)"""
-    r"""|(?P<key>\w[\w.-]*)\\?["']: *|(?P<header>\w+-[\w-]+|Authorization): *(?:(?:Bearer|Basic|[Tt]oken) )?)"""
+    r"""|(?P<key>\w[\w.-]*)\\?["']: *"""
+    r"""|(?P<header>\w+-[\w-]+|Authorization): *(?:(?:Bearer|Basic|[Tt]oken) )?)"""
 )
 _VALUE = re.compile(
     r"""(?:\$\{\w+\}|\$\([^()]*\)|\\.|(?!,\w+=)[^\s;&|"'`)}]|"[^"\s]*"(?!\S)|'[^'\s]*'(?!\S))+"""

@@ -22,7 +22,8 @@ PLACEHOLDER = re.compile(
     rb"(?<!<)<(?=[\w/.\x80-\xff])([\w/.,: \x80-\xff-]*[\w/.\x80-\xff])(?<! \d)>(?![>&A-Za-z0-9])"
 )
 Span = tuple[int, int]
-# UTF-8 has neither byte. The grammar takes the end of one `command` and the start of the next for an empty one.
+# UTF-8 has neither of these bytes.
+# The grammar takes the end of one `command` and the start of the next for an empty one.
 _BETWEEN_BACKTICKS = b"\xfe"
 # The text that `eval` is given may hold the variables of `text.py`.
 _VARIABLE_MARK = b"\xff"

@@ -169,9 +169,13 @@ class Words:
     def _separable(self, pieces: Iterator[_Piece], is_value: bool) -> Iterator[_Piece]:
         """Splitting by another IFS is not modelled."""
         for piece in pieces:
-            if piece and piece[1] and not is_value and (own := self._own_separators()) is not None:
-                if not is_known(own) or set(piece[0]) & set(own + USUAL_SEPARATORS):
-                    raise _NotModelled
+            own = self._own_separators() if piece and piece[1] and not is_value else None
+            if (
+                piece
+                and own is not None
+                and (not is_known(own) or set(piece[0]) & set(own + USUAL_SEPARATORS))
+            ):
+                raise _NotModelled
             yield piece
 
     def _own_separators(self) -> str | None:
