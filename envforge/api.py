@@ -120,7 +120,7 @@ def render(
         written = write_files(loaded, settings, force=force, locked=locked, progress=progress)
         for one in loaded.chosen:
             base = replacement_for(pinned(written.lock, one).base, settings)
-            write_local_override(one.project, Machine.of(one.project, None), base)
+            write_local_override(one.project, Machine.of(one.project, None), base, progress)
     return written.paths
 
 

@@ -44,12 +44,15 @@ jobs:
           REGISTRY_PASSWORD: ${{ github.token }}
         run: |
           CACHE="$REGISTRY/${GITHUB_REPOSITORY,,}"
-          set -- "$SPEC" --only "$VARIANT" --locked --junit envforge-junit.xml --cache-from "$CACHE"
-          if [ -n "$REGISTRY_PASSWORD" ]; then
+          set -- "$SPEC" --only "$VARIANT" --locked --junit envforge-junit.xml
+          if [ -n "$REGISTRY" ] && [ -n "$REGISTRY_PASSWORD" ]; then
             printf %s "$REGISTRY_PASSWORD" | docker login --username "$REGISTRY_USER" --password-stdin "$REGISTRY"
           fi
-          if [ "$ON_DEFAULT_BRANCH" = true ]; then
-            set -- "$@" --cache-to "$CACHE"
+          if [ -n "$CACHE" ]; then
+            set -- "$@" --cache-from "$CACHE"
+            if [ "$ON_DEFAULT_BRANCH" = true ]; then
+              set -- "$@" --cache-to "$CACHE"
+            fi
           fi
           if [ "$HAS_GPU" = true ]; then
             set -- "$@" --require-gpu

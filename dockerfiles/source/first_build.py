@@ -10,7 +10,7 @@ from pathlib import Path
 
 from compiling import build_variables, compile_tree
 from condensing import run
-from copy_rule import FILTERED, files_to_copy
+from copy_rule import FILTERED, files_to_copy  # type: ignore[import-not-found]
 from jobs import our_turn
 from mirroring import git, link_python, mirror
 from outputs import keep_only_sources

@@ -80,7 +80,7 @@ def _extensions(plan: Plan) -> LocalSources:
     is_tracked = files_not_ignored(root)
     with reading():
         dockerignore = Dockerignore.of(root)
-    wanted = {}
+    wanted: dict[str, bool] = {}
     for extension in (extension for extension in plan.extensions if extension.is_local):
         folder = extension.source.location
         names = [name for name in is_tracked if folder == "." or f"{name}/".startswith(f"{folder}/")]

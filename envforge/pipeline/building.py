@@ -64,9 +64,8 @@ def build_all(loaded: Loaded, options: Options, progress: Progress) -> Report:
             base = find_base(project, lock.base, engine, machine.settings, progress)
             machine, gpus[label] = machine.with_gpus(project, engine, base.id)
             warn_of_misfits(plan, gpus[label].gpus, progress, said)
-            write_local_override(
-                project, machine, None if base.reference == lock.base.reference else base.reference
-            )
+            replacement = None if base.reference == lock.base.reference else base.reference
+            write_local_override(project, machine, replacement, progress)
             if options.verify:
                 require_named_gpus(project, gpus[label], progress)
             orders[label] = Order(plan, lock, written.renderings[label].inputs, base, machine)

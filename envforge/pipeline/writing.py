@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envforge.common.files import write_text
 from envforge.common.git import would_be_committed
-from envforge.common.progress import SILENT, Progress
+from envforge.common.progress import Progress
 from envforge.host.machine import Machine
 from envforge.host.settings import Settings
 from envforge.lock.file import lock_text
@@ -75,9 +75,7 @@ def _renderings(plans: Iterable[Plan], lock: Lock) -> dict[str, Rendering]:
     return {plan.project.label: render(plan, pinned(lock, plan)) for plan in plans}
 
 
-def write_local_override(
-    project: Project, machine: Machine, base: str | None, progress: Progress = SILENT
-) -> None:
+def write_local_override(project: Project, machine: Machine, base: str | None, progress: Progress) -> None:
     machine.state.remember_spec(project)
     machine.write_secrets()
     if machine.cannot_reach_loopback:

@@ -48,7 +48,7 @@ class _Hashing:
     def __init__(self, file: IO[bytes], sha256: "hashlib._Hash") -> None:
         self._file, self._sha256 = file, sha256
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = -1, /) -> bytes:
         data = self._file.read(size)
         self._sha256.update(data)
         return data

@@ -72,7 +72,9 @@ def _unseen(cause: str) -> str:
 def _why_not_tried(workspace: Path, service: Service) -> str | None:
     if engine_is_remote():
         return _unseen("the engine is remote")
-    mount = next((one for one in service.settings["volumes"] if one["target"] == layout.WORKSPACE), {})
+    mount: dict[str, Any] = next(
+        (one for one in service.settings["volumes"] if one["target"] == layout.WORKSPACE), {}
+    )
     if mount.get("type") != "bind" or Path(mount["source"]).resolve() != workspace:
         return f"`container.compose` mounts something else at {layout.WORKSPACE}"
     if mount.get("read_only"):

@@ -25,6 +25,7 @@ def test_plan_gives_a_reason_for_each_choice(cli):
         "driver": "525.60.13 or newer",
         "compiler": "gcc 11",
         "base": "debian:12-slim",
+        "platform": "linux/amd64",
     }
 
 

@@ -1,6 +1,7 @@
 """Requirements, conda environments and pyproject.toml to versions and packages."""
 
 import pytest
+from packaging.requirements import Requirement
 from support.cli import write
 from support.importing import imported, mentions
 from support.plans import plan_of, texts
@@ -191,6 +192,23 @@ def test_dependencies_that_setuptools_reads_from_a_file(workspace):
     assert (result.spec["torch"], result.spec["packages"]) == ("2.5.0", {"files": ["deps.txt"]})
 
 
+@pytest.mark.parametrize(
+    ("constraint", "allowed", "refused"),
+    [
+        ("^0.5.0-beta.2", ["0.5.0b2", "0.5.9"], ["0.5.0b1", "0.6", "2"]),
+        ("2.0.0-rc1", ["2.0.0rc1"], ["2.0.0", "1"]),
+        ("~1.2", ["1.2.9"], ["1.3"]),
+        ("1.2.*", ["1.2.9"], ["1.3"]),
+        (">= 1.2 != 1.4", ["1.5"], ["1.4", "1.1"]),
+        ("^2.0 || ^1.0", ["2.5"], ["3"]),
+    ],
+)
+def test_poetrys_constraints_mean_what_they_mean_to_poetry(workspace, constraint, allowed, refused):
+    result = imported({"pyproject.toml": f'[tool.poetry.dependencies]\nfoo = "{constraint}"'})
+    limits = Requirement(*result.spec["packages"]["pip"]).specifier
+    assert list(limits.filter(allowed + refused, prereleases=True)) == allowed
+
+
 def test_poetry(workspace):
     text = """[tool.poetry.dependencies]
 python = "~3.10"
@@ -204,7 +222,7 @@ b = {git = "https://example.com/b.git", tag = "v1"}
     result = imported({"pyproject.toml": text})
     assert result.versions == ("3.10", "torch 2.1.0", "11.8")
     assert result.spec["packages"]["pip"] == [
-        "einops<0.8,>=0.7.1",
+        "einops<0.8.0,>=0.7.1",
         'rich[jupyter]<14,>=13; python_version >= "3.9"',
         "tqdm",
         "b @ git+https://example.com/b.git@v1",

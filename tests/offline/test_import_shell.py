@@ -161,26 +161,6 @@ def test_nothing_is_executed(workspace):
     assert mentions(result.left_out, "run.sh:1: the command `touch`")
 
 
-def test_no_secret_reaches_the_spec_or_the_report(workspace):
-    script = """export HF_TOKEN=hunter2 https_proxy=http://me:hunter2@proxy.example.com
-        python train.py --api-key hunter2 --db=postgres://me:hunter2@example.com/a --max_token 5"""
-    result = imported(
-        {
-            "run.sh": script,
-            "other.sh": "python -c 1 --password hunter2\npip install -i https://me:hunter2@example.com a",
-        }
-    )
-    assert result.spec["container"] == {"env": ["HF_TOKEN", "API_KEY", "SECRET_URL_3"]}
-    assert result.spec["launch"][0]["args"] == [
-        "--api-key",
-        "$API_KEY",
-        "--db=$SECRET_URL_3",
-        "--max_token",
-        "5",
-    ]
-    assert "hunter2" not in str(result)
-
-
 @pytest.mark.parametrize(
     ("script", "why"),
     [

@@ -103,6 +103,22 @@ def test_a_setup_py_past_the_limits_is_unknown_to_plan_and_refused_by_import(cli
     assert "setup.py computes its dependencies" in cli("plan").ok().err
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "limit"),
+    [
+        ("run.sh", "A=1\n" * 200_000, "512 KiB"),
+        ("run.sh", "python a.py\n" * 600, "500 launch entries"),
+        ("run.sh", "python a.py " + "a " * 6000, "5,000 arguments"),
+        ("run.sh", "A=" + "$(echo " * 3000 + ")" * 3000, "too deeply"),
+        ("launch.json", json.dumps({"configurations": [{"name": "a"}] * 20_000}), "500 launch entries"),
+    ],
+    ids=["a long script", "commands", "arguments", "nesting", "entries"],
+)
+def test_launch_files_have_limits(cli, name, text, limit):
+    write(name, text)
+    assert_refused(lambda: cli("import", name), limit)
+
+
 def test_an_editors_file_has_a_limit(rendered):
     settings = write(".vscode/settings.json", '{"a": [' + "1," * 300_000 + "]}")
     result = rendered()

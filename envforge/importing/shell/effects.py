@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from envforge.errors import Place
 from envforge.importing.shell.state import ARGUMENTS, EVERYTHING, FOLDER, RETURN, State
 from envforge.importing.shell.syntax import Source, children, is_arithmetic
 
@@ -60,7 +61,8 @@ def set_operands(args: list[str]) -> list[str]:
 def changed_by(source: Source, root: Node, state: State) -> set[str]:
     """With the functions that it may call."""
     changed = {assigned_name(source, root)} if root.type == "variable_assignment" else set()
-    pending, called = [(source, root, False)], set()
+    pending = [(source, root, False)]
+    called: set[str] = set()
     while pending:
         source, node, is_called = pending.pop()
         source.budget.spend(2, source, node.start_byte)
@@ -76,6 +78,22 @@ def changed_by(source: Source, root: Node, state: State) -> set[str]:
             called |= names
             pending += ((*state.functions[name], True) for name in names)
     return changed
+
+
+def forget_changes(source: Source, node: Node, state: State) -> None:
+    changed = changed_by(source, node, state)
+    source.budget.spend(len(state.values) if EVERYTHING in changed else len(changed), source, node.start_byte)
+    state.forget(changed, statement_at(source.text(node), source.place(node)))
+
+
+def line_of(place: Place) -> str:
+    return f"{place.file}:{place.line}"
+
+
+def statement_at(text: str, place: Place) -> str:
+    """For a note. Only the statement's first word is named, since the rest may hold a secret."""
+    first = re.match(r"\(\(|[\w.]+", text)
+    return f"`{first[0]}` at {line_of(place)}" if first else line_of(place)
 
 
 def _written_words(source: Source, command: Node) -> list[str]:

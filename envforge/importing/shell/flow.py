@@ -12,12 +12,19 @@ from tree_sitter import Node
 
 from envforge.common.words import listed
 from envforge.errors import Place
-from envforge.importing.launches.text import is_known, variable, variables_in
+from envforge.importing.launches.text import is_known
 from envforge.importing.report import Remarks
-from envforge.importing.secrets import is_secret
+from envforge.importing.shell.assignments import assignment, declare, read_array, unset
 from envforge.importing.shell.computing import arithmetic
 from envforge.importing.shell.conditions import PROBABLY, Verdict, both, either, verdict_of, verdict_on
-from envforge.importing.shell.effects import assigned_name, changed_by, changed_by_command, set_operands
+from envforge.importing.shell.effects import (
+    changed_by,
+    changed_by_command,
+    forget_changes,
+    line_of,
+    set_operands,
+    statement_at,
+)
 from envforge.importing.shell.state import ARGUMENTS, EVERYTHING, RETURN, Pattern, State, is_counted
 from envforge.importing.shell.syntax import Source, children, is_arithmetic
 from envforge.importing.shell.words import Words
@@ -73,7 +80,7 @@ class Flow:
         inner = replace(self, source=source, state=state, depth=self.depth + 1)
         if self.depth >= _MAX_CALL_DEPTH:
             self.remarks.left_out(place, f"calls that are nested more than {_MAX_CALL_DEPTH} deep")
-            self.forget(changed_by(source, node, state), f"the call at {_line(place)}", state)
+            self.forget(changed_by(source, node, state), f"the call at {line_of(place)}", state)
         else:
             inner.follow(node)
         return inner.state
@@ -83,7 +90,7 @@ class Flow:
         left = self.call(source, node, replace(state, may_have_returned=False), command.place)
         if left.may_have_returned:
             self.forget(
-                changed_by(source, node, left) - {ARGUMENTS}, _quoted(command.text, command.place), left
+                changed_by(source, node, left) - {ARGUMENTS}, statement_at(command.text, command.place), left
             )
         left.ended_by = "exit" if left.ended_by == "exit" else None
         left.may_have_returned = self.state.may_have_returned
@@ -95,13 +102,7 @@ class Flow:
         state.forget(names, after)
 
     def _forget_changes(self, node: Node) -> None:
-        after = _quoted(self.source.text(node), self.source.place(node))
-        self.forget(changed_by(self.source, node, self.state), after)
-
-    def _make_opaque(self, names: set[str], after: str) -> None:
-        """For what changes the meaning of later assignments too."""
-        self.forget(names, after)
-        self.state.opaque = self.state.opaque | dict.fromkeys(names, after)
+        forget_changes(self.source, node, self.state)
 
     def _statement(self, node: Node, words: Words, more_words: Sequence[Node]) -> Verdict | None:
         parts = children(node)
@@ -116,12 +117,12 @@ class Flow:
             case "command":
                 return self._command(node, words, [*node.children, *more_words])
             case "variable_assignment":
-                self.state.assign(*self._assignment(node, words))
+                self.state.assign(*assignment(node, words))
                 return None if re.search(r"\$\(|`", self.source.text(node)) else _SUCCESS
             case "declaration_command":
-                self._declare(node, words)
+                declare(node, words, self.remarks)
             case "unset_command":
-                self._unset(node, words)
+                unset(node, words)
             case "redirected_statement":
                 for part in parts[1:]:
                     self._forget_changes(part)
@@ -177,11 +178,11 @@ class Flow:
         expanded = [word for span in spans for word in words.split(span)]
         if not expanded:
             for prefix in prefixes:
-                self.state.assign(*self._assignment(prefix, words))
+                self.state.assign(*assignment(prefix, words))
             return None
         before, env = self.state.copy(), {}
         for prefix in prefixes:
-            name, values = self._assignment(prefix, replace(words, state=before))
+            name, values = assignment(prefix, replace(words, state=before))
             before.assign(name, values)
             env[name] = "".join(before.values[name][:1])
         for part in (
@@ -194,11 +195,11 @@ class Flow:
         if expanded[0] in self.state.functions:
             self._call_function(command)
             return None
-        return self._builtin(command)
+        return None if read_array(expanded, env, parts, words) else self._builtin(command)
 
     def _builtin(self, command: Command) -> Verdict | None:
         (name, *args), state = command.words, self.state
-        after = _quoted(command.text, command.place)
+        after = statement_at(command.text, command.place)
         match [name, *args]:
             case ["exit" | "return" | "break" | "continue", *_]:
                 state.ended_by = name
@@ -227,7 +228,7 @@ class Flow:
                 self._set_options(name, args, after)
             case ["trap", action, *signals] if {"DEBUG", "ERR", "RETURN"}.intersection(signals):
                 source = Source.parse(action, "", self.source.budget, at=command.place)
-                self._make_opaque(changed_by(source, source.root, state), after)
+                self.state.make_opaque(changed_by(source, source.root, state), after)
             case ["eval" | "source" | ".", *_]:
                 self.on_command(command, self)
                 self.forget(set(command.env), after)
@@ -246,7 +247,7 @@ class Flow:
         if operands:
             self.forget({ARGUMENTS}, after)
         if not all(map(_HARMLESS_OPTION.fullmatch, options)):
-            self._make_opaque({EVERYTHING}, after)
+            self.state.make_opaque({EVERYTHING}, after)
         for sign in re.findall(r"(?<!\S)([-+])(?:\w*a|\w*o allexport)", " ".join(options)):
             self.state.exports_all = sign == "-"
 
@@ -265,72 +266,6 @@ class Flow:
             if local not in outer.opaque:
                 left.opaque = {name: why for name, why in left.opaque.items() if name != local}
         left.arguments, left.shadowed = outer.arguments, outer.shadowed
-
-    def _assignment(self, node: Node, words: Words) -> tuple[str, list[str]]:
-        target, sign, *value = node.children
-        name, state = assigned_name(self.source, node), words.state
-        if target.type == "subscript":
-            self._forget_changes(node)
-            return name, self.state.values[name]
-        old = state.lookup(name) or ([variable(name)] if name.endswith("PATH") else [])
-        if value and value[0].type == "array":
-            members = words.state.without_patterns(words.of(children(value[0])))
-            return name, old + members if sign.type == "+=" else members
-        earlier_defaults = set(words.defaults_taken)
-        new = words.joined((sign.end_byte, node.end_byte))
-        if is_secret(name, new):
-            for default in words.defaults_taken.keys() - earlier_defaults:
-                del words.defaults_taken[default]
-        if sign.type == "+=":
-            new = "".join(old[:1]) + new
-        elif (unknown := variables_in(new)) and new == variable(unknown[0]) and unknown[0] in state.stand_ins:
-            # The script's own name for it says more than ours.
-            new = state.stand_in(name, state.stand_ins[unknown[0]])
-        return name, [new, *old[1:]]
-
-    def _declare(self, node: Node, words: Words) -> None:
-        keyword, state = node.children[0].type, self.state
-        after = _quoted(self.source.text(node), self.source.place(node))
-        # bash expands every word before it assigns any.
-        assignments = [self._assignment(p, words) for p in children(node) if p.type == "variable_assignment"]
-        others = words.of([part for part in children(node) if part.type != "variable_assignment"])
-        flags = "".join(word for word in others if word.startswith(("-", "+")))
-        names = [*(name for name, _ in assignments), *filter(str.isidentifier, others)]
-        computed = [word for word in others if not word.isidentifier() and not word.startswith(("-", "+"))]
-        if state.shadowed is not None and keyword in ("local", "declare", "typeset") and "g" not in flags:
-            fresh = {name: state.values.get(name) for name in names if name not in state.shadowed}
-            state.shadowed = state.shadowed | fresh
-            state.values |= {name: [] for name in fresh}
-            # A new local variable has nothing of the outer one to add to or to keep.
-            if any(fresh.values()) and ("+=" in after or any(len(old or ()) > 1 for old in fresh.values())):
-                flags += "?"
-        for name, values in assignments:
-            state.assign(name, values)
-        if keyword == "export" or "x" in flags:
-            state.exported |= dict.fromkeys(names)
-        changed = changed_by_command([keyword, *computed])
-        if "n" in flags and keyword != "export":
-            self._make_opaque({EVERYTHING}, after)
-        elif not re.fullmatch(r"(-[arx]+)*", flags) or (keyword == "local" and state.shadowed is None):
-            self._make_opaque({*names, *changed}, after)
-        elif computed:
-            self._make_opaque(changed - {EVERYTHING}, after)
-            self.forget(changed, after)
-            self.remarks.left_out(self.source.place(node), f"the variables that `{keyword}` computes here")
-        elif keyword == "readonly" or "r" in flags:
-            state.opaque = state.opaque | dict.fromkeys(names, f"an assignment that {after} forbids")
-
-    def _unset(self, node: Node, words: Words) -> None:
-        names, state = [word for word in words.of(children(node)) if word != "-v"], self.state
-        state.functions = {name: body for name, body in state.functions.items() if name not in names}
-        # In a function, it may uncover the variable of a caller.
-        if state.shadowed is None and all(map(str.isidentifier, names)):
-            for name in names:
-                state.assign(name, [])
-                state.exported.pop(name, None)
-        else:
-            after = _quoted(self.source.text(node), self.source.place(node))
-            self.forget(changed_by_command(["unset", *names]), after)
 
     def _list(self, node: Node, more_words: Sequence[Node]) -> Verdict:
         left, right = children(node)[0], children(node)[-1]
@@ -402,23 +337,10 @@ class Flow:
         state, *others = alive or sorted(outcomes, key=lambda state: state.ended_by == "exit")[:1]
         self.state = state
         state.may_have_returned |= any(one.ended_by == "return" or one.may_have_returned for one in outcomes)
-        guesses = {}
+        guesses: dict[str, None] = {}
         for other in others:
             self.source.budget.spend(len(other.values) // 5, self.source, node.start_byte)
-            for name in {**state.values, **other.values}:
-                if name != "OLDPWD" and state.values.get(name) != other.values.get(name):
-                    guesses[f"{name}={state.as_typed(' '.join(state.values.get(name, ())))}"] = None
-            parts = {
-                "the working folder": state.cwd != other.cwd,
-                "the arguments": (state.arguments, state.shifted) != (other.arguments, other.shifted),
-                "the functions": state.functions != other.functions,
-                "the exported variables": any(
-                    state.values.get(name) == other.values.get(name)
-                    for name in state.exported.keys() ^ other.exported.keys()
-                ),
-                "the local variables": state.shadowed != other.shadowed,
-            }
-            guesses |= dict.fromkeys(part for part, differs in parts.items() if differs)
+            guesses |= dict.fromkeys(state.differences_from(other))
             state.opaque = other.opaque | state.opaque
         if guesses:
             why = "as only running it would tell the branch"
@@ -457,7 +379,7 @@ class Flow:
         self.remarks.guessed(place, f"the loop's first round alone, {settings}".removesuffix(", "))
         self._in_order(parts if node.type == "while_statement" else parts[-1:])
         self.state.ended_by = None
-        self.forget(changed_by(self.source, node, self.state), f"the loop at {_line(place)}")
+        self.forget(changed_by(self.source, node, self.state), f"the loop at {line_of(place)}")
 
     def _pass_over(
         self, nodes: Sequence[Node], what: str = "a branch that the script's own values rule out"
@@ -466,16 +388,6 @@ class Flow:
             self.source.budget.spend((node.end_byte - node.start_byte) // 50, self.source, node.start_byte)
             if _STARTS_SOMETHING.search(self.source.text(node)):
                 self.remarks.left_out(self.source.place(node), what)
-
-
-def _line(place: Place) -> str:
-    return f"{place.file}:{place.line}"
-
-
-def _quoted(text: str, place: Place) -> str:
-    """A statement for a note. Only its first word is named, since the rest may hold a secret."""
-    first = re.match(r"\(\(|[\w.]+|", text)
-    return f"`{first[0]}` at {_line(place)}" if first and first[0] else _line(place)
 
 
 def _is_folder(word: str) -> bool:

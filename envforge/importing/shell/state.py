@@ -1,7 +1,7 @@
 """What a shell knows at one point of a script."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
@@ -97,6 +97,28 @@ class State:
         for name in sorted(filter(str.isidentifier, affected)):
             if name not in self.secrets.variables or self.values.get(name) != [variable(name)]:
                 self.values[name] = [AnyWords(self.stand_in(name, f"the value of {name} after {after}"))]
+
+    def make_opaque(self, names: set[str], after: str) -> None:
+        """For what changes the meaning of later assignments too."""
+        self.forget(names, after)
+        self.opaque = self.opaque | dict.fromkeys(names, after)
+
+    def differences_from(self, other: "State") -> Iterator[str]:
+        """For a note on which branch was taken."""
+        for name in {**self.values, **other.values}:
+            if name != "OLDPWD" and self.values.get(name) != other.values.get(name):
+                yield f"{name}={self.as_typed(' '.join(self.values.get(name, ())))}"
+        parts = {
+            "the working folder": self.cwd != other.cwd,
+            "the arguments": (self.arguments, self.shifted) != (other.arguments, other.shifted),
+            "the functions": self.functions != other.functions,
+            "the exported variables": any(
+                self.values.get(name) == other.values.get(name)
+                for name in self.exported.keys() ^ other.exported.keys()
+            ),
+            "the local variables": self.shadowed != other.shadowed,
+        }
+        yield from (part for part, differs in parts.items() if differs)
 
     def change_folder(self, command: str, folder: str | None) -> None:
         """As `cd FOLDER`, `cd -`, `pushd FOLDER` or `popd`."""

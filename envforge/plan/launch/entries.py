@@ -20,6 +20,7 @@ _IN_EVERY_IMAGE = {
     "HOME",
     "WORKSPACE",
     "BUILD_DIR",
+    "SHELL",
     "CMAKE_PREFIX_PATH",
     "PKG_CONFIG_PATH",
 }
