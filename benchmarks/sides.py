@@ -92,7 +92,9 @@ class Baseline(Side):
 
     def run(self, *command: str) -> Result:
         volumes = (f"--volume={self.folder}:/workspace", "--volume=benchmark-cache:/root/.cache")
-        return execute("docker", "run", "--rm", "--network=host", *volumes, self.image, *command)
+        return execute(
+            "docker", "run", "--rm", "--pull=never", "--network=host", *volumes, self.image, *command
+        )
 
 
 class Envforge(Side):

@@ -68,7 +68,7 @@ def test_plain_buildx_gives_the_same_packages_and_hadolint_agrees(plain, flags):
         env={"MACHINE": variables},
     )
     ours, by_hand = (
-        docker("run", "--rm", "--network=none", image, "sh", "-ec", PACKAGES)
+        docker("run", "--rm", "--pull=never", "--network=none", image, "sh", "-ec", PACKAGES)
         for image in (plain.image, "envforge/test-by-hand:1")
     )
     assert "debugpy==" in ours
@@ -95,8 +95,17 @@ def test_machine_settings_are_used_and_reach_no_file_layer_or_log(plain, workspa
     assert any("/conda-forge/" in path for path in mirror.paths)
     image = result.environment["image"]
     search = f"! grep -rlE '{PASSWORD}|{mirror.url}' /opt /etc /home /root"
-    docker("run", "--rm", "--network=none", image, "python", "-c", "import torch, envforge_test_a")
-    docker("run", "--rm", "--network=none", "--user=0", image, "sh", "-ec", search)
+    docker(
+        "run",
+        "--rm",
+        "--pull=never",
+        "--network=none",
+        image,
+        "python",
+        "-c",
+        "import torch, envforge_test_a",
+    )
+    docker("run", "--rm", "--pull=never", "--network=none", "--user=0", image, "sh", "-ec", search)
     logs = [path.read_text() for path in Path(os.environ["ENVFORGE_STATE"]).rglob("build.log")]
     assert any("at http://***@127.0.0.1" in log for log in logs)
     shown = [*logs, result.err, docker("history", "--no-trunc", image), docker("inspect", image)]

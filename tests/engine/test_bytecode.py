@@ -16,5 +16,5 @@ echo 'edited = 42' >>wheel/__init__.py; finish; grep -c edited wheel/__pycache__
 
 
 def test_it_is_restored_unchanged_but_not_once_it_is_damaged_or_its_source_edited(plain):
-    options = ("--rm", "--network=none", "--user=0", "--tmpfs=/var/cache/envforge")
+    options = ("--rm", "--pull=never", "--network=none", "--user=0", "--tmpfs=/var/cache/envforge")
     assert docker("run", *options, plain.image, "bash", "-ec", SCRIPT) == "1"

@@ -169,7 +169,15 @@ def test_paddle_takes_the_toolkit_of_its_base_but_not_the_stray_cudnn(workspace,
     as_the_toolkit_does = f"cp /usr/lib/libcuda.so.1 {DRIVER}; ldconfig"
     script = f"{WHICH_DRIVER}; ldconfig; {WHICH_DRIVER}; {as_the_toolkit_does}; {WHICH_DRIVER}"
     drivers = docker(
-        "run", "--rm", "--network=none", "--user=0", result.environment["image"], "sh", "-ec", script
+        "run",
+        "--rm",
+        "--pull=never",
+        "--network=none",
+        "--user=0",
+        result.environment["image"],
+        "sh",
+        "-ec",
+        script,
     )
     assert [("stubs" in line, DRIVER in line) for line in drivers.splitlines()] == [
         (True, False),

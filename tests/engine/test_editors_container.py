@@ -46,7 +46,6 @@ def test_any_user_has_a_name_and_others_stay_free(plain, user, names):
 
 
 def test_a_low_limit_on_open_files_is_raised_as_far_as_the_engine_allows(plain, workspace, cli, monkeypatch):
-
     create = ContainerCollection.create
 
     def with_a_low_default(self, *arguments, **options):

@@ -132,12 +132,26 @@ def test_edits_take_effect_with_the_rebuild_task_and_leave_the_lock_and_the_work
     envforge("render", "--check", folder).ok()
 
 
+@pytest.mark.parametrize(
+    ("damage", "cause"), [("chmod 644 .", "cannot be read"), ("rm ./*.json", "no editable extension")]
+)
+def test_a_rebuild_that_finds_no_extension_fails(project, damage, cause):
+    as_user = "setpriv --reuid=4242 --regid=4242 --clear-groups"
+    script = f"(cd /opt/envforge/extensions; {damage}); {as_user} envforge-rebuild"
+    options = ("--rm", "--pull=never", "--network=none", "--user=0")
+    result = execute("docker", "run", *options, project.image, "sh", "-ec", script)
+    assert (result.status, cause in result.err) == (1, True), result.err
+
+
 def test_the_image_works_with_no_workspace_and_holds_no_secret(project):
-    assert docker("run", "--rm", "--network=none", project.image, "python", "-c", ANSWERS) == "42 42 None"
+    assert (
+        docker("run", "--rm", "--pull=never", "--network=none", project.image, "python", "-c", ANSWERS)
+        == "42 42 None"
+    )
     search = (
         f"! grep -rl {PASSWORD} /workspace /opt/envforge/extensions /opt/env/lib/python3.11/site-packages"
     )
-    docker("run", "--rm", "--network=none", "--user=0", project.image, "sh", "-ec", search)
+    docker("run", "--rm", "--pull=never", "--network=none", "--user=0", project.image, "sh", "-ec", search)
     logs = [path.read_text() for path in Path(os.environ["ENVFORGE_STATE"]).rglob("build.log")]
     written = [text.decode() for name, text in snapshot(project.folder).items() if not name.endswith(".env")]
     assert not any(PASSWORD in text for text in [*logs, *written, project.result.err])

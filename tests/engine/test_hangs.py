@@ -45,7 +45,19 @@ def test_a_lock_goes_only_on_request_and_once_its_builder_in_another_container_i
     lock, others = tmp_path / "torch_extensions/op/lock", write(tmp_path / "another tool/lock", "")
     shared = (f"--volume={tmp_path}:/shared", "--env=BUILD_DIR=/shared")
     builds = "python /shared/file_baton.py --hold & read; kill -9 $!; wait"
-    command = ["docker", "run", "--rm", "-i", "--network=none", *shared, plain.image, "bash", "-c", builds]
+    command = [
+        "docker",
+        "run",
+        "--rm",
+        "--pull=never",
+        "-i",
+        "--network=none",
+        *shared,
+        plain.image,
+        "bash",
+        "-c",
+        builds,
+    ]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as builder:
         assert builder.stdout.readline() == "waiting\n"
         held = in_image(plain, "jit-locks --remove", *shared)

@@ -83,7 +83,7 @@ def test_a_base_that_has_uid_1000_gives_it_up(plain, workspace):
     plain.variant(workspace, f"base: {base}\n{skipping_all_but('tools')}")
     image = envforge("build", "--json").ok().environment["image"]
     script = "touch /workspace/a ~/a; id; getent passwd ubuntu || echo gone"
-    shown = docker("run", "--rm", "--network=none", image, "sh", "-ec", script)
+    shown = docker("run", "--rm", "--pull=never", "--network=none", image, "sh", "-ec", script)
     assert shown == "uid=1000(dev) gid=1000(dev) groups=1000(dev)\ngone"
 
 
@@ -208,5 +208,5 @@ def test_an_index_on_the_hosts_loopback_is_reached_only_on_the_hosts_network(pla
     with serving(tmp_path) as index:
         script = f"UV_HTTP_RETRIES=0 uv pip install --index-url={index.url}/simple private"
         own = in_image(plain, script)
-        docker("run", "--rm", "--network=host", plain.image, "sh", "-ec", script)
+        docker("run", "--rm", "--pull=never", "--network=host", plain.image, "sh", "-ec", script)
     assert (own.status != 0, explained(own.out)) == (True, ["loopback-unreachable"]), own.out

@@ -35,7 +35,9 @@ def test_site_packages_are_the_same_byte_for_byte(workspace, spec):
             assert "install conda packages: done" in built.err
             image = built.environment["image"]
             listings.append(
-                engine.docker("run", "--rm", "--network=none", image, "sh", "-ec", LISTING).splitlines()
+                engine.docker(
+                    "run", "--rm", "--pull=never", "--network=none", image, "sh", "-ec", LISTING
+                ).splitlines()
             )
             engine.docker("rmi", image)
             engine.docker("builder", "prune", "--all", "--force")

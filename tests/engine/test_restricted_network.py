@@ -30,7 +30,9 @@ CARELESS = (
 @pytest.fixture
 def site(tmp_path):
     settings, www = load_settings(), tmp_path / "www"
-    sources = docker("run", "--rm", "--network=none", settings.stand_in, "cat", "/etc/apt/sources.list")
+    sources = docker(
+        "run", "--rm", "--pull=never", "--network=none", settings.stand_in, "cat", "/etc/apt/sources.list"
+    )
     upstreams = {
         **{url.rpartition("/")[2]: url for url in re.findall(r"http\S+", sources)},
         "simple": settings.pip_index or PYPI_SIMPLE_ENDPOINT.rstrip("/"),
@@ -96,7 +98,7 @@ def test_a_build_uses_every_mirror_and_keeps_no_trace_of_them(plain, workspace, 
     assert [path for path in wanted if not re.search(path, served)] == []
     assert site.mirror.host in site.proxy.served
     works = "tree /opt/tool && python -c 'import torch, envforge_test_private, envforge_test_tool'"
-    docker("run", "--rm", "--network=none", image, "sh", "-c", works)
+    docker("run", "--rm", "--pull=never", "--network=none", image, "sh", "-c", works)
     texts = written(workspace, site, result)
     assert any("told *** ***" in text for text in texts)
     about_image = [docker("history", "--no-trunc", image), docker("inspect", image)]
@@ -169,7 +171,7 @@ def test_apt_asks_the_mirror_for_the_distributions_archives_alone(tmp_path, file
         variables = Settings(apt_mirror=f"{mirror.url}/ubuntu/").client_variables("")
         before = snapshot(tmp_path / "sources")
         docker(
-            *("run", "--rm", "--network=host", "--env=ENVFORGE_APT_MIRROR"),
+            *("run", "--rm", "--pull=never", "--network=host", "--env=ENVFORGE_APT_MIRROR"),
             f"--volume={REPOSITORY}/dockerfiles/scripts:/scripts:ro",
             f"--volume={tmp_path}/sources:/etc/apt/sources.list.d",
             *(load_settings().stand_in, "sh", "-ec", "rm /etc/apt/sources.list; /scripts/install-apt dash"),

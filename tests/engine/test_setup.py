@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,9 +54,14 @@ def test_a_new_machine_is_set_up_recovers_from_a_crash_and_is_put_back(machine, 
     assert (unasked.status, "start the engine" in unasked.out, home.exists()) == (2, True, False)
 
     assert f"stand_in: {IMAGE}" in machine(*ENVFORGE, "setup", "--yes").ok().out
+    assert int(machine("docker", "version", "--format={{.Server.Version}}").ok().out.split(".")[0]) >= 28
     for plugin in ("buildx", "compose"):
         machine("docker", plugin, "version").ok()
-    assert machine("docker", "run", "--rm", "--network=host", IMAGE, "apt-get", "update").ok().out
+    assert (
+        machine("docker", "run", "--rm", "--pull=never", "--network=host", IMAGE, "apt-get", "update")
+        .ok()
+        .out
+    )
     assert "envforge will" not in machine(*ENVFORGE, "setup").ok().out
 
     # A crash leaves the socket behind, and pid files that name other programs.
@@ -70,6 +76,38 @@ def test_a_new_machine_is_set_up_recovers_from_a_crash_and_is_put_back(machine, 
     assert (daemon.exists(), home.exists()) == (False, False)
     assert machine("find", "/usr/local/lib/docker", "-type", "f").out == ""
     assert "nothing to remove" in machine(*ENVFORGE, "setup", "--remove").ok().out
+
+
+@pytest.mark.slow
+def test_the_newest_engine_is_passed_over_if_it_does_not_start(machine):
+    """Debian testing's engine needs a newer glibc from time to time."""
+    script = """
+import sys
+from envforge.cli import execute
+from envforge.setup import engine_packages
+
+def unpack(suite, folder, settings, real=engine_packages.unpack):
+    real(suite, folder, settings)
+    if suite == "testing":
+        (folder / "dockerd").write_text("#!/bin/sh\\necho version GLIBC_2.99 not found; exit 1")
+
+engine_packages.unpack = unpack
+sys.exit(execute(["setup", "--yes"]))
+"""
+    result = machine(sys.executable, "-c", script).ok()
+    assert "a newer engine did not work" in result.err
+    assert "GLIBC_2.99" in result.err
+    assert int(machine("docker", "version", "--format={{.Server.Version}}").ok().out.split(".")[0]) >= 24
+
+
+def test_a_missing_plugin_is_not_named_as_a_package(cli, monkeypatch):
+    monkeypatch.setattr("envforge.setup.clients.missing_plugins", lambda: ["compose"])
+    monkeypatch.setattr(
+        "pathlib.Path.exists", lambda path, real=Path.exists: path.name != "docker-compose" and real(path)
+    )
+    monkeypatch.setattr("envforge.setup.system.can_install", lambda: False)
+    result = cli("setup", "--yes")
+    assert (result.status, "lacks Docker's compose plugin" in result.err) == (3, True), result.err
 
 
 def test_an_engine_that_answers_is_left_as_it_is(tmp_path):

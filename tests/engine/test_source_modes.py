@@ -45,7 +45,15 @@ def in_container(script):
 
 
 def as_stranger(image, script, *options):
-    run = ("docker", "run", "--rm", "--network=none", "--user=4242:4242", "--cap-add=SYS_PTRACE")
+    run = (
+        "docker",
+        "run",
+        "--rm",
+        "--pull=never",
+        "--network=none",
+        "--user=4242:4242",
+        "--cap-add=SYS_PTRACE",
+    )
     done = execute(*run, *options, image, "bash", "-ec", script).ok()
     return done.out + done.err
 

@@ -32,11 +32,13 @@ class Server:
             conda create -qy --copy --prefix=./{name} {conda_packages}
             uv pip install -q --python=./{name} --python-platform=x86_64-manylinux_2_31 {pip_packages}"""
         self.conda.run("sh", "-ec", script).ok()
-        docker("run", "--rm", *self.mounts, IMAGE, "chown", "-R", USER, f"/workspace/{name}")
+        docker("run", "--rm", "--pull=never", *self.mounts, IMAGE, "chown", "-R", USER, f"/workspace/{name}")
 
     def shell(self, *lines):
         user = (f"--user={USER}", "--env=HOME=/tmp", "--network=none", "--shm-size=1g")
-        return execute("docker", "run", "--rm", *user, *self.mounts, IMAGE, "sh", "-ec", "\n".join(lines))
+        return execute(
+            "docker", "run", "--rm", "--pull=never", *user, *self.mounts, IMAGE, "sh", "-ec", "\n".join(lines)
+        )
 
     def doctor(self, name, *before):
         command = "/workspace/own/bin/python -m envforge doctor --json"
@@ -65,7 +67,16 @@ def server(conda, old_cudnn, tmp_path_factory):
     server = Server(conda, old_cudnn)
     server.create("own", "python=3.11", "--requirements=pyproject.toml")
     yield server
-    docker("run", "--rm", *server.mounts, IMAGE, "sh", "-c", "cd /workspace; rm -rf own recent early")
+    docker(
+        "run",
+        "--rm",
+        "--pull=never",
+        *server.mounts,
+        IMAGE,
+        "sh",
+        "-c",
+        "cd /workspace; rm -rf own recent early",
+    )
 
 
 def test_paddle_2_6_loads_the_systems_cudnn_until_the_remedy_is_applied(server):

@@ -302,3 +302,10 @@ def test_a_file_that_a_script_installs_is_named_unless_it_is_imported(workspace,
     script = {"run.sh": f"{command}\npython -m a"}
     assert imported(script).left_out[0].endswith(f"`; import {file} for its packages")
     assert imported({**script, file: text}).left_out == ()
+
+
+def test_only_the_outside_member_of_a_path_list_is_said_to_need_a_mount(workspace):
+    result = imported({"run.sh": "LD_LIBRARY_PATH=$PWD:extensions/lib/:/myso python train.py"})
+    assert [line.partition(" unchanged")[0] for line in result.guessed if "container.mounts" in line] == [
+        "run.sh:1: /myso"
+    ]

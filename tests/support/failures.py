@@ -15,7 +15,15 @@ def explained(log):
 
 def in_image(built, script, *flags):
     """With Docker's own defaults, and the probes in /probes. Standard error comes with the output."""
-    command = ["docker", "run", "--rm", "--network=none", f"--volume={PROBES}:/probes:ro", *flags]
+    command = [
+        "docker",
+        "run",
+        "--rm",
+        "--pull=never",
+        "--network=none",
+        f"--volume={PROBES}:/probes:ro",
+        *flags,
+    ]
     return execute(*command, built.image, "bash", "-ec", f"exec 2>&1; cd /tmp\n{script}")
 
 
