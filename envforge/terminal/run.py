@@ -61,8 +61,10 @@ def _reader_is_gone() -> bool:
 def _status_so_far(container: str) -> int:
     """The command's own if it has ended; else what a shell gives for one that wrote to a closed pipe."""
     filters = (f"--filter=container={container}", "--filter=event=die")
+    # The client would round a duration such as `0s` down to a whole second, and miss the latest events.
+    now = docker_cli("info", "--format={{.SystemTime}}").stdout.strip()
     ended = docker_cli(
-        "events", "--since=1h", "--until=0s", *filters, "--format={{.Actor.Attributes.exitCode}}"
+        "events", "--since=1h", f"--until={now}", *filters, "--format={{.Actor.Attributes.exitCode}}"
     )
     return int(ended.stdout) if ended.stdout.strip().isdigit() else 128 + signal.SIGPIPE
 

@@ -276,6 +276,12 @@ def test_a_placeholder_is_a_variable_and_no_redirection(workspace, words, args, 
     assert mentions(result.guessed, remark) if remark else "YOUR_" not in str(result)
 
 
+@pytest.mark.parametrize("name", ["EPOCHS", "EPOCH_SIZE", "BASH_DIR", "RANDOM_SEED", "SECONDS_LEFT", "UIDS"])
+def test_a_name_that_only_looks_like_one_of_bashs_own_keeps_its_value(workspace, name):
+    (entry,) = entries(f"{name}=${{{name}:-3}}\npython train.py ${name} $(({name} * 10))")
+    assert entry["args"] == ["3", "30"]
+
+
 def test_a_report_has_the_scripts_words_for_what_is_computed(workspace):
     script = "PORT=${PORT:-$((29500 + RANDOM))}\nfor i in $((RANDOM)); do python -m a; done"
     result = imported({"run.sh": script})
