@@ -2,23 +2,14 @@
 
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-from support.cli import REPOSITORY, execute
-
-from envforge.common.workspace_files import workspace_files
-
-UV = Path(sys.executable).with_name("uv")
+from support.cli import UV, copy_of_checkout, execute
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_main_job_runs(plain, workspace, tmp_path, source):
-    copy = tmp_path / "source"
-    for file in workspace_files(REPOSITORY):
-        if (REPOSITORY / file).is_file():
-            (copy / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / file, copy / file)
+    copy = copy_of_checkout(tmp_path / "source")
     if source == "wheel":
         execute(UV, "build", "--out-dir", tmp_path / "dist", copy).ok()
         (wanted,) = (tmp_path / "dist").glob("*.whl")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.checks import skipping_all_but, statuses
-from support.cli import ENVFORGE, envforge, execute, write
+from support.cli import ENVFORGE, UV, copy_of_checkout, envforge, execute, write
 from support.editor import Editor
 from support.extensions import module_source, setuptools_project
 from support.own_engine import own_engine
@@ -30,11 +30,20 @@ OWN_CHECKS = dict.fromkeys(("import:my-ops", "test:answer", "launch:op"), "passe
 ORDINARY_UID = 2345
 
 
+def _installed_in(venv):
+    """With the system's Python, since the suite's own may be in a home folder that others cannot read."""
+    execute(UV, "venv", "--python=/usr/bin/python3", venv).ok()
+    source = copy_of_checkout(venv.with_name("source"))
+    execute(UV, "pip", "install", "--link-mode=copy", "--python", venv, source).ok()
+    return (venv / "bin/envforge",)
+
+
 class Account:
     """A person with a home folder, a project and an engine."""
 
     def __init__(self, home, engine, uid):
         self.project, self.uid = home / "my-ops", uid
+        self.program = _installed_in(home / "venv") if uid else ENVFORGE
         self.env = {
             "DOCKER_HOST": engine.env["DOCKER_HOST"],
             "HOME": str(home),
@@ -45,7 +54,7 @@ class Account:
 
     def envforge(self, *arguments):
         become = ("setpriv", f"--reuid={self.uid}", f"--regid={self.uid}", "--clear-groups")
-        return execute(*become, *ENVFORGE, *arguments, cwd=self.project, env=self.env)
+        return execute(*become, *self.program, *arguments, cwd=self.project, env=self.env)
 
 
 @contextmanager

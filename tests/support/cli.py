@@ -2,14 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from envforge.common.workspace_files import workspace_files
+
 REPOSITORY = Path(__file__).parents[2]
 TOOLS = REPOSITORY / ".venv/tools"
 ENVFORGE = (sys.executable, "-m", "envforge")
+UV = Path(sys.executable).with_name("uv")
 
 
 @dataclass
@@ -66,6 +70,15 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
+
+
+def copy_of_checkout(copy):
+    """To install from, since a build leaves files in its source."""
+    for file in workspace_files(REPOSITORY):
+        if (REPOSITORY / file).is_file():
+            (copy / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / file, copy / file)
+    return copy
 
 
 def snapshot(folder):
