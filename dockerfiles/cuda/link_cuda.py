@@ -91,9 +91,6 @@ def main(home: Path, toolkit: Path, site_packages: Path) -> None:
     # So that the libraries are found even by a program that replaces LD_LIBRARY_PATH.
     Path("/etc/ld.so.conf.d/000-envforge-cuda.conf").write_text(f"{libraries}\n")
     subprocess.run([shutil.which("ldconfig") or "/sbin/ldconfig", "-X"], check=True)
-    # Paddle 3, and programs that link to an older libtorch, do not start without a driver's library.
-    # The loader looks here last, so a real driver's wins.
-    link(Path("/usr/lib/libcuda.so.1"), toolkit_libraries / "stubs/libcuda.so")
 
 
 if __name__ == "__main__":

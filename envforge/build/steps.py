@@ -33,6 +33,7 @@ _PURPOSES = {
     "/source.txt": "install the build's requirements",
     "first_build.py": "build the framework",
     "link_cuda.py": "link the CUDA libraries",
+    "stub-driver": "make the driver's stub",
     "debug/install": "teach gdb the tensors",
     "fast/install": "put ccache before the compiler",
     "/pip.txt": "install pip packages",

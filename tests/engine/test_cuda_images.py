@@ -1,6 +1,5 @@
 """CUDA images, as far as they can be proven without a GPU."""
 
-import importlib
 import json
 import shutil
 from pathlib import Path
@@ -111,11 +110,9 @@ def test_an_image_with_no_framework_has_the_toolkit_and_cudnn(plain_cuda):
     assert words[1] == words[3] > "9"
 
 
-def test_a_source_builds_ccache_sees_an_edit_that_nvcc_does_not_preprocess(plain_cuda, monkeypatch):
-    for folder in ("source", "compile"):
-        monkeypatch.syspath_prepend(REPOSITORY / "dockerfiles" / folder)
-    launcher = importlib.import_module("compiling").CCACHE_BY_FILES
+def test_a_source_builds_ccache_sees_an_edit_that_nvcc_does_not_preprocess(plain_cuda):
     script = """
+        cat >/tmp/launcher; chmod +x /tmp/launcher; export CMAKE_CUDA_COMPILER_LAUNCHER=/tmp/launcher
         cd /tmp; printf '%s\\n' 'cmake_minimum_required(VERSION 3.24)' 'project(a CUDA)' >CMakeLists.txt
         echo 'add_executable(a a.cu)' >>CMakeLists.txt
         for n in 1 2; do
@@ -124,7 +121,8 @@ def test_a_source_builds_ccache_sees_an_edit_that_nvcc_does_not_preprocess(plain
             b/a || echo $?
         done
     """
-    result = plain_cuda.run("env", f"CMAKE_CUDA_COMPILER_LAUNCHER={launcher}", "sh", "-ec", script)
+    launcher = (REPOSITORY / "dockerfiles/source/cache-by-files").read_text()
+    result = plain_cuda.run("sh", "-ec", script, stdin=launcher)
     assert result.ok().out.split() == ["1", "2"]
 
 
