@@ -16,6 +16,7 @@ from envforge.host.check_containers import CHECK_LABEL
 from envforge.host.engine import ready_engine
 
 _IMAGES = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
+_ROOM_FOR_A_CUDA_BUILD = 45 * 10**9
 _IN_USE, _BUILDING = (Path(tempfile.gettempdir(), f"envforge-tests-{name}.lock") for name in ("run", "build"))
 
 
@@ -85,6 +86,11 @@ def _reclaiming():
     execute("docker", "rmi", *(_listed(*_IMAGES) - images_before))
     if made := layers() - layers_before:
         client.api.prune_builds(filters={"id": "|".join(made)}, all=True)
+    # The download cache gains about 8 GB with each CUDA version.
+    if shutil.disk_usage(client.info()["DockerRootDir"]).free < _ROOM_FOR_A_CUDA_BUILD:
+        for record in client.df()["BuildCache"] or ():
+            if record["Description"].startswith("cached mount /var/cache/envforge "):
+                client.api.prune_builds(filters={"id": record["ID"]}, all=True)
 
 
 @pytest.fixture
