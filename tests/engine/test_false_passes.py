@@ -169,7 +169,7 @@ def test_a_secret_that_a_test_prints_reaches_no_report(plain, workspace, tmp_pat
 @pytest.mark.parametrize(
     ("packages", "lost", "fault"),
     [
-        ("pip: [python-dateutil]", "six", "requires six, which is not installed"),
+        ("pip: [python-dateutil==2.8.2]", "six", "requires six, which is not installed"),
         ("conda: [jq]", "oniguruma", "jq needs oniguruma, and cannot load libonig"),
     ],
     ids=["pip", "conda"],
