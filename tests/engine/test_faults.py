@@ -258,7 +258,7 @@ def test_a_full_disk_under_the_log_ends_the_build(plain, workspace, tmp_path, fo
         build = (*ENVFORGE, "build", workspace, "--no-verify")
         env = {"ENVFORGE_STATE": str(disk.folder)}
         bundle = load_settings().ca_bundle  # the state gets a copy of it
-        disk.fill(leaving=100_000 + (os.path.getsize(bundle) if bundle else 0))
+        disk.fill(leaving=100_000 + (Path(bundle).stat().st_size if bundle else 0))
         result = disk.execute(*build, env=env)
         assert (result.status, "build.log: No space left on device" in result.err) == (3, True), result.err
         wait_until(lambda: not is_running(forever))
