@@ -103,9 +103,9 @@ def test_paddles_recipe_finds_cupti_compiles_flash_attention_and_caches_kernels(
     # The build step of Paddle's Dockerfile, and then what a developer does in its container.
     script = """cd /; rm -rf /opt/source /opt/envforge/source; mkdir -p /var/cache/envforge
         cp -R /mnt/rendered /opt/envforge/source; chmod -R 755 /opt/envforge/source
+        export CCACHE_DIR=/var/cache/envforge/source-ccache CCACHE_COMPILERCHECK=content
         python /opt/envforge/source/first_build.py
         cuobjdump --list-elf $(find /opt/source/build -name libflashattn.a)
-        export CCACHE_DIR=/var/cache/envforge/source-ccache CCACHE_COMPILERCHECK=content
         program=/opt/source/build/paddle/phi/kernels/gpu/host_code
         for number in 2 1; do
             sed -i "s/return ./return $number/" /opt/source/paddle/phi/kernels/gpu/host_code.cu
