@@ -9,8 +9,9 @@ export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
 
-test: machine .venv/tools/bin/devcontainer
-	$(BIN)/pytest -m "not slow" --numprocesses=2 --dist=loadgroup
+# The engine's tests run one at a time: small machines have gone down under several builds at once.
+test: test-quick machine .venv/tools/bin/devcontainer
+	$(BIN)/pytest -m "not slow" tests/indexes tests/engine
 
 test-quick: .venv/installed .venv/tools/bin/actionlint
 	$(BIN)/pytest -m "not slow" --numprocesses=2 tests/offline

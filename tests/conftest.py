@@ -29,19 +29,9 @@ def _keep_slice(name, config, items):
     items[:] = kept
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     if wanted := config.getoption("slice"):
         _keep_slice(wanted, config, items)
-    # Tests that share an image share a worker, so that it is built and verified once.
-    for item in items:
-        if "engine" in item.fixturenames:
-            named = [
-                *item.fixturenames,
-                *(item.callspec.params.values() if hasattr(item, "callspec") else ()),
-            ]
-            has_framework = "torch" in named or "paddle" in named
-            item.add_marker(pytest.mark.xdist_group("frameworks" if has_framework else "plain"))
 
 
 @pytest.fixture(scope="session", autouse=True)

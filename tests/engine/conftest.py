@@ -1,10 +1,8 @@
 """These tests use the real engine. Where there is none they fail; `make test` sets one up."""
 
 import contextlib
-import fcntl
 import re
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +15,6 @@ from envforge.host.engine import ready_engine
 
 _IMAGES = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
 _ROOM_FOR_A_CUDA_BUILD = 45 * 10**9
-_IN_USE, _BUILDING = (Path(tempfile.gettempdir(), f"envforge-tests-{name}.lock") for name in ("run", "build"))
 
 
 @dataclass
@@ -46,17 +43,13 @@ def _listed(*command):
 
 @pytest.fixture(scope="session", autouse=True)
 def engine(own_state):
-    """The last worker to finish takes away the images and volumes that the tests made."""
+    """Takes away the images and volumes that the tests made."""
     ready_engine()
     volumes = ("volume", "ls", "--quiet", "--filter=name=^test-.*_envforge-cache$")
     before = _listed(*volumes)
-    with _IN_USE.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_SH)
-        yield
-        with contextlib.suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            execute("docker", "volume", "rm", *(_listed(*volumes) - before))
-            execute("docker", "rmi", *_listed(*_IMAGES))
+    yield
+    execute("docker", "volume", "rm", *(_listed(*volumes) - before))
+    execute("docker", "rmi", *_listed(*_IMAGES))
 
 
 @pytest.fixture(autouse=True)
@@ -67,10 +60,6 @@ def no_container_is_left_behind(tmp_path_factory):
 
 
 def _built(folder):
-    """One worker at a time builds a whole image. Its checks may run beside another's."""
-    with _BUILDING.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        envforge("build", folder, "--no-verify").ok()
     return Built(folder, envforge("build", folder, "--json"))
 
 
