@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The checkout has a config of its own, so that `registry: none` does not reach your other projects.
 export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 
-.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema debian-torch machine
+.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema golden debian-torch machine
 
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
@@ -47,6 +47,9 @@ data: .venv/installed
 
 schema: .venv/installed
 	$(BIN)/python scripts/update_schema.py >envforge/spec/envforge.schema.json
+
+golden: .venv/installed
+	UPDATE_GOLDEN=1 $(BIN)/pytest tests/offline/test_golden_files.py
 
 debian-torch: machine
 	$(BIN)/python scripts/debian_torch/prepare.py .venv/debian-torch

@@ -1,11 +1,24 @@
-"""Specs and locks as earlier releases wrote them, in a folder for each format version. Never edit those."""
+"""What users stored with earlier releases. Never edit the files in `released`.
+
+It has specs and locks in a folder for each format version, and one whole workspace in format 1.
+"""
 
 import shutil
 from pathlib import Path
 
 import pytest
+from support.cli import snapshot
 
-SPECS = sorted(Path(__file__).parent.glob("released/*/*.yaml"))
+RELEASED = Path(__file__).with_name("released")
+SPECS = sorted(RELEASED.glob("[0-9]*/*.yaml"))
+USERS_LINES = {
+    "launch.json": [
+        "// The team's own entries.",
+        '{"name": "Train", "type": "debugpy", "request": "launch", "program": "train.py"}, // keep this first',
+    ],
+    "settings.json": ['"editor.rulers": [100]'],
+    "tasks.json": ['{"label": "Download the data", "type": "shell", "command": "make data"}'],
+}
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: f"{spec.parent.name}/{spec.stem}")
@@ -15,3 +28,26 @@ def test_a_released_lock_is_still_fresh_and_renders(cli, workspace, spec):
         shutil.copy(file, workspace)
     cli("render", spec.name, "--locked").ok()
     assert Path(lock.name).read_bytes() == lock.read_bytes()
+
+
+def test_a_released_workspace_renders_again_and_keeps_the_users_work(cli, workspace):
+    shutil.copytree(RELEASED / "workspace", workspace, dirs_exist_ok=True)
+    cli("render").ok()
+    assert Path("envforge.lock").read_bytes() == (RELEASED / "workspace/envforge.lock").read_bytes()
+    for file, lines in USERS_LINES.items():
+        for line in lines:
+            assert line in Path(".vscode", file).read_text()
+    cli("render", "--check").ok()
+
+
+def test_a_released_workspace_loses_its_outdated_files(cli, workspace):
+    shutil.copytree(RELEASED / "workspace", workspace, dirs_exist_ok=True)
+    with Path("envforge.yaml").open("a") as spec:
+        spec.write("fast_compile: false\n")
+    cli("render").ok()
+    upgraded = snapshot(workspace / ".devcontainer")
+    shutil.rmtree(".devcontainer")
+    shutil.rmtree(".vscode")
+    cli("render").ok()
+    assert upgraded == snapshot(workspace / ".devcontainer")
+    assert "fast/header.py" not in upgraded

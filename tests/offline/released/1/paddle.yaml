@@ -1,0 +1,3 @@
+name: released
+python: 3.11
+paddle: 3.3.1

@@ -1,0 +1,25 @@
+# Builds the one file that SOURCE names, against the framework's C++ libraries where the image has them.
+cmake_minimum_required(VERSION 3.24)
+project(program C CXX)
+set(CMAKE_CXX_STANDARD 17)
+if(SOURCE MATCHES "\\.cu$")
+  enable_language(CUDA)
+endif()
+
+add_executable(program "${SOURCE}")
+if(DEFINED ENV{Torch_DIR} AND NOT SOURCE MATCHES "\\.c$")
+  find_package(Torch REQUIRED)
+  target_link_libraries(program PRIVATE ${TORCH_LIBRARIES})
+  # Its headers need its own standard, which it does not hand on.
+  get_target_property(standard torch CXX_STANDARD)
+  if(standard GREATER CMAKE_CXX_STANDARD)
+    set_target_properties(program PROPERTIES CXX_STANDARD ${standard} CUDA_STANDARD ${standard})
+  endif()
+elseif(DEFINED ENV{PADDLE_LIB} AND NOT SOURCE MATCHES "\\.c$")
+  file(GLOB third_parties "$ENV{PADDLE_LIB}/third_party/install/*/lib")
+  target_include_directories(program PRIVATE "$ENV{PADDLE_LIB}" "$ENV{PADDLE_LIB}/paddle/include")
+  target_link_directories(program PRIVATE "$ENV{PADDLE_LIB}/paddle/lib" ${third_parties})
+  # So that the run path serves the libraries that Paddle's own depend on.
+  target_link_options(program PRIVATE LINKER:--disable-new-dtags)
+  target_link_libraries(program PRIVATE paddle_inference)
+endif()
