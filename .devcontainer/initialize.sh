@@ -63,7 +63,7 @@ fi
 verified=$(sed -e '/^services: {}$/d' -e 's/^#| //' compose.image.yaml 2>/dev/null || true)
 image=$(printf '%s\n' "$verified" | sed -n 's/^    image: //p')
 fits() {
-    [ "$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$1" 2>/dev/null)" = c140c4c58cac ]
+    [ "$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$1" 2>/dev/null)" = e3d925f7d384 ]
 }
 if fits "$image"; then
     printf '%s\n' "$verified" >"$draft"

@@ -8,31 +8,28 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from envforge.build.orders import Sharing
+from envforge.build.images import RegistryOptions
+from envforge.commands.build import BuildOptions, build_all
+from envforge.commands.debug import debug_entry
+from envforge.commands.project import require_single, resolve_project, workspace_lock
+from envforge.commands.render import outdated_files, pinned, write_files, write_local_override
+from envforge.commands.run import run_command
+from envforge.commands.verify import verify_again
 from envforge.common.encoding import noting_encodings
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress
-from envforge.common.words import printable
-from envforge.container.service import prepare_service
+from envforge.common.text import printable
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
-from envforge.host.engine import engine_errors, ready_engine
 from envforge.host.machine import Machine
 from envforge.host.settings import load_settings
-from envforge.importing.report import ImportReport
+from envforge.importer.report import ImportReport
 from envforge.lock.base_image import replacement_for
 from envforge.lock.file import lock_text
 from envforge.lock.locker import NO_UPGRADE, Upgrade
 from envforge.lock.whole import update_whole_lock
-from envforge.pipeline.building import Options, build_all
-from envforge.pipeline.hosting import as_last_built, ready_host
-from envforge.pipeline.loading import load, taking_turn, the_one
-from envforge.pipeline.verifying import verify_again
-from envforge.pipeline.writing import outdated_files, pinned, write_files, write_local_override
 from envforge.report.model import Environment, Report
 from envforge.report.sbom import cyclonedx
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
-from envforge.terminal.debug import attach, find_launch, gdb_script
-from envforge.terminal.run import run_in_container
 
 __all__ = [
     "BuildError",
@@ -60,7 +57,7 @@ Only = str | Sequence[str]
 
 def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_SPEC) -> ImportReport:
     """Create the spec, or extend it, from requirements, conda, shell or launch files. None is executed."""
-    from envforge.importing.importer import import_into  # slow to import
+    from envforge.importer.importer import import_into  # slow to import
 
     paths = [files] if isinstance(files, str | PathLike) else files
     encodings: list[str] = []
@@ -72,9 +69,9 @@ def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_
 def plan(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> Report:
     """The versions that the spec comes to, and why. Only a build that the data lacks needs an index."""
     with noting_encodings(progress.note):
-        loaded = load(Path(spec), only, progress)
-    environments = tuple(Environment.of(one, loaded.fresh_lock(one)) for one in loaded.chosen)
-    return Report(environments, () if only else loaded.matrix.dropped)
+        resolved = resolve_project(Path(spec), only, progress)
+    environments = tuple(Environment.of(one, resolved.fresh_lock(one)) for one in resolved.chosen)
+    return Report(environments, () if only else resolved.matrix.dropped)
 
 
 def lock(
@@ -90,14 +87,14 @@ def lock(
     moves = Upgrade(upgrade is True, frozenset(map(canonicalize_name, names)))
     if locked and moves != NO_UPGRADE:
         raise InputError("--locked forbids what --upgrade asks for", "Give one of them.")
-    with noting_encodings(progress.note), taking_turn(Path(spec), progress):
-        loaded = load(Path(spec), only, progress, moves)
+    with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
+        resolved = resolve_project(Path(spec), only, progress, moves)
         if locked:
-            loaded.require_fresh()
+            resolved.require_fresh()
             return False
-        matrix, old = loaded.matrix, loaded.lock
+        matrix, old = resolved.matrix, resolved.lock
         new = update_whole_lock(
-            matrix, loaded.chosen, old, load_settings(), progress, moves, seek_digest=True
+            matrix, resolved.chosen, old, load_settings(), progress, moves, seek_digest=True
         )
         return new != old and write_text(matrix.project.lock_path, lock_text(new))
 
@@ -114,13 +111,13 @@ def render(
     """Write the files, locking first if needed, and return those that changed. `check` only finds them."""
     if check:
         with noting_encodings(progress.note):
-            return outdated_files(load(Path(spec), only, progress))
-    with noting_encodings(progress.note), taking_turn(Path(spec), progress):
-        loaded, settings = load(Path(spec), only, progress), load_settings()
-        written = write_files(loaded, settings, force=force, locked=locked, progress=progress)
-        for one in loaded.chosen:
+            return outdated_files(resolve_project(Path(spec), only, progress))
+    with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
+        resolved, settings = resolve_project(Path(spec), only, progress), load_settings()
+        written = write_files(resolved, settings, force=force, locked=locked, progress=progress)
+        for one in resolved.chosen:
             base = replacement_for(pinned(written.lock, one).base, settings)
-            write_local_override(one.project, Machine.of(one.project, None), base, progress)
+            write_local_override(one.project, Machine.load(one.project, None), base, progress)
     return written.paths
 
 
@@ -139,25 +136,27 @@ def build(
     progress: Progress = SILENT,
 ) -> Report:
     """Lock, render, build and verify. A failed check, push or variant is in the report, and not raised."""
-    options = Options(verify, force, locked, require_gpu, builder, Sharing(push, cache_from, cache_to))
-    with noting_encodings(progress.note), taking_turn(Path(spec), progress), engine_errors():
-        return build_all(load(Path(spec), only, progress), options, progress)
+    options = BuildOptions(
+        verify, force, locked, require_gpu, builder, RegistryOptions(push, cache_from, cache_to)
+    )
+    with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
+        return build_all(resolve_project(Path(spec), only, progress), options, progress)
 
 
 def verify(
     spec: SpecPath = DEFAULT_SPEC, *, require_gpu: bool = False, only: Only = (), progress: Progress = SILENT
 ) -> Report:
     """Run every check again, in the image last built."""
-    with noting_encodings(progress.note), taking_turn(Path(spec), progress), engine_errors():
-        return verify_again(load(Path(spec), only, progress), progress, require_gpu=require_gpu)
+    with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
+        return verify_again(resolve_project(Path(spec), only, progress), progress, require_gpu=require_gpu)
 
 
 def sbom(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> dict[str, Any]:
     """A CycloneDX document of what the lock pins."""
     with noting_encodings(progress.note):
-        loaded = load(Path(spec), only, progress)
-    chosen = the_one(loaded.chosen)
-    if (environment := loaded.fresh_lock(chosen)) is None:
+        resolved = resolve_project(Path(spec), only, progress)
+    chosen = require_single(resolved.chosen)
+    if (environment := resolved.fresh_lock(chosen)) is None:
         raise InputError("the lock is missing or stale", "Run `envforge lock`.")
     return cyclonedx(chosen, environment)
 
@@ -171,31 +170,14 @@ def run(
 ) -> int:
     """Run a command, or a shell, in the image last built, and return its exit status."""
     with noting_encodings(progress.note):
-        loaded = load(Path(spec), only, SILENT)
-    with engine_errors():
-        engine = ready_host(loaded)
-        chosen = the_one(loaded.for_engine(engine))
-        image, machine, _ = as_last_built(loaded, chosen, engine, progress)
-    service = prepare_service(chosen.project, image.name, machine)
-    status = run_in_container(chosen.project, service, command, progress)
-    if status:
-        engine.require_answer()
-    return status
+        resolved = resolve_project(Path(spec), only, SILENT)
+    return run_command(resolved, command, progress)
 
 
 def debug(
     spec: SpecPath, name: str, *, pid: int | None = None, only: Only = (), progress: Progress = SILENT
 ) -> int:
     """Run a launch entry, or a file of the workspace, under the terminal's gdb; return its exit status."""
-    with noting_encodings(SILENT.note):  # `run` gives the notes
-        loaded = load(Path(spec), only, SILENT)
-    with engine_errors():
-        chosen = the_one(loaded.for_engine(ready_engine()) if len(loaded.chosen) > 1 else loaded.chosen)
-    launch = find_launch(chosen, name)
-    if launch.kind == "attach":
-        with engine_errors():
-            ready_engine()
-        return attach(chosen.project, launch, pid)
-    if pid is not None:
-        raise InputError(f"`{name}` starts its own process", "Remove --pid, or name an entry with `attach`.")
-    return run(spec, ["bash", "-ec", gdb_script(launch)], only=only, progress=progress)
+    with noting_encodings(progress.note):
+        resolved = resolve_project(Path(spec), only, SILENT)
+    return debug_entry(resolved, name, pid, progress)

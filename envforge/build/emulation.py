@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from envforge.common.platforms import ARM64
 from envforge.common.progress import Progress
-from envforge.host.engine import Engine
+from envforge.engine.base import Engine
 from envforge.plan.arm import BOTH_PLATFORMS, obstacle_to_arm
 from envforge.plan.model import Plan
 

@@ -1,15 +1,10 @@
 """Whose fault a failed build is, and what to say of it."""
 
-import re
-from pathlib import Path
-
-from envforge.build.steps import Step
+from envforge.engine.errors import FULL_DISK_REMEDY, StepFailed, reports_full_disk
 from envforge.errors import BuildError, EnvforgeError, HostError
 from envforge.explain.explainer import explain_file
 from envforge.explain.wording import NOTHING_KNOWN, described
-from envforge.host.engine import FULL_DISK_REMEDY, EngineLost, tells_of_full_disk
 
-_CONNECTION_LOST = re.compile(r"ERROR: .*(Unavailable(:| desc =) |error during connect)")
 # As uv and rattler say it. The remedies are for a locked build, so `explain` could not give them.
 _BAD_DOWNLOADS = {
     "error reading a body from connection": (
@@ -22,18 +17,12 @@ _BAD_DOWNLOADS = {
 }
 
 
-def failure(step: Step, log_path: Path) -> EnvforgeError:
-    """`step` is the one that failed, or else stands for buildx itself."""
-    if not step.is_shown and any(map(_CONNECTION_LOST.match, step.lines)):
-        return EngineLost()
-    printed = "\n".join(step.lines)
-    lines, full_log = [f"| {line}" for line in step.lines], f"The full log is {log_path}"
-    if tells_of_full_disk(printed):
+def explained(step: StepFailed) -> EnvforgeError:
+    printed = "\n".join(step.last_lines)
+    lines, full_log = [f"| {line}" for line in step.last_lines], f"The full log is {step.log}"
+    if reports_full_disk(printed):
         return HostError(f"the engine's disk filled up at: {step.title}", *lines, FULL_DISK_REMEDY, full_log)
-    known = explain_file(log_path)
-    advice = [
-        *(text for words, text in _BAD_DOWNLOADS.items() if words in printed.lower()),
-        *described(known, log_path.name),
-    ]
-    cause = f"the build failed at: {step.title}"
-    return BuildError(cause, *lines, *(advice or [NOTHING_KNOWN]), full_log, explanations=known)
+    known = explain_file(step.log)
+    advice = [text for words, text in _BAD_DOWNLOADS.items() if words in printed.lower()]
+    advice += described(known, step.log.name)
+    return BuildError(step.cause, *lines, *(advice or [NOTHING_KNOWN]), full_log, explanations=known)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from packaging.version import Version
 
 from envforge.common.progress import Progress
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.errors import HostError
 from envforge.host.gpus import ContainerGpus, Gpu, host_gpus
 from envforge.plan.archs import needed_toolkit, refused_archs, runs_on, toolkit_archs
@@ -56,7 +56,7 @@ def _misfits(plan: Plan, cuda: CudaPlan, gpu: Gpu) -> Iterator[str]:
     if cuda.framework_archs and not plan.source_build and not runs_on(cuda.framework_archs, gpu.capability):
         yield (
             f"{plan.framework} for CUDA {cuda.version} has no code for the {gpu}, only for "
-            f"{listed(cuda.framework_archs)}; choose another release or CUDA"
+            f"{join_words(cuda.framework_archs)}; choose another release or CUDA"
         )
     elif cuda.has_nvcc and not runs_on(cuda.archs, gpu.capability):
         owners = f"{plan.framework} and extensions" if plan.source_build else "extensions"

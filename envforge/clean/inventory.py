@@ -1,69 +1,43 @@
 """What the engine holds of ours. Labels decide, and a name only ever narrows what they say."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
 
-from docker.errors import APIError
-
-from envforge.build.image import is_our_tag
+from envforge.build.built_image import is_our_tag
 from envforge.common import layout
-from envforge.host.engine import Engine
+from envforge.engine.base import Engine
+from envforge.engine.model import ContainerInfo
+from envforge.engine.service import COMPOSE_LABEL
 from envforge.render.compose import CACHE_VOLUME
 from envforge.render.overrides import INPUTS_LABEL
 
-_COMPOSE = "com.docker.compose"
 # A compose project's name, as `Project.instance` or initialize.sh makes it.
 _INSTANCE = re.compile(r".+-([0-9a-f]{6}|\d+)")
 _DOWNLOADS = re.compile(r'cached mount /var/cache/envforge .* with id "/?envforge"', re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Container:
-    """Anyone's."""
-
-    id: str
-    name: str
-    is_stopped: bool
-    instance: str | None
-    """The compose project, if it is a dev container."""
-    uses: frozenset[str]
-    """Its image's id, and the names of its volumes and networks."""
-
-
-def containers(engine: Engine) -> list[Container]:
-    found = []
-    for listed in engine.client.api.containers(all=True):
-        labels = listed["Labels"] or {}
-        # An image that compose built passes on the other two labels, but not `oneoff`.
-        is_dev = f"{_COMPOSE}.oneoff" in labels and labels.get(f"{_COMPOSE}.service") == layout.SERVICE
-        volumes = (mount["Name"] for mount in listed["Mounts"] or () if mount["Type"] == "volume")
-        found.append(
-            Container(
-                listed["Id"],
-                (listed["Names"] or [listed["Id"]])[0].lstrip("/"),
-                listed["State"] in ("created", "exited", "dead"),
-                labels.get(f"{_COMPOSE}.project") if is_dev else None,
-                frozenset([listed["ImageID"], *volumes, *(listed["NetworkSettings"]["Networks"] or ())]),
-            )
-        )
-    return found
+def instance_of(container: ContainerInfo) -> str | None:
+    """The compose project of a dev container."""
+    labels = container.labels
+    # An image that compose built passes on the other two labels, but not `oneoff`.
+    if f"{COMPOSE_LABEL}.oneoff" in labels and labels.get(f"{COMPOSE_LABEL}.service") == layout.SERVICE:
+        return labels.get(f"{COMPOSE_LABEL}.project")
+    return None
 
 
 def images(engine: Engine) -> dict[str, str]:
     """Their ids, by tag."""
     return {
-        tag: image["Id"]
-        for image in engine.client.api.images(filters={"label": INPUTS_LABEL})
-        for tag in image["RepoTags"] or ()
-        if is_our_tag(tag, image["Labels"])
+        tag: image.id
+        for image in engine.images.with_labels(INPUTS_LABEL)
+        for tag in image.tags
+        if is_our_tag(tag, image.labels)
     }
 
 
 def cache_volumes(engine: Engine) -> dict[str, str]:
     """Their compose projects, by name. A user's own volume has the project's label too, but another key."""
-    listed = engine.client.api.volumes(filters={"label": f"{_COMPOSE}.volume={CACHE_VOLUME}"})["Volumes"]
-    instances = {volume["Name"]: volume["Labels"].get(f"{_COMPOSE}.project", "") for volume in listed or ()}
+    volumes = engine.storage.volumes(f"{COMPOSE_LABEL}.volume={CACHE_VOLUME}")
+    instances = {name: labels.get(f"{COMPOSE_LABEL}.project", "") for name, labels in volumes.items()}
     return {
         name: instance
         for name, instance in instances.items()
@@ -72,31 +46,15 @@ def cache_volumes(engine: Engine) -> dict[str, str]:
 
 
 def default_networks(engine: Engine) -> dict[str, str]:
-    """The compose projects of anyone's, by name."""
-    listed = engine.client.api.networks(filters={"label": f"{_COMPOSE}.network=default"})
-    return {network["Name"]: network["Labels"].get(f"{_COMPOSE}.project", "") for network in listed}
+    """The compose project of every default network, also of those that are not ours, by name."""
+    networks = engine.storage.networks(f"{COMPOSE_LABEL}.network=default")
+    return {name: labels.get(f"{COMPOSE_LABEL}.project", "") for name, labels in networks.items()}
 
 
 def download_caches(engine: Engine) -> dict[str, int]:
     """The sizes of the Dockerfile's cache mounts that no build has open, by id."""
     return {
-        record["ID"]: record["Size"]
-        for record in _build_cache(engine)
-        if record["Type"] == "exec.cachemount"
-        and _DOWNLOADS.fullmatch(record["Description"])
-        and not record["InUse"]
+        mount.id: mount.size
+        for mount in engine.storage.cache_mounts()
+        if _DOWNLOADS.fullmatch(mount.description) and not mount.is_in_use
     }
-
-
-def _build_cache(engine: Engine) -> list[dict[str, Any]]:
-    """From API 1.52 on, the records have a new key and need `verbose`, which `df()` cannot send."""
-    api = engine.client.api
-    response = api.get(
-        f"{api.base_url}/v{api.api_version}/system/df",
-        params={"type": "build-cache", "verbose": "1"},
-        timeout=api.timeout,
-    )
-    if not response.ok:
-        raise APIError(response.reason, response, response.text)
-    usage = response.json()
-    return (usage.get("BuildCacheUsage") or {}).get("Items") or usage.get("BuildCache") or []

@@ -41,7 +41,7 @@ class Owner:
 
 
 @dataclass(frozen=True)
-class Scope:
+class CleanScope:
     cleaned: list[Owner]
     kept: list[Owner]
     repositories: set[str] | None

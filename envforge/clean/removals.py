@@ -6,16 +6,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from envforge.clean import inventory
-from envforge.clean.owners import Owner, Scope, repository
+from envforge.clean.owners import CleanScope, Owner, repository
 from envforge.common.progress import Progress
-from envforge.host.check_containers import check_containers, remove_check_container
-from envforge.host.engine import Engine
+from envforge.engine.base import Engine
 from envforge.host.folder_lock import locking
 from envforge.host.state import SETTINGS_FILES, State
 from envforge.spec.project import Project
+from envforge.verify.check_containers import check_containers
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,14 @@ def removals(
             progress.note(f"leaving {folder} alone, where envforge is at work")
         cleaned = [one for one in chosen if one.workspace not in busy and (one.is_gone or not only_old)]
         kept = [one for one in owners.values() if one not in cleaned]
-        scope = Scope(cleaned, kept, None if takes_all else repositories)
+        scope = CleanScope(cleaned, kept, None if takes_all else repositories)
         left_checks = [name for name, folder in checks.items() if folder not in busy]
-        yield [
-            *_engine_objects(engine, scope, left_checks, progress),
-            *(_download_caches(engine) if takes_all and not busy else ()),
-            *(removal for owner in cleaned for removal in _state(owner)),
-        ]
+        found = list(_engine_objects(engine, scope, left_checks, progress))
+        if takes_all and not busy:
+            found += _download_caches(engine)
+        for owner in cleaned:
+            found += _state(owner)
+        yield found
 
 
 def _is_idle(folder: Path, locks: ExitStack) -> bool:
@@ -64,29 +64,35 @@ def _is_idle(folder: Path, locks: ExitStack) -> bool:
         return False
 
 
-def _engine_objects(engine: Engine, scope: Scope, checks: list[str], progress: Progress) -> Iterator[Removal]:
+def _engine_objects(
+    engine: Engine, scope: CleanScope, checks: list[str], progress: Progress
+) -> Iterator[Removal]:
     """Volumes come last, as they are how the rest of a compose project is found."""
-    api, images = engine.client.api, inventory.images(engine)
+    images = inventory.images(engine)
     volumes, networks = inventory.cache_volumes(engine), inventory.default_networks(engine)
 
     def goes(instance: str) -> bool:
         return scope.takes_instance(instance, has_our_volume=instance in volumes.values())
 
     users: dict[str, str] = {}
-    for container in inventory.containers(engine):
+    for container in engine.runner.containers():
+        instance = inventory.instance_of(container)
         if container.name in checks:
             description = f"remove the check's container {container.name}"
-            yield Removal(description, partial(remove_check_container, engine, container.id))
-        elif container.is_stopped and container.instance and goes(container.instance):
+            yield Removal(description, partial(engine.runner.remove, container.id))
+        elif container.is_stopped and instance and goes(instance):
             description = f"remove the stopped dev container {container.name}"
-            yield Removal(description, partial(api.remove_container, container.id))
+            yield Removal(description, partial(engine.runner.remove_stopped, container.id))
         else:
             users |= dict.fromkeys(container.uses, container.name)
 
-    candidates: list[tuple[str, str, Callable[[str], object]]] = [
-        *(("image", tag, api.remove_image) for tag in sorted(images) if scope.takes_image(tag)),
-        *(("network", name, api.remove_network) for name in networks if goes(networks[name])),
-        *(("cache volume", name, api.remove_volume) for name in volumes if goes(volumes[name])),
+    candidates: list[tuple[str, str, Callable[[str], object]]] = []
+    candidates += [("image", tag, engine.images.remove) for tag in sorted(images) if scope.takes_image(tag)]
+    candidates += [
+        ("network", name, engine.storage.remove_network) for name in networks if goes(networks[name])
+    ]
+    candidates += [
+        ("cache volume", name, engine.storage.remove_volume) for name in volumes if goes(volumes[name])
     ]
     for kind, name, remove in candidates:
         if user := users.get(images.get(name, name)):
@@ -97,8 +103,7 @@ def _engine_objects(engine: Engine, scope: Scope, checks: list[str], progress: P
 
 def _download_caches(engine: Engine) -> Iterator[Removal]:
     for id, size in inventory.download_caches(engine).items():
-        only_it: Any = {"id": id}  # the client's types do not know this filter
-        prune = partial(engine.client.api.prune_builds, filters=only_it, all=True)
+        prune = partial(engine.storage.remove_cache_mount, id)
         yield Removal(f"remove the cache of downloaded packages {id} ({size / 1e6:.0f} MB)", prune)
 
 

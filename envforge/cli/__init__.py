@@ -10,7 +10,7 @@ import sys
 from typing import NoReturn
 
 from envforge.cli.streams import prepare_streams
-from envforge.common.words import printable
+from envforge.common.text import printable
 from envforge.errors import BuildError, EnvforgeError, HostError, Interrupted
 from envforge.explain.wording import to_json
 

@@ -1,13 +1,13 @@
 """All the commands. One that alone needs a stage imports it itself, so that the others start sooner."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from envforge import __version__
-from envforge.cli import building, explaining, machine, running, sharing, specs
-from envforge.cli.examples import epilog
+from envforge.cli import build, explain, machine, project, run
 from envforge.cli.parsing import CommandAfterDashes, OptionalUpgradeValue
 from envforge.errors import Interrupted
 
@@ -20,9 +20,14 @@ class _Commands(TyperGroup):
             raise Interrupted from None
 
 
+def _epilog(*examples: str) -> str:
+    # The first character keeps the lines from being wrapped.
+    return "\n".join(["\b", "Examples:", *(f"  envforge {example}" for example in examples)])
+
+
 app = typer.Typer(
     cls=_Commands,
-    epilog=epilog(""),
+    epilog=_epilog("init", "build", "run -- python test.py"),
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
@@ -45,23 +50,29 @@ def _options(
     """Locked, tested containers for writing and debugging PyTorch and Paddle C++ code."""
 
 
-app.command()(specs.init)
-app.command("import")(specs.import_files)
-app.command()(specs.plan)
-app.command()(specs.versions)
-app.command()(specs.schema)
-app.command(cls=OptionalUpgradeValue)(building.lock)
-app.command()(building.render)
-app.command()(building.build)
-app.command()(building.verify)
-app.command(cls=CommandAfterDashes)(running.run)
-app.command()(running.debug)
-app.command()(sharing.matrix)
-app.command()(sharing.sbom)
-app.command()(explaining.explain)
-app.command()(machine.doctor)
-app.command()(machine.setup)
-app.command()(machine.clean)
+def _add(command: Callable[..., None], *examples: str, **options: Any) -> None:
+    app.command(epilog=_epilog(*examples), **options)(command)
 
-for command in app.registered_commands:
-    command.epilog = epilog(command.name or getattr(command.callback, "__name__", ""))
+
+_add(project.init, "init", "init --framework paddle")
+_add(
+    project.import_files,
+    "import requirements.txt train.sh",
+    "import .vscode/launch.json --spec gpu.yaml",
+    name="import",
+)
+_add(project.plan, "plan", "plan --only py3.11-torch2.6.0 --json")
+_add(project.versions, "versions torch")
+_add(project.schema, "schema > envforge.schema.json")
+_add(build.lock, "lock", "lock --upgrade numpy", cls=OptionalUpgradeValue)
+_add(build.render, "render", "render --check")
+_add(build.build, "build", "build --locked --junit report.xml", "build --only 'py3.11-*' --push")
+_add(build.verify, "verify", "verify --require-gpu")
+_add(run.run, "run", "run -- python -m pytest", cls=CommandAfterDashes)
+_add(run.debug, "debug test.py", "debug 'Debug op'")
+_add(project.matrix, "matrix", "matrix --format github --install SOURCE > .github/workflows/envforge.yml")
+_add(project.sbom, "sbom > sbom.json")
+_add(explain.explain, "explain build.log")
+_add(machine.doctor, "doctor", "doctor --python ~/miniconda3/envs/paddle/bin/python")
+_add(machine.setup, "setup", "setup --yes --no-registry")
+_add(machine.clean, "clean --old", "clean . --yes")

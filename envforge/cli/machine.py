@@ -8,8 +8,9 @@ import typer
 from envforge.cli.options import AsJson, Yes
 from envforge.cli.output import confirm, print_json, progress_display, show
 from envforge.common.progress import SILENT
+from envforge.engine.discovery import connect
 from envforge.errors import HostError
-from envforge.host.engine import connect, engine_errors, ready_engine
+from envforge.host.machine import ready_engine
 from envforge.host.settings import load_settings
 from envforge.report import tables
 from envforge.spec.project import load_project
@@ -26,7 +27,7 @@ def doctor(
     from envforge.doctor.environment import examine_environment
     from envforge.doctor.machine import examine_machine
 
-    with engine_errors(), progress_display() as progress:
+    with progress_display() as progress:
         found = examine_machine() if python is None else examine_environment(python, progress)
     if as_json:
         print_json(findings.to_json(found))
@@ -34,7 +35,8 @@ def doctor(
         show(*findings.for_people(found))
         for line in findings.remedies(found):
             print(line)
-    raise typer.Exit(0 if findings.are_fine(found) else HostError.exit_status if python is None else 1)
+    if not findings.are_fine(found):
+        raise typer.Exit(HostError.exit_status if python is None else 1)
 
 
 def setup(
@@ -47,23 +49,22 @@ def setup(
     """Make this machine able to build."""
     from envforge.setup.steps import removal_steps, setup_steps
 
-    with engine_errors():
-        settings = load_settings()
-        with progress_display() as progress:
-            if remove:
-                steps = removal_steps(settings)
-            else:
-                steps = setup_steps(settings, no_registry=no_registry, progress=progress)
-            if steps:
-                confirm([step.description for step in steps], yes)
-            for step in steps:
-                with progress.step(step.description):
-                    step.perform()
+    settings = load_settings()
+    with progress_display() as progress:
         if remove:
-            print("Removed." if steps else "There is nothing to remove.")
+            steps = removal_steps(settings)
         else:
-            print(f"This machine is ready, with Docker Engine {ready_engine().version}.")
-            show(*tables.machine_settings(load_settings()))
+            steps = setup_steps(settings, no_registry=no_registry, progress=progress)
+        if steps:
+            confirm([step.description for step in steps], yes)
+        for step in steps:
+            with progress.step(step.description):
+                step.perform()
+    if remove:
+        print("Removed." if steps else "There is nothing to remove.")
+    else:
+        print(f"This machine is ready, with Docker Engine {ready_engine().version}.")
+        show(*tables.machine_settings(load_settings()))
 
 
 def clean(
@@ -77,7 +78,7 @@ def clean(
     from envforge.clean.removals import removals
 
     project = load_project(spec) if spec else None
-    with engine_errors(), progress_display() as progress:
+    with progress_display() as progress:
         engine = connect()
         with removals(engine, project, only_old=old, progress=progress) as found:
             agreed = [removal.description for removal in found]

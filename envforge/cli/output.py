@@ -13,7 +13,7 @@ from rich.table import Column
 from rich.text import Text
 
 from envforge.common.progress import Progress
-from envforge.common.words import printable
+from envforge.common.text import printable
 from envforge.errors import InputError
 
 _LOG_WIDTH = 400  # a log has no edge to wrap at

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.errors import InputError, Place
 
 _TOKEN = re.compile(r"\*\*/?|\\.|\[(?:\\.|[^\]\\])*\]?|.", re.DOTALL)
@@ -31,7 +31,7 @@ class Dockerignore:
             except re.error:
                 remedy = "Correct it, or remove the line."
                 raise InputError(
-                    "this is not a valid pattern", remedy, place=Place(shown(path), number)
+                    "this is not a valid pattern", remedy, place=Place(display_path(path), number)
                 ) from None
         return cls(tuple(rules))
 

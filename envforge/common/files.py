@@ -15,7 +15,7 @@ from envforge.errors import HostError, InputError, Place, remedy_for
 MAX_FILE_BYTES = 8 * 2**20
 
 
-def shown(path: Path) -> str:
+def display_path(path: Path) -> str:
     """The path as a person in the current folder would type it."""
     absolute = Path(os.path.normpath(path.absolute()))
     return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
@@ -33,7 +33,9 @@ def resolved(path: Path) -> Path:
     except OSError as error:
         if error.errno == errno.ELOOP:
             remedy = "Remove the link, or point it at a file."
-            raise InputError(f"{shown(path)} is behind a link that leads back to itself", remedy) from None
+            raise InputError(
+                f"{display_path(path)} is behind a link that leads back to itself", remedy
+            ) from None
     return path.resolve()
 
 
@@ -49,20 +51,20 @@ def read_decoded(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place
             data = file.read(max_bytes + 1)
     except OSError as error:
         raise InputError(
-            f"cannot read {shown(path)}: {error.strerror}", "Check the path.", place=named_at
+            f"cannot read {display_path(path)}: {error.strerror}", "Check the path.", place=named_at
         ) from None
     if len(data) > max_bytes:
         raise InputError(
             f"the file is larger than the limit of {max_bytes // 1024} KiB",
             "Check that it is the file you meant.",
-            place=Place(shown(path)),
+            place=Place(display_path(path)),
         )
     decoded = decode(data)
     if decoded is None or "\0" in decoded.text:
         line = decoded.text.count("\n", 0, decoded.text.index("\0")) + 1 if decoded else 1
         cause = "this is not UTF-8, UTF-16, GBK or Windows-1252 text"
-        raise InputError(cause, "Save the file as UTF-8.", place=Place(shown(path), line))
-    note_encoding(shown(path), decoded)
+        raise InputError(cause, "Save the file as UTF-8.", place=Place(display_path(path), line))
+    note_encoding(display_path(path), decoded)
     return decoded
 
 
@@ -117,7 +119,7 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise HostError(f"cannot write {shown(path)}: {error.strerror}", remedy_for(error)) from None
+        raise HostError(f"cannot write {display_path(path)}: {error.strerror}", remedy_for(error)) from None
 
 
 def remove_drafts(folder: Path, name: str | None = None) -> None:

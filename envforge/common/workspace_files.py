@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from envforge.common.git import git, require_trusted, would_be_committed
 from envforge.common.hashing import digest, file_sha256
-from envforge.common.words import last_lines
+from envforge.common.text import last_lines
 from envforge.errors import HostError
 
 _REMEDY = "Make it readable, or have git ignore it."

@@ -13,16 +13,17 @@ from pydantic import ValidationError
 
 from envforge.common.files import with_home
 from envforge.common.progress import Progress
-from envforge.common.words import last_lines
+from envforge.common.text import last_lines
 from envforge.doctor import remedies
 from envforge.doctor.findings import Finding
 from envforge.doctor.machine import driver_finding
 from envforge.doctor.search_order import Search
+from envforge.engine.model import CommandResult
 from envforge.errors import InputError
 from envforge.host.gpus import host_gpus
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.verify.probe import PROBES
-from envforge.verify.verdicts import Outcome, probe_verdict
+from envforge.verify.verdicts import probe_verdict
 
 _SECONDS = 300
 _OLDEST_PYTHON = [3, 7]
@@ -35,7 +36,7 @@ class _Environment:
     prefix: Path
     progress: Progress
 
-    def run(self, script: str, *arguments: str, after: Sequence[str] = ()) -> Outcome:
+    def run(self, script: str, *arguments: str, after: Sequence[str] = ()) -> CommandResult:
         """`after` are shell commands to run first."""
         shell = ["/bin/sh", "-ec", "\n".join([*after, 'exec "$@"']), "sh"] if after else []
         return _run([*shell, self.python, str(PROBES / script), *arguments])
@@ -134,7 +135,7 @@ def _described(python: str, given: str) -> tuple[str, str, list[str]]:
     return number, prefix, frameworks
 
 
-def _run(command: list[str]) -> Outcome:
+def _run(command: list[str]) -> CommandResult:
     """With the user's own variables, which are often the cause."""
     try:
         done = subprocess.run(
@@ -146,7 +147,7 @@ def _run(command: list[str]) -> Outcome:
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return Outcome(None, "")
+        return CommandResult(None, "")
     except OSError as error:
-        return Outcome(127, str(error.strerror))
-    return Outcome(done.returncode, done.stdout.decode(errors="replace"))
+        return CommandResult(127, str(error.strerror))
+    return CommandResult(done.returncode, done.stdout.decode(errors="replace"))

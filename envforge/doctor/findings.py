@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from envforge.common.words import printable
+from envforge.common.text import printable
 from envforge.report.tables import new_table, status_text
 from envforge.verify.results import Status
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.doctor.findings import Candidate
 
 _WHERE = {
@@ -98,7 +98,10 @@ class Search(BaseModel):
             places.setdefault(seen.real, {}).setdefault(seen.place, seen)
         found = [
             Candidate(
-                str(real), next(iter(at.values())).version, listed(_WHERE[p] for p in at), real == self.loaded
+                str(real),
+                next(iter(at.values())).version,
+                join_words(_WHERE[p] for p in at),
+                real == self.loaded,
             )
             for real, at in places.items()
         ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.errors import Explanation, InputError
 from envforge.explain.failures import MAX_DISTANCE, known
 from envforge.explain.lines import Line, cleaned
@@ -30,9 +30,9 @@ def explain_stream(source: IO[bytes], name: str) -> tuple[Explanation, ...]:
 def explain_file(path: Path) -> tuple[Explanation, ...]:
     try:
         with path.open("rb") as file:
-            return explain_stream(file, shown(path))
+            return explain_stream(file, display_path(path))
     except OSError as error:
-        cause = f"cannot read {shown(path)}: {error.strerror}"
+        cause = f"cannot read {display_path(path)}: {error.strerror}"
         raise InputError(cause, "Name a log file, or `-` for standard input.") from None
 
 

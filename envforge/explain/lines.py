@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from envforge.common.words import printable
+from envforge.common.text import printable
 
 # Window titles, links and character sets; and colours whose escape a paste has made visible.
 _ESCAPES = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|(?:\^\[|␛|\\033|\\x1b)\[[\d;]*[mK]")

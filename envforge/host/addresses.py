@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, BeforeValidator
 
-from envforge.common.words import suggest
+from envforge.common.text import suggest
 from envforge.host.credentials import with_encoded_login, with_netrc_login
 from envforge.spec.validation import Invalid
 from envforge.spec.values import IndexName, Line

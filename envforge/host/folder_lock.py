@@ -1,27 +1,28 @@
-"""One envforge at a time in a workspace."""
+"""Lets only one envforge at a time work in a folder."""
 
 import contextlib
-import fcntl
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from envforge.common.files import try_lock
+from envforge.common.hashing import digest
+
+# Not in the state folder or TMPDIR: `clean` and a run with sudo have to see another user's lock.
+_LOCKS = Path("/tmp")
 
 
 @contextlib.contextmanager
 def locking(folder: Path, *, before_waiting: Callable[[], None] | None = None) -> Iterator[bool]:
-    """Yields whether it has the lock. It waits for another holder only if given `before_waiting`.
+    """Yields whether it has the lock. It waits for another holder only if given `before_waiting`."""
+    import filelock  # slow to import, and the commands that only read take no lock
 
-    The lock is on the folder itself, so it needs no file, and the kernel frees it when its holder is killed.
-    """
-    descriptor = os.open(folder, os.O_RDONLY)
+    status = folder.stat()
+    lock = filelock.FileLock(_LOCKS / f"envforge-{digest(status.st_dev, status.st_ino)}.lock", mode=0o666)
     try:
-        is_ours = try_lock(descriptor)
-        if not is_ours and before_waiting:
+        with contextlib.suppress(filelock.Timeout):
+            lock.acquire(blocking=False)
+        if not lock.is_locked and before_waiting:
             before_waiting()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            is_ours = True
-        yield is_ours
+            lock.acquire()
+        yield lock.is_locked
     finally:
-        os.close(descriptor)
+        lock.release()

@@ -1,18 +1,16 @@
 """NVIDIA's GPUs: those that this machine has, and those that the engine can really give a container."""
 
-import contextlib
 import csv
 import re
 import shutil
 import subprocess
 from dataclasses import dataclass
 
-import docker.errors
-import requests
-from docker.types import DeviceRequest
-
-from envforge.common.words import last_lines
-from envforge.host.engine import Engine, docker_cli
+from envforge.common.text import last_lines
+from envforge.engine.base import Engine
+from envforge.engine.discovery import engine_version
+from envforge.engine.errors import EngineRefused
+from envforge.engine.model import ContainerSpec, DeviceRequest
 
 TOOLKIT_REMEDY = "Install NVIDIA's Container Toolkit, and restart the engine."
 _QUERY = "nvidia-smi --format=csv,noheader --query-gpu=index,name,driver_version"
@@ -47,47 +45,38 @@ def host_gpus() -> tuple[Gpu, ...]:
         )
     except subprocess.TimeoutExpired:
         return ()
-    return _parsed(listing.stdout)
+    return _parsed(listing.stdout.decode(errors="replace"))
 
 
 def has_container_toolkit() -> bool:
     """The engine hands out GPUs through one of these hooks, even with no runtime named nvidia."""
     if shutil.which("nvidia-container-runtime-hook"):
         return True
-    if not (shutil.which("nvidia-cdi-hook") and shutil.which("docker")):
+    if not shutil.which("nvidia-cdi-hook"):
         return False
-    version = re.match(r"(\d+)\.(\d+)", docker_cli("version", "--format={{.Server.Version}}").stdout)
+    version = re.match(r"(\d+)\.(\d+)", engine_version())
     return version is not None and (int(version[1]), int(version[2])) >= _FIRST_ENGINE_WITH_CDI_HOOK
 
 
 def container_gpus(engine: Engine, image: str, ids: tuple[str, ...] = ()) -> ContainerGpus:
     """Starts a container to see: a runtime can be registered where there is no device, or no driver."""
-    request = DeviceRequest(
-        driver="nvidia", count=0 if ids else -1, device_ids=list(ids), capabilities=[["gpu"]]
-    )
-    container = engine.client.containers.create(
+    container = ContainerSpec(
         image,
-        entrypoint=["/bin/sh", "-c", _LISTING],
-        device_requests=[request],
+        platform=str(engine.platform) if engine.platform else None,
+        device_requests=(DeviceRequest(ids),),
         # Or NVIDIA's images would refuse a driver that is too old, before we could say so.
         environment={"NVIDIA_DISABLE_REQUIRE": "1"},
-        network_mode="none",
-        platform=str(engine.platform) if engine.platform else None,
     )
     try:
-        container.start()
-        container.wait(timeout=_SECONDS)
-        printed = container.logs()
-    except docker.errors.APIError as error:
-        return ContainerGpus((), _why_refused(str(error.explanation)))
-    except requests.RequestException:
+        result = engine.runner.run(container, ["/bin/sh", "-c", _LISTING], _SECONDS)
+    except EngineRefused as error:
+        return ContainerGpus((), _why_refused(error.reason))
+    if result.status is None:
         return ContainerGpus((), "nvidia-smi hangs in a container")
-    finally:
-        with contextlib.suppress(docker.errors.APIError):
-            container.remove(force=True, v=True)
-    gpus = _parsed(printed)
-    said = last_lines(printed.decode(errors="replace"), 1)
-    return ContainerGpus(gpus, "" if gpus else f"nvidia-smi lists no GPU in a container: {said}")
+    if gpus := _parsed(result.output):
+        return ContainerGpus(gpus)
+    message = last_lines(result.output or result.errors, 1)
+    return ContainerGpus((), f"nvidia-smi lists no GPU in a container: {message}")
 
 
 def _why_refused(explanation: str) -> str:
@@ -98,11 +87,10 @@ def _why_refused(explanation: str) -> str:
     return "this machine has no NVIDIA GPU"
 
 
-def _parsed(listing: bytes) -> tuple[Gpu, ...]:
-    rows = csv.reader(listing.decode(errors="replace").splitlines(), skipinitialspace=True)
-    is_number = re.compile(r"\d+(\.\d+)+", re.ASCII).fullmatch
-    return tuple(
-        Gpu(row[1], row[2], row[3] if len(row) > 3 and re.fullmatch(r"\d+\.\d", row[3]) else None)
-        for row in rows
-        if len(row) >= 3 and row[0].isdigit() and is_number(row[2])
-    )
+def _parsed(listing: str) -> tuple[Gpu, ...]:
+    gpus = []
+    for row in csv.reader(listing.splitlines(), skipinitialspace=True):
+        if len(row) >= 3 and row[0].isdigit() and re.fullmatch(r"\d+(\.\d+)+", row[2], re.ASCII):
+            has_capability = len(row) > 3 and re.fullmatch(r"\d+\.\d", row[3])
+            gpus.append(Gpu(row[1], row[2], row[3] if has_capability else None))
+    return tuple(gpus)

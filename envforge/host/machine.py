@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envforge.common import layout
-from envforge.common.files import write_text
+from envforge.common.files import with_home, write_text
+from envforge.engine.base import Engine, host_user
+from envforge.engine.discovery import connect
 from envforge.errors import HostError
 from envforge.host.addresses import names_loopback
 from envforge.host.credentials import traces_of
 from envforge.host.desktop import as_desktop_sees
-from envforge.host.engine import Engine, connect, engine_errors, host_user
+from envforge.host.folders import state_root
 from envforge.host.gpus import ContainerGpus, container_gpus, has_container_toolkit, host_gpus
 from envforge.host.open_files import raised_limit
 from envforge.host.settings import Settings, load_settings
@@ -34,13 +36,13 @@ class Machine:
     """The soft and hard limit to ask for, if the engine's own is too low."""
 
     @classmethod
-    def of(cls, project: Project, engine: Engine | None) -> "Machine":
+    def load(cls, project: Project, engine: Engine | None) -> "Machine":
         """Given no engine, it goes by what the last one said, or else asks one if there is one."""
         settings, state = load_settings(), State.of(project)
         if engine:
             state.remember("engine", _facts_of(engine))
         elif "security" not in state.recall("engine"):
-            with contextlib.suppress(HostError), engine_errors():
+            with contextlib.suppress(HostError):
                 state.remember("engine", _facts_of(connect()))
         known = state.recall("engine")
         is_desktop = bool(known.get("is_desktop"))
@@ -108,6 +110,26 @@ class Machine:
         lines = ["{}='{}'\n".format(name, value.replace("'", "%27")) for name, value in variables.items()]
         write_text(self.secrets["machine"], "".join(lines), private=True)
         self.wheels.mkdir(exist_ok=True)
+
+
+def ready_engine() -> Engine:
+    """An engine that can build and run our images."""
+    engine = connect()
+    engine.require_usable()
+    require_readable_state(engine)
+    return engine
+
+
+def require_readable_state(engine: Engine) -> None:
+    """docker reads a build's secrets and a container's compose files from the state folder."""
+    if not engine.is_snap or engine.is_remote:
+        return
+    state, home = state_root().resolve(), with_home("~").resolve()
+    if state.is_relative_to(home) and str(state.relative_to(home)).startswith("."):
+        raise HostError(
+            f"Docker is installed as a snap, which cannot read the hidden folder {state}",
+            "Add `export ENVFORGE_STATE=~/envforge-state` to your shell's profile, and open a new shell.",
+        )
 
 
 def _facts_of(engine: Engine) -> dict[str, object]:

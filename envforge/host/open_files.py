@@ -2,11 +2,10 @@
 
 import contextlib
 
-import docker.errors
-import requests
-
 from envforge.common.platforms import Platform
-from envforge.host.engine import Engine
+from envforge.engine.base import Engine
+from envforge.engine.errors import EngineRefused
+from envforge.engine.model import ContainerSpec
 
 _WANTED = 65536
 _SECONDS = 60
@@ -17,19 +16,10 @@ def raised_limit(engine: Engine, image: str, platform: Platform) -> tuple[int, i
 
     Only a container can tell the hard limit, and many engines refuse to start one with a higher one.
     """
-    with contextlib.suppress(docker.errors.APIError, requests.RequestException, ValueError):
-        container = engine.client.containers.create(
-            image,
-            entrypoint=["/bin/sh", "-c", "ulimit -Sn; ulimit -Hn"],
-            network_mode="none",
-            platform=str(platform),
-        )
-        try:
-            container.start()
-            container.wait(timeout=_SECONDS)
-            soft, hard = map(int, container.logs(stderr=False).split())
-        finally:
-            container.remove(force=True, v=True)
+    container = ContainerSpec(image, platform=str(platform))
+    with contextlib.suppress(EngineRefused, ValueError):
+        result = engine.runner.run(container, ["/bin/sh", "-c", "ulimit -Sn; ulimit -Hn"], _SECONDS)
+        soft, hard = map(int, result.output.split())
         if soft < min(_WANTED, hard):
             return min(_WANTED, hard), hard
     return None

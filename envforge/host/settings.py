@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from envforge.common.files import with_home
-from envforge.common.words import keep_secret
+from envforge.common.redact import keep_secret
+from envforge.engine.docker.location import OWN_ENGINE_SETTINGS, uses_own_engine
 from envforge.errors import InputError, Place
 from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
 from envforge.host.client_config import client_defaults, git_variable_settings
 from envforge.host.credentials import secrets_in
-from envforge.host.engine_location import OWN_ENGINE_SETTINGS, uses_own_engine
 from envforge.host.folders import config_path as config_path
 from envforge.host.folders import config_paths
 from envforge.spec.validation import Invalid, Section, require_format_version, validate

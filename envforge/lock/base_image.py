@@ -1,20 +1,17 @@
 """The base image's digest, where a registry can be asked."""
 
 import re
-import shutil
-import subprocess
 
 from envforge.common.progress import Progress
-from envforge.common.words import last_lines, redacted
+from envforge.engine.discovery import can_ask_registry, registry_digest
+from envforge.engine.errors import RegistryError
 from envforge.explain.explainer import explain_text
-from envforge.host.engine import docker_cli
 from envforge.host.network import network_settings
 from envforge.host.settings import Settings
 from envforge.lock.model import LockedBase
 from envforge.plan.facts import toolchain
 
 _DOCKER_HUB = re.compile(r"((index\.|registry-1\.)?docker\.io/)?(?P<name>(?![^/]*[.:][^/]*/|localhost/).*)")
-_SECONDS = 20
 
 
 def mirrored(image: str, settings: Settings) -> str:
@@ -22,7 +19,8 @@ def mirrored(image: str, settings: Settings) -> str:
     match = _DOCKER_HUB.fullmatch(image)
     if not (match and settings.registry_mirror):
         return image
-    return f"{settings.registry_mirror}/{'library/' * ('/' not in match['name'])}{match['name']}"
+    name = match["name"] if "/" in match["name"] else f"library/{match['name']}"
+    return f"{settings.registry_mirror}/{name}"
 
 
 def replacement_for(base: LockedBase, settings: Settings) -> str | None:
@@ -36,7 +34,7 @@ def stand_in_for(base: str, settings: Settings) -> str | None:
 
 
 def may_ask_registry(image: str, settings: Settings) -> bool:
-    return settings.registry != "none" and not stand_in_for(image, settings) and bool(shutil.which("docker"))
+    return settings.registry != "none" and not stand_in_for(image, settings) and can_ask_registry()
 
 
 def pin_base(image: str, settings: Settings, progress: Progress) -> LockedBase:
@@ -50,19 +48,9 @@ def _registry_digest(image: str, settings: Settings, progress: Progress) -> str 
     """A local image's own digest will not do: only a registry's can be pulled on another machine."""
     try:
         with network_settings(settings):
-            result = docker_cli(
-                "buildx", "imagetools", "inspect", mirrored(image, settings), timeout=_SECONDS
-            )
-    except subprocess.TimeoutExpired:
-        fault = f"no answer in {_SECONDS} s"
-    else:
-        if match := re.search(r"^Digest:\s+(sha256:[0-9a-f]{64})$", result.stdout, re.MULTILINE):
-            return match[1]
-        fault = redacted(last_lines(result.stderr, 1)) or "its answer has none"
-    remedies = [known.remedy for known in explain_text(fault)]
-    progress.note(
-        " ".join(
-            [f"the registry gave no digest for {image} ({fault}).", *remedies, "`envforge lock` asks again."]
-        )
-    )
-    return None
+            return registry_digest(mirrored(image, settings))
+    except RegistryError as error:
+        remedies = [known.remedy for known in explain_text(error.cause)]
+        cause = f"the registry gave no digest for {image} ({error.cause})."
+        progress.note(" ".join([cause, *remedies, "`envforge lock` asks again."]))
+        return None

@@ -17,9 +17,9 @@ import urllib3
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.common.platforms import AMD64, Platform
-from envforge.common.words import redacted
+from envforge.common.redact import redacted
 from envforge.errors import HostError, InputError
 from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
@@ -125,7 +125,7 @@ class WheelCatalog:
             with self._opened(file.location) as wheel:
                 return read_facts(wheel, file.version, self._platform)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
-            where = redacted(file.location) if file.is_remote else shown(Path(file.location))
+            where = redacted(file.location) if file.is_remote else display_path(Path(file.location))
             raise InputError(f"{where} is not a whole wheel: {error}", "Fetch or build it again.") from None
 
     def _root(self, index: Index | None) -> str | None:

@@ -22,7 +22,8 @@ from rattler import (
 from rattler.exceptions import AuthenticationStorageError, GatewayError, InvalidMatchSpecError, SolverError
 from rattler.networking import Client
 
-from envforge.common.words import listed, redacted
+from envforge.common.redact import redacted
+from envforge.common.text import join_words
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import conda_channel
 from envforge.host.folders import HOME_REMEDY, cache_failure
@@ -69,7 +70,7 @@ def _within_pip_limits(
         raise HostError(f"cannot solve conda packages: {error}", HOME_REMEDY) from None
     except (GatewayError, OSError) as error:
         said = redacted(str(error))
-        cause = f"cannot read the conda channel {listed(question.channels, 'or')}"
+        cause = f"cannot read the conda channel {join_words(question.channels, 'or')}"
         raise cache_failure(said) or HostError(cause, said, NETWORK_REMEDY.format("conda_mirror")) from None
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.common.hashing import digest
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.lock.model import FORMAT_VERSION, Lock, LockedEnvironment, Pins
 from envforge.lock.questions import (
     CondaQuestion,
@@ -57,8 +57,10 @@ def damage_in(plan: Plan, lock: LockedEnvironment) -> str | None:
     if not damaged:
         return None
     missing = [name for names in _missing_requests(plan, lock.pins).values() for name in names]
-    fault = f"it lacks {listed(missing)}" if missing else f"its {listed(damaged)} are not those it pinned"
-    return f"{shown(plan.project.lock_path)} is damaged: {fault}"
+    fault = (
+        f"it lacks {join_words(missing)}" if missing else f"its {join_words(damaged)} are not those it pinned"
+    )
+    return f"{display_path(plan.project.lock_path)} is damaged: {fault}"
 
 
 def _marked(pins: Pins, damaged: Sequence[str]) -> Pins:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from envforge.common.words import redacted
+from envforge.common.redact import redacted
 from envforge.errors import InputError
 from envforge.plan.model import Request
 

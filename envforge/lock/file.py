@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from envforge.common.files import read_text, shown
+from envforge.common.files import display_path, read_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError, Place
 from envforge.lock.damage import checksums
@@ -60,9 +60,9 @@ def _refuse_conflict(path: Path, text: str) -> None:
     if marker := _CONFLICT_MARKER.search(text):
         raise InputError(
             "the lock is damaged: it holds a merge conflict",
-            f"Take one side of it with `git checkout --ours {shlex.quote(shown(path))}`.",
+            f"Take one side of it with `git checkout --ours {shlex.quote(display_path(path))}`.",
             "Then run `envforge render --force`, which locks again and replaces the rendered files.",
-            place=Place(shown(path), text.count("\n", 0, marker.start()) + 1),
+            place=Place(display_path(path), text.count("\n", 0, marker.start()) + 1),
         )
 
 

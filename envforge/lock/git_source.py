@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from envforge.common.git import commit_of, git
-from envforge.common.words import last_lines, redacted
+from envforge.common.redact import redacted
+from envforge.common.text import last_lines
 from envforge.errors import HostError, InputError
 from envforge.host.settings import NETWORK_REMEDY, Settings
 

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from packaging.utils import canonicalize_name
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.common.progress import Progress
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.errors import InputError
 from envforge.explain.explaining import explaining
 from envforge.host.settings import Settings, load_settings
@@ -101,7 +101,7 @@ def cudnn_version(plan: Plan, lock: LockedEnvironment | None) -> str | None:
 
 
 def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironment:
-    name, remedy = shown(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
+    name, remedy = display_path(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
     if not plan.project.lock_path.exists():
         raise InputError(f"--locked needs {name}, which does not exist", remedy)
     if lock is None:
@@ -109,7 +109,7 @@ def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironme
             f"{name} is stale: it lacks {plan.project.label} for {plan.project.platform}", remedy
         )
     if stale := stale_parts(plan, lock):
-        raise InputError(f"{name} is stale: the spec has changed {listed(stale)}", remedy)
+        raise InputError(f"{name} is stale: the spec has changed {join_words(stale)}", remedy)
     return lock
 
 

@@ -1,7 +1,7 @@
 """Refuses a solution in which a dependency brought a framework or a cuDNN that the spec did not choose."""
 
+from envforge.common.text import join_words
 from envforge.common.versions import starts_with
-from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.lock.model import Pins
 from envforge.plan.frameworks import FRAMEWORKS
@@ -45,7 +45,7 @@ def _refuse_other_cudnns(plan: Plan, pins: Pins) -> None:
     cudnns, wanted = pins.cudnns, plan.project.spec.cudnn
     if len(cudnns) > 1:
         raise InputError(
-            f"there would be more than one cuDNN: {listed(f'{name} {cudnns[name]}' for name in cudnns)}",
+            f"there would be more than one cuDNN: {join_words(f'{name} {cudnns[name]}' for name in cudnns)}",
             "Remove the package that brings the second, or the extra that asks for it.",
             place=plan.project.place("packages"),
         )

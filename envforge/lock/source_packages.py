@@ -17,7 +17,7 @@ from packaging.utils import InvalidSdistFilename, parse_sdist_filename
 from packaging.version import Version
 
 from envforge.common.files import MAX_FILE_BYTES
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.errors import InputError
 from envforge.lock.catalog import Link, WheelCatalog
 from envforge.lock.wheels import local_files
@@ -52,9 +52,8 @@ def find_source_package(plan: Plan, extension: ExtensionPlan, catalog: WheelCata
         return found[max(fitting)]
     remedy = "Check its name. If it publishes only wheels, give its git URL."
     if found:
-        remedy = (
-            f"The newest that do are {listed(map(str, sorted(found)[-4:]))}. Choose one, or give its git URL."
-        )
+        newest = join_words(map(str, sorted(found)[-4:]))
+        remedy = f"The newest that do are {newest}. Choose one, or give its git URL."
     raise InputError(f"`{name}{wanted}` has no source package for Python {plan.python}", remedy)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from packaging.utils import canonicalize_name
 
 from envforge.common.progress import Progress
-from envforge.common.words import suggest
+from envforge.common.text import suggest
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.base_image import may_ask_registry, pin_base

@@ -7,7 +7,7 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.errors import InputError
 from envforge.plan.facts import cuda_facts, framework_facts, known_releases
 from envforge.plan.flavours import cuda_versions
@@ -95,7 +95,7 @@ def choose_archs(
             cause = f"CUDA {cuda} cannot compile for architecture {plain}"
             raise InputError(cause, *_nearest(project, plain, cuda, framework), place=place)
         if framework and plain in refused:
-            remedy = f"Choose from {listed((a for a in toolkit_archs(cuda) if a not in refused), 'or')}."
+            remedy = f"Choose from {join_words((a for a in toolkit_archs(cuda) if a not in refused), 'or')}."
             what = "be built" if framework.source == "source" else "build extensions"
             cause = f"{framework} cannot {what} for {plain}"
             raise InputError(cause, remedy, *_later_release(project, plain, framework), place=place)
@@ -116,7 +116,7 @@ def _later_release(project: Project, arch: str, framework: FrameworkPlan) -> lis
 
 
 def _nearest(project: Project, arch: str, cuda: str, framework: FrameworkPlan | None) -> list[str]:
-    advice = [f"It compiles for {listed(toolkit_archs(cuda))}."]
+    advice = [f"It compiles for {join_words(toolkit_archs(cuda))}."]
     toolkits = _toolkits_for(arch)
     if not toolkits:
         return [*advice, "Choose one of those."]

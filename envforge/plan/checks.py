@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from envforge.common.words import suggest
+from envforge.common.text import suggest
 from envforge.errors import InputError
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.spec.project import Project

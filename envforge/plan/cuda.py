@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
+from envforge.common.text import join_words
 from envforge.common.versions import major
-from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.archs import choose_archs, framework_archs
 from envforge.plan.cudnn import choose_cudnn
@@ -97,7 +97,7 @@ def _require_known(project: Project, version: str) -> list[str]:
     known = cuda_versions(known_toolkits(project.spec.compatibility))
     matching = [toolkit for toolkit in known if suits(toolkit, version)]
     if not matching and not ("." in version and Version(version) > Version(known[-1])):
-        remedy = f"Choose from {listed(known, 'or')}, or add a row under `compatibility`."
+        remedy = f"Choose from {join_words(known, 'or')}, or add a row under `compatibility`."
         raise InputError(f"envforge knows no CUDA {version}", remedy, place=project.place("cuda", "version"))
     return matching
 
@@ -138,7 +138,7 @@ def _source(project: Project, wanted: CudaSpec, version: str, toolkit: Toolkit) 
         having = [v for v, row in known_toolkits(project.spec.compatibility).items() if row.image]
         raise InputError(
             f"envforge knows no image of NVIDIA's for CUDA {version}",
-            f"It knows those for {listed(having)}.",
+            f"It knows those for {join_words(having)}.",
             "Write `from: conda-forge`, or name the image in `base`.",
             place=project.place("cuda", "from"),
         )

@@ -2,8 +2,8 @@
 
 from packaging.version import Version
 
+from envforge.common.text import join_words
 from envforge.common.versions import major, minor, starts_with
-from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import cuda_facts, known_releases
 from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests
@@ -88,7 +88,7 @@ def _from_conda_forge(
                 place=place,
             )
         if known and int(major(wanted)) < min(int(major(version)) for version in known):
-            remedy = f"Write {listed(map(major, known), 'or')}."
+            remedy = f"Write {join_words(map(major, known), 'or')}."
             raise InputError(f"there is no cuDNN {wanted} for CUDA {cuda}", remedy, place=place)
         limits, why = [*limits, f"{wanted}.*"], "from the spec"
         known = tuple(version for version in known if starts_with(version, wanted))

@@ -10,8 +10,8 @@ from packaging.version import Version
 
 from envforge.common.files import with_home
 from envforge.common.hashing import digest
+from envforge.common.text import join_words
 from envforge.common.versions import minor, starts_with
-from envforge.common.words import listed
 from envforge.errors import HostError, InputError
 from envforge.plan.facts import framework_facts, known_releases, toolchain
 from envforge.plan.flavours import best_flavour, cuda_versions, described, suits, wanted_flavour
@@ -232,7 +232,7 @@ class _Search:
         values = [f"`cuda: {'none' if flavour == CPU else flavour}`" for flavour in choices]
         return InputError(
             f"{self.name} {version.public} from `{self.wanted.source}` is not built for {wanted}",
-            f"It is built for {listed(map(described, choices))}. Write {listed(values, 'or')}.",
+            f"It is built for {join_words(map(described, choices))}. Write {join_words(values, 'or')}.",
             place=self.project.place(
                 *(("cuda", "version") if self.project.spec.cuda else (self.name, "from"))
             ),
@@ -243,7 +243,8 @@ class _Search:
         version, newest = list(known_releases(self.name, self.project.spec.compatibility).items())[-1]
         return InputError(
             f"envforge knows no nightly of {self.name} for {described(self.flavour)}",
-            f"The newest known release, {version}, is built for CUDA {listed(cuda_versions(newest.wheels))}.",
+            f"The newest known release, {version}, is built for "
+            f"CUDA {join_words(cuda_versions(newest.wheels))}.",
             "Write one of those, or the two-part version of a nightly that exists, such as `cuda: 12.9`.",
             place=self.project.place("cuda", "version"),
         )

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from packaging.version import Version
 
+from envforge.common.text import join_words
 from envforge.common.versions import starts_with
-from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import framework_facts
 from envforge.spec.cuda import AUTO
@@ -51,7 +51,7 @@ def best_flavour(name: str, release: Release, offered: Iterable[str], wanted: st
 def no_such_build(project: Project, name: str, version: str, releases: Mapping[str, Release]) -> InputError:
     wanted, built = wanted_flavour(project), cuda_versions(releases[version].wheels)
     others = [other for other in releases if any(suits(f, wanted) for f in releases[other].wheels)]
-    facts = [f"It is built for CUDA {listed(built)}" if built else "It is built for the CPU alone"]
+    facts = [f"It is built for CUDA {join_words(built)}" if built else "It is built for the CPU alone"]
     what = "CPU builds" if wanted == CPU else described(wanted)
     if later := [other for other in others if Version(other) > Version(version)]:
         facts.append(f"{what} start{'s' * (wanted != CPU)} with {name} {later[0]}")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from envforge.common.words import suggest
+from envforge.common.text import suggest
 from envforge.errors import EnvforgeError, Impossible, InputError
 from envforge.plan.launch.sharing import with_shared_names
 from envforge.plan.model import Plan
@@ -71,7 +71,7 @@ def plan_matrix(project: Project, plan_one: Callable[[Project], Plan]) -> Matrix
     if not plans:
         raise InputError(
             "the matrix is empty, as none of its combinations can exist",
-            *few(f"{one.name}: {one.why}" for one in dropped),
+            *truncate(f"{one.name}: {one.why}" for one in dropped),
             "`envforge versions` lists those that do.",
             place=project.tree.key_place(["matrix"]),
         )
@@ -90,6 +90,6 @@ def naming(project: Project) -> Iterator[None]:
         raise
 
 
-def few(lines: Iterable[str]) -> list[str]:
+def truncate(lines: Iterable[str]) -> list[str]:
     every = list(lines)
     return every if len(every) <= _SHOWN + 1 else [*every[:_SHOWN], f"and {len(every) - _SHOWN} more"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from envforge.common.text import join_words
 from envforge.common.versions import minor
-from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import toolchain
 from envforge.plan.model import Decision, FrameworkPlan, Held, Request
@@ -17,7 +17,9 @@ def pythons_of(release: Release) -> list[str]:
 
 def no_build_for(name: str, version: str, releases: Mapping[str, Release], wanted: Request) -> InputError:
     python = minor(wanted.text)
-    advice = [f"It is built for Python {listed(pythons_of(releases[version]) or releases[version].python)}."]
+    advice = [
+        f"It is built for Python {join_words(pythons_of(releases[version]) or releases[version].python)}."
+    ]
     if others := [other for other in releases if python in pythons_of(releases[other])]:
         advice.append(f"Python {python} goes with {name} {others[0]} to {others[-1]}.")
     cause = f"{name} {version} has no build for Python {python}"
@@ -43,7 +45,7 @@ def choose_python(
     if wanted:
         if minor(wanted.text) not in usable:
             cause = f"{subject} does not support Python {wanted.text}"
-            raise InputError(cause, f"Set `python` to {listed(usable, 'or')}.", place=wanted.place)
+            raise InputError(cause, f"Set `python` to {join_words(usable, 'or')}.", place=wanted.place)
         return Decision(
             "python", wanted.text, "from the spec" if project.spec.python else f"from {wanted.place}"
         )

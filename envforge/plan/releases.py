@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from packaging.version import Version
 
+from envforge.common.text import join_words, suggest
 from envforge.common.versions import minor, starts_with
-from envforge.common.words import listed, suggest
 from envforge.errors import InputError, Place
 from envforge.plan.discovery import discover
 from envforge.plan.facts import Cap, framework_facts, known_releases, toolchain
@@ -165,7 +165,7 @@ def _matching_releases(name: str, known: list[str], wanted: str, place: Place) -
     nearest = older[-1:] + known[len(older) : len(older) + 1]
     raise InputError(
         f"envforge knows no {name} {wanted}",
-        f"Choose the nearest, {listed(nearest, 'or')}, or another that `envforge versions` lists.",
+        f"Choose the nearest, {join_words(nearest, 'or')}, or another that `envforge versions` lists.",
         place=place,
     )
 
@@ -195,5 +195,5 @@ def with_companions(
 
 
 def framework_decision(plan: FrameworkPlan, why: str) -> Decision:
-    companions = f" with {listed(plan.companions)}" if plan.companions else ""
+    companions = f" with {join_words(plan.companions)}" if plan.companions else ""
     return Decision(plan.name, f"{plan.version} ({described(plan.flavour)}, {plan.source}){companions}", why)

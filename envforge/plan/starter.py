@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from envforge.common.files import shown, write_text
+from envforge.common.files import display_path, write_text
 from envforge.errors import InputError
 from envforge.plan.arm import BOTH_PLATFORMS, arm_releases, host_is_arm
 from envforge.plan.facts import DATA, framework_facts, toolchain
@@ -12,7 +12,7 @@ from envforge.spec.project import safe_name
 
 def write_starter(path: Path, framework: str) -> None:
     if path.exists():
-        raise InputError(f"{shown(path)} exists already", "Edit it, or give another path.")
+        raise InputError(f"{display_path(path)} exists already", "Edit it, or give another path.")
     write_text(path, starter_text(path, framework, for_arm=host_is_arm()))
 
 

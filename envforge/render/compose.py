@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from envforge.common import layout
+from envforge.formats.compose_file import dump, literal
 from envforge.plan.source.origin import local_folder
 from envforge.render import templates
 from envforge.render.listings import LISTINGS, listed_folders
@@ -17,11 +18,6 @@ from envforge.spec.project import Project
 
 CACHE_VOLUME = "envforge-cache"
 _DEFAULT_SHM_SIZE = "8g"
-
-
-def literal(text: str) -> str:
-    """Keeps compose from expanding what is in the text."""
-    return text.replace("$", "$$")
 
 
 def compose_file(project: Project) -> str:
@@ -100,22 +96,3 @@ def _volume(project: Project, mount: Mount) -> dict[str, Any]:
         "target": literal(mount.target),
         **({"read_only": True} if mount.read_only else {}),
     }
-
-
-class Reset:
-    """Takes a key of compose.yaml away in an override."""
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        # compose reads YAML 1.2, where more things look like numbers than PyYAML knows of.
-        plain = re.fullmatch(r"[A-Za-z/][\w./:=-]*", data, re.ASCII)
-        return self.represent_scalar("tag:yaml.org,2002:str", data, None if plain else '"')
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-_Dumper.add_representer(Reset, lambda dumper, _: dumper.represent_sequence("!reset", []))
-
-
-def dump(content: dict[str, Any]) -> str:
-    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**16)

@@ -8,8 +8,9 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.common.hashing import digest
+from envforge.formats.compose_file import Reset, dump, literal
 from envforge.host.machine import Machine
-from envforge.render.compose import Reset, dump, literal, named_volumes, service_settings
+from envforge.render.compose import named_volumes, service_settings
 from envforge.render.merging import merged
 from envforge.render.relocating import service_for
 from envforge.spec.container import Container

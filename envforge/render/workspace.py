@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envforge.common.files import remove_drafts, shown, write_text
+from envforge.common.files import display_path, remove_drafts, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.plan.matrix import MatrixPlan
@@ -76,7 +76,7 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
         pending = _read_manifest(workspace / PENDING, changes)
         before = changes.recovered = before.with_what_was_written(pending, workspace)
     if before.spec not in (None, project.path.name):
-        changes.conflicts.append(f"{shown(folder)} belongs to the spec {before.spec}")
+        changes.conflicts.append(f"{display_path(folder)} belongs to the spec {before.spec}")
 
     prefixes = {
         p.label: f"{p.variant}/" if p.variant else "" for p in (plan.project for plan in matrix.plans)
@@ -100,7 +100,9 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
         if is_inside and digest(current_text(folder / name)) == before.files[name]:
             changes.removals.append(folder / name)
         elif is_inside and (folder / name).exists():
-            changes.notes.append(f"{shown(folder / name)} is no longer rendered; it stays, as it was edited")
+            changes.notes.append(
+                f"{display_path(folder / name)} is no longer rendered; it stays, as it was edited"
+            )
     strays = {f"{path.parent.name}/" for path in folder.glob(f"*/{LOCAL_FILE}") if _is_ours(path)}
     for prefix in sorted({*earlier, *strays, *prefixes.values()} - left_alone):
         if (folder / prefix).resolve().is_relative_to(folder.resolve()):
@@ -121,7 +123,7 @@ def _change_files(folder: Path, texts: dict[str, str], written: dict[str, str], 
         current = current_text(folder / name)
         if current is not None and current != text and digest(current) != written.get(name):
             fault = "was edited since envforge wrote it" if name in written else "was not written by envforge"
-            changes.conflicts.append(f"{shown(folder / name)} {fault}")
+            changes.conflicts.append(f"{display_path(folder / name)} {fault}")
         # A script saved with CRLF reads the same, but does not run.
         if current != text or b"\r" in (folder / name).read_bytes():
             changes.writes[folder / name] = text
@@ -133,9 +135,9 @@ def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None
         if current := current_text(path):
             if not os.access(path, os.R_OK):
                 cause = "you may not read it; another user, such as root, has probably run envforge here"
-                changes.conflicts.append(f"{shown(path)} would be replaced, but {cause}")
+                changes.conflicts.append(f"{display_path(path)} would be replaced, but {cause}")
             elif not is_untouched(current):
-                changes.conflicts.append(f"{shown(path)} is not as envforge wrote it")
+                changes.conflicts.append(f"{display_path(path)} is not as envforge wrote it")
             if not (is_wanted and is_untouched(current)):
                 changes.removals.append(path)
     if not is_wanted:
@@ -152,5 +154,5 @@ def _read_manifest(path: Path, changes: Changes) -> Manifest:
     try:
         return Manifest.read(path)
     except InputError as error:
-        changes.conflicts.append(f"{shown(path)} cannot be read ({error.cause})")
+        changes.conflicts.append(f"{display_path(path)} cannot be read ({error.cause})")
         return Manifest()

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from envforge.common.words import printable
+from envforge.common.text import printable
 from envforge.errors import EnvforgeError
 from envforge.report.model import Report
 

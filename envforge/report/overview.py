@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from envforge.common.words import printable
+from envforge.common.text import printable
 from envforge.report.model import Environment, Report
 
 HEADINGS = ("Variant", "Status", "Time", "Checks", "Image")

@@ -6,8 +6,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from envforge.common.redact import redacted
+from envforge.common.text import last_lines, printable
 from envforge.common.versions import minor
-from envforge.common.words import last_lines, printable, redacted
 from envforge.explain.wording import NOTHING_KNOWN, described
 from envforge.host.folders import config_path
 from envforge.host.settings import Settings

@@ -9,10 +9,10 @@ from pathlib import Path
 from rattler.networking import Client
 from rattler.package_streaming import download_and_extract
 
-from envforge.common.words import redacted
+from envforge.common.redact import redacted
+from envforge.engine.docker.cli import is_installed, missing_plugins
 from envforge.errors import HostError
 from envforge.host.conda_channels import package_url
-from envforge.host.engine import missing_plugins
 from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.setup.record import record
@@ -56,7 +56,8 @@ _BY_PLUGIN = {
 
 
 def missing_clients() -> list[ClientProgram]:
-    wanted = [*([] if shutil.which("docker") else [_DOCKER]), *map(_BY_PLUGIN.__getitem__, missing_plugins())]
+    wanted = [] if is_installed() else [_DOCKER]
+    wanted += [_BY_PLUGIN[name] for name in missing_plugins()]
     return [program for program in wanted if not program.target.exists()]
 
 

@@ -3,7 +3,7 @@
 import json
 
 from envforge.common.files import write_text
-from envforge.host.engine_location import OWN_ENGINE_HOME
+from envforge.engine.docker.location import OWN_ENGINE_HOME
 
 _RECORD = OWN_ENGINE_HOME / "installed.json"
 

@@ -3,10 +3,12 @@
 import tempfile
 from pathlib import Path
 
+from envforge.engine.discovery import connect
 from envforge.host.settings import Settings
 from envforge.setup import system
 
 IMAGE = "envforge/stand-in:bookworm"
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 def bootstrap(settings: Settings, suite: str = "bookworm", image: str = IMAGE) -> None:
@@ -20,5 +22,4 @@ def bootstrap(settings: Settings, suite: str = "bookworm", image: str = IMAGE) -
             archive,
             settings=settings,
         )
-        path = "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-        system.run("docker", "import", "--change", path, archive, image, settings=settings)
+        connect().images.import_archive(archive, image, {"PATH": _PATH})

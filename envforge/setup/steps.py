@@ -9,15 +9,19 @@ from pathlib import Path
 
 from envforge.common.files import write_text
 from envforge.common.progress import SILENT, Progress
-from envforge.errors import HostError
-from envforge.host.engine import OLDEST_ENGINE, Engine, NoEngine, connect, is_too_old
-from envforge.host.engine_location import (
+from envforge.engine.base import Engine
+from envforge.engine.discovery import connect
+from envforge.engine.docker import daemon
+from envforge.engine.docker.connection import OLDEST_ENGINE, is_too_old
+from envforge.engine.docker.location import (
     OWN_ENGINE_HOME,
     OWN_ENGINE_SETTINGS,
     OWN_ENGINE_SOCKET,
     engine_address,
     uses_own_engine,
 )
+from envforge.engine.errors import NoEngine
+from envforge.errors import HostError
 from envforge.host.settings import FORMAT_VERSION, Settings, setup_settings_path
 from envforge.setup import own_engine, stand_in, system
 from envforge.setup.clients import install_client, missing_clients
@@ -40,9 +44,11 @@ def setup_steps(settings: Settings, *, no_registry: bool, progress: Progress = S
     engine = _answering_engine()
     _require_usable(engine)
     is_ours = engine is None or (uses_own_engine() and _ours_runs())
-    lacks_base = (is_ours or no_registry) and not (engine and engine.image(stand_in.IMAGE))
+    lacks_base = (is_ours or no_registry) and not (engine and engine.images.find(stand_in.IMAGE))
     clients = missing_clients()
-    packages = system.missing_packages(*([] if engine else ["runc"]), *(["mmdebstrap"] if lacks_base else []))
+    packages = [] if engine else system.missing_packages("runc")
+    if lacks_base:
+        packages += system.missing_packages("mmdebstrap")
     if engine and (packages or clients) and not system.can_install():
         names = ", ".join([*packages, *(program.description for program in clients)])
         raise HostError(f"this machine lacks {names}", _INSTALL_BY_HAND, _AS_ROOT)
@@ -83,7 +89,7 @@ def _answering_engine() -> Engine | None:
 
 def _ours_runs() -> bool:
     # Only root may look at the daemon's process; anyone else goes by its pid file.
-    return os.geteuid() != 0 or own_engine.running_pid() is not None
+    return os.geteuid() != 0 or daemon.running_pid() is not None
 
 
 def _require_usable(engine: Engine | None) -> None:
@@ -106,8 +112,8 @@ def _engine_step(settings: Settings, progress: Progress) -> Step:
     start = f"start the engine at {OWN_ENGINE_SOCKET}, leaving the network and firewall alone"
     if user := os.environ.get("SUDO_USER"):
         start += f"; {user} may use it, which is as good as root"
-    if own_engine.is_installed():
-        return Step(start, partial(own_engine.start, settings))
+    if daemon.is_installed():
+        return Step(start, partial(daemon.start, settings.client_variables()))
     unpack = f"unpack Debian's newest Docker engine that works here into {OWN_ENGINE_HOME}"
     return Step(f"{unpack}, and {start}", partial(own_engine.install, settings, progress))
 
@@ -118,7 +124,7 @@ def _install(packages: list[str], settings: Settings) -> None:
 
 
 def _make_base(settings: Settings) -> None:
-    if not connect().image(stand_in.IMAGE):  # an engine that was only stopped has it still
+    if not connect().images.find(stand_in.IMAGE):  # an engine that was only stopped has it still
         stand_in.bootstrap(settings)
 
 
@@ -134,8 +140,8 @@ def _recording(path: Path, **settings: str) -> list[Step]:
 def removal_steps(settings: Settings) -> list[Step]:
     steps = []
     engine = _answering_engine()
-    if engine and not own_engine.running_pid() and engine.image(stand_in.IMAGE):
-        untag = partial(engine.client.images.remove, stand_in.IMAGE)
+    if engine and not daemon.running_pid() and engine.images.find(stand_in.IMAGE):
+        untag = partial(engine.images.remove, stand_in.IMAGE)
         steps.append(Step(f"remove the image {stand_in.IMAGE}", untag))
     if setup_settings_path().exists():
         steps.append(Step(f"delete {setup_settings_path()}", setup_settings_path().unlink))
@@ -143,12 +149,12 @@ def removal_steps(settings: Settings) -> list[Step]:
         return steps
     if os.geteuid() != 0:
         raise HostError(f"only root can remove what is in {OWN_ENGINE_HOME}", "Run this again as root.")
-    if own_engine.running_pid():
-        steps.append(Step("stop the engine that envforge started, and its containers", own_engine.stop))
+    if daemon.running_pid():
+        steps.append(Step("stop the engine that envforge started, and its containers", daemon.stop))
     steps += [Step(f"delete {file}", Path(file).unlink) for file in recorded("files") if Path(file).exists()]
     if packages := [name for name in recorded("packages") if shutil.which(name, path="/usr/bin:/usr/sbin")]:
         # dpkg, unlike apt, refuses when something installed since depends on them.
         purge = partial(system.run, "dpkg", "--purge", *packages, settings=settings)
         steps.append(Step(f"remove the packages {' and '.join(packages)}", purge))
-    contents = ", with all of that engine's images and volumes" if own_engine.is_installed() else ""
+    contents = ", with all of that engine's images and volumes" if daemon.is_installed() else ""
     return [*steps, Step(f"delete {OWN_ENGINE_HOME}{contents}", partial(own_engine.delete, settings))]

@@ -7,7 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from envforge.common.words import last_lines, redacted
+from envforge.common.redact import redacted
+from envforge.common.text import last_lines
 from envforge.errors import HostError
 from envforge.host.settings import Settings
 from envforge.render import templates

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from envforge.common.words import suggest
+from envforge.common.text import suggest
 from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import Line, Many, Text, Words
 

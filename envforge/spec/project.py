@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.common.hashing import digest
 from envforge.common.platforms import AMD64, Platform
 from envforge.errors import InputError, Place
@@ -108,7 +108,9 @@ def load_project(path: Path) -> Project:
     if path.is_dir():
         path = path / DEFAULT_SPEC
     if not path.exists():
-        raise InputError(f"there is no spec at {shown(path)}", "Name one, or write one with `envforge init`.")
+        raise InputError(
+            f"there is no spec at {display_path(path)}", "Name one, or write one with `envforge init`."
+        )
     return project_of(read_yaml(path), path)
 
 

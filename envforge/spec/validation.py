@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from envforge.common.words import listed, pasted_text_advice, suggest
+from envforge.common.text import join_words, pasted_text_advice, suggest
 from envforge.errors import InputError
 from envforge.spec.yaml_tree import KeyPath, Node
 
@@ -50,7 +50,7 @@ class Section(BaseModel):
             return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
         if not isinstance(data, dict):
-            remedy = f"Write `key: value` pairs, with keys from {listed(known)}."
+            remedy = f"Write `key: value` pairs, with keys from {join_words(known)}."
             raise Invalid(f"this must be a mapping, not {_kind(data)}", remedy)
         for key in data:
             if key not in known:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from envforge.common.platforms import AMD64, PLATFORMS
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.errors import InputError, Place
 from envforge.spec.matrix import AXES, MAX_COMBINATIONS
 from envforge.spec.model import FRAMEWORK_KEYS, Spec
@@ -82,7 +82,7 @@ def _value(key: str, node: Node) -> _Value:
 def _values(entry: Node) -> tuple[_Value, ...]:
     given = _mapping(entry)
     if not given:
-        raise InputError("this entry is empty", f"Give it {listed(AXES, 'or')}.", place=entry.place)
+        raise InputError("this entry is empty", f"Give it {join_words(AXES, 'or')}.", place=entry.place)
     return tuple(_value(key, given[key]) for key in AXES if key in given)
 
 

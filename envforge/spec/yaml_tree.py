@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from envforge.common.files import read_text, shown
-from envforge.common.words import pasted_text_advice
+from envforge.common.files import display_path, read_text
+from envforge.common.text import pasted_text_advice
 from envforge.errors import InputError, Place
 
 KeyPath = Sequence[str | int]
@@ -80,7 +80,9 @@ class Node:
 
 
 def read_yaml(path: Path, limits: Limits = USUAL_LIMITS, *, named_at: Place | None = None) -> Node:
-    return parse_yaml(read_text(path, max_bytes=limits.file_bytes, named_at=named_at), shown(path), limits)
+    return parse_yaml(
+        read_text(path, max_bytes=limits.file_bytes, named_at=named_at), display_path(path), limits
+    )
 
 
 def parse_yaml(text: str, name: str, limits: Limits = USUAL_LIMITS) -> Node:

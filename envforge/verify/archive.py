@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
+from envforge.engine.model import ContainerSpec
 from envforge.errors import HostError, remedy_for
 
 
@@ -20,11 +21,11 @@ class Archive:
 
 
 @contextlib.contextmanager
-def packed(files: Iterable[tuple[Path, str]], options: dict[str, Any]) -> Iterator[Archive]:
-    """Each file comes with its path in the container, which has these options."""
-    uid, gid = map(int, options["user"].split(":"))
+def packed(files: Iterable[tuple[Path, str]], container: ContainerSpec) -> Iterator[Archive]:
+    """Each file comes with its path in the container."""
+    uid, gid = map(int, (container.user or "0:0").split(":"))
     # A file copied to a mounted folder would replace the user's own.
-    mounted = [mount["Target"] for mount in options["mounts"]]
+    mounted = [mount.target for mount in container.mounts]
     sha256 = hashlib.sha256()
     with tempfile.TemporaryFile() as file:
         with tarfile.open(fileobj=file, mode="w") as tar:

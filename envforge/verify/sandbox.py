@@ -1,42 +1,48 @@
 """A container for checks: files are copied in, commands have a time limit, and nothing is left behind."""
 
 import contextlib
-import threading
-import time
-from collections import deque
 from collections.abc import Callable, Sequence
-from pathlib import Path, PurePosixPath
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
-import docker.errors
-
-from envforge.host.check_containers import new_name, remove_check_container
-from envforge.host.engine import Engine, EngineLost
+from envforge.common import layout
+from envforge.engine.base import Runner
+from envforge.engine.errors import EngineRefused
+from envforge.engine.model import KILLED, CommandResult, ContainerSpec
+from envforge.engine.service import Service
 from envforge.verify.archive import Archive, packed
-from envforge.verify.verdicts import Outcome
+from envforge.verify.check_containers import CHECK_LABEL, new_name
 
-_KEPT_CHUNKS = 2000
-_KEPT_BYTES = 2**20
-_STATUS_POLLS = 30
 # The engine reads two pipes in any order. With -p bash skips BASH_ENV; sh would drop a variable such as a.b.
 _THROUGH_ONE_PIPE = ("/bin/bash", "-p", "-c", 'exec "$@" 2>&1', "bash")
+_STACKS = ("timeout", "--kill-after=2", "20", "stacks")
+_STACKS_SECONDS = 30
+
+
+def sandbox_spec(service: Service, image: str, user: str, *, offline: bool) -> ContainerSpec:
+    """The service's container without the workspace and the cache, so that a check disturbs nobody."""
+    shared = (layout.WORKSPACE, layout.CACHE, layout.CHECKOUT)
+    mounts = tuple(mount for mount in service.mounts if mount.target not in shared)
+    spec = replace(service.container(image), user=user, mounts=mounts)
+    if offline:
+        # With no network, no other name resolves, and launchers wait minutes to learn that.
+        return replace(spec, network="none", hostname="localhost")
+    return spec
 
 
 class Sandbox:
-    """Starts when first used, and again after a command that ran out of time took it down."""
+    """Starts when first used, and again after a command took the container down or ran out of time."""
 
     def __init__(
         self,
-        engine: Engine,
-        image: str,
-        options: dict[str, Any],
+        runner: Runner,
+        spec: ContainerSpec,
         files: Sequence[tuple[Path, str]],
         workspace: Archive | None,
         lifetime: int,
     ) -> None:
-        self._engine = engine
-        self._image = image
-        self._options = options
+        self._runner = runner
+        self._spec = spec
         self._files = files
         self._workspace = workspace
         self._lifetime = lifetime
@@ -48,80 +54,42 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._remove()
 
-    def run(self, command: Sequence[str], seconds: int, on_line: Callable[[str], None]) -> Outcome:
-        api = self._engine.client.api
+    def run(self, command: Sequence[str], seconds: int, on_line: Callable[[str], None]) -> CommandResult:
         name = self._name or self._start()
-        execution = api.exec_create(name, [*_THROUGH_ONE_PIPE, *command])["Id"]
-        stream = api.exec_start(execution, stream=True)
-        chunks: deque[bytes] = deque(maxlen=_KEPT_CHUNKS)
-
-        def collect() -> None:
-            with contextlib.suppress(OSError, ValueError):
-                for chunk in stream:
-                    chunks.append(chunk)
-                    on_line(chunk.decode(errors="replace").strip().rpartition("\n")[2])
-
-        # testcontainers' own exec cannot be given a time limit.
-        reader = threading.Thread(target=collect, daemon=True)
-        reader.start()
-        reader.join(seconds)
-        status = None if reader.is_alive() else self._status(execution)
-        if status is None:
-            chunks.append(self._stacks(name))
+        result = self._runner.execute(name, [*_THROUGH_ONE_PIPE, *command], seconds, on_line)
+        if result.status is None:
+            result = replace(result, output=result.output + self._python_stacks(name))
             self._remove()
-            reader.join(10)
-        elif status:
-            self._engine.require_answer()
-        return Outcome(status, b"".join(chunks.copy())[-_KEPT_BYTES:].decode(errors="replace"))
+        elif result.status == KILLED and not self._is_running():
+            self._remove()
+        return result
 
     def copy_to(self, other: "Sandbox", folder: str) -> None:
-        """If both are running, and this one has the folder."""
+        """Does nothing unless both are running."""
         if self._name and other._name:
-            api = self._engine.client.api
-            with contextlib.suppress(docker.errors.NotFound):
-                archive = b"".join(api.get_archive(self._name, folder)[0])
-                api.put_archive(other._name, str(PurePosixPath(folder).parent), archive)
+            self._runner.copy_between(self._name, other._name, folder)
 
-    def _status(self, execution: str) -> int:
-        """Once its output has ended. If the command still runs, it is the connection that ended."""
-        for _ in range(_STATUS_POLLS):
-            try:
-                status: int | None = self._engine.client.api.exec_inspect(execution)["ExitCode"]
-            except docker.errors.NotFound:
-                self._remove()
-                return 137  # the command took the container down with it
-            if status is not None:
-                return status
-            time.sleep(0.1)
-        raise EngineLost
+    def _python_stacks(self, name: str) -> str:
+        """Shows where the container's Python programs hang."""
+        with contextlib.suppress(EngineRefused):
+            return "\n" + self._runner.execute(name, _STACKS, _STACKS_SECONDS).output
+        return ""
 
-    def _stacks(self, name: str) -> bytes:
-        """Where its Python programs hang."""
-        api = self._engine.client.api
-        with contextlib.suppress(docker.errors.APIError, OSError):
-            execution = api.exec_create(name, ["timeout", "--kill-after=2", "20", "stacks"])["Id"]
-            return b"\n" + bytes(api.exec_start(execution))
-        return b""
+    def _is_running(self) -> bool:
+        running = self._runner.containers(CHECK_LABEL, include_stopped=False)
+        return any(container.name == self._name for container in running)
 
     def _start(self) -> str:
-        # testcontainers is slow to import, and is not needed if every pass is reused.
-        from envforge.verify.engine_client import EngineClient
-
         self._name = name = new_name()
-        client, command = EngineClient(self._engine), ["sleep", str(self._lifetime)]
-        # There is no Ryuk, which has to be pulled, to clean up after a killed envforge. The next run
-        # removes the container, or the engine does when its `sleep` ends.
-        client.start(
-            client.create(self._image, command, name=name, auto_remove=True, init=True, **self._options)
-        )
-        with packed(self._files, self._options) as own:
+        self._runner.start(self._spec, name, self._lifetime)
+        with packed(self._files, self._spec) as own:
             for archive in filter(None, (own, self._workspace)):
                 archive.tar.seek(0)
-                self._engine.client.api.put_archive(name, "/", archive.tar)
+                self._runner.copy_in(name, archive.tar)
         return name
 
     def _remove(self) -> None:
         """By name, which also finds a container whose start was interrupted."""
         name, self._name = self._name, None
         if name:
-            remove_check_container(self._engine, name)
+            self._runner.remove(name)

@@ -1,22 +1,15 @@
 """Reading a check's verdict from what it printed."""
 
 import json
-from dataclasses import dataclass
 
-from envforge.common.words import last_lines, redacted
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: int | None
-    """None when the time ran out."""
-    output: str
-
+from envforge.common.redact import redacted
+from envforge.common.text import last_lines
+from envforge.engine.model import CommandResult
 
 _VERDICT_START = '{"ok": '
 
 
-def probe_verdict(outcome: Outcome) -> tuple[bool, str]:
+def probe_verdict(outcome: CommandResult) -> tuple[bool, str]:
     lines = [line for line in outcome.output.splitlines() if line.startswith(_VERDICT_START)]
     try:
         verdict = json.loads(lines[-1])
@@ -27,7 +20,7 @@ def probe_verdict(outcome: Outcome) -> tuple[bool, str]:
     return verdict["ok"], verdict["detail"]
 
 
-def command_verdict(outcome: Outcome) -> tuple[bool, str]:
+def command_verdict(outcome: CommandResult) -> tuple[bool, str]:
     # Redacted first, since a part of a secret would not be recognised.
     last = last_lines(redacted(outcome.output), 1).strip()[:200]
     if outcome.status == 0:

@@ -4,23 +4,23 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from envforge.build.image import Image
+from envforge.build.built_image import BuiltImage
 from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
+from envforge.common.redact import keep_secret, redacted
 from envforge.common.secret_names import is_secret_name
-from envforge.common.words import keep_secret, listed, redacted
+from envforge.common.text import join_words
 from envforge.common.workspace_files import workspace_files
-from envforge.container.options import container_options, unused_keys
-from envforge.container.service import Service
+from envforge.engine.base import Engine
+from envforge.engine.model import CommandResult, ContainerSpec
+from envforge.engine.service import CONTAINER_KEYS, Service
 from envforge.errors import Interrupted
-from envforge.host.check_containers import check_labels
-from envforge.host.engine import Engine
 from envforge.host.gpus import ContainerGpus
 from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
@@ -29,13 +29,13 @@ from envforge.spec.model import UserTest
 from envforge.verify import workspace_mount
 from envforge.verify.archive import Archive, packed
 from envforge.verify.built_in import probes
+from envforge.verify.check_containers import check_labels
 from envforge.verify.debug_checks import launch_probes
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.results import CheckResult
-from envforge.verify.sandbox import Sandbox
-from envforge.verify.side_by_side import Neighbours, at_once
-from envforge.verify.two_lanes import in_two_lanes
-from envforge.verify.verdicts import Outcome, command_verdict, probe_verdict, without_verdict
+from envforge.verify.sandbox import Sandbox, sandbox_spec
+from envforge.verify.scheduler import Scheduler, at_once, in_two_lanes
+from envforge.verify.verdicts import command_verdict, probe_verdict, without_verdict
 
 # No image has this user, so each run also shows that any UID works.
 _STRANGER = "4242:4242"
@@ -46,38 +46,42 @@ _SPARE_SECONDS = 600
 class Verifier:
     plan: Plan
     lock: LockedEnvironment
-    image: Image
+    image: BuiltImage
     service: Service
     engine: Engine
     machine: Machine
     gpus: ContainerGpus
     progress: Progress
     reuse: bool
-    neighbours: Neighbours
+    scheduler: Scheduler
     _passes: dict[str, dict[str, str]] = field(init=False)
     _recording: threading.Lock = field(default_factory=threading.Lock)
 
     def run(self) -> list[CheckResult]:
         self._passes = self.machine.state.recall("passes")
-        if unused := unused_keys(self.plan.project.spec.container):
-            self.progress.note(f"the checks run without {listed(unused)} from `container.compose`")
-        _keep_secrets(self.service.settings.get("environment", {}))
+        if unused := [key for key in self.plan.project.spec.container.compose if key not in CONTAINER_KEYS]:
+            self.progress.note(f"the checks run without {join_words(unused)} from `container.compose`")
+        _keep_secrets(self.service.environment)
         return [*self._built_in_checks(), self._workspace_check(), *self._user_checks()]
 
     def _built_in_checks(self) -> list[CheckResult]:
-        options = container_options(self.service, _STRANGER, offline=True)
+        container = sandbox_spec(self.service, self.image.id, _STRANGER, offline=True)
         checks = probes(self.plan, self.lock, self.gpus)
         # Two containers could meet on a GPU, or in a mounted folder.
-        is_apart = not self.gpus.gpus and all(mount["ReadOnly"] for mount in options["mounts"])
+        is_apart = not self.gpus.gpus and not container.has_writable_mount
         return self._probe_all(
-            checks, options, None, options, in_two=is_apart and self.neighbours.has_spare_core
+            checks,
+            container,
+            None,
+            _settings_of(container),
+            in_two=is_apart and self.scheduler.has_spare_core,
         )
 
     def _workspace_check(self) -> CheckResult:
         """It is never reused, since owners, labels and shared folders can change at any time."""
         if skipped := self._skipped(workspace_mount.ID, None):
             return skipped
-        with self.neighbours.workspace:
+        with self.scheduler.workspace:
             step, started = self._start_step(workspace_mount.ID), time.monotonic()
             result = workspace_mount.check_workspace_mount(
                 self.plan.project.workspace, self.image.id, self.service, self.engine
@@ -94,18 +98,18 @@ class Verifier:
         launches, tests = launch_probes(self.plan, self.gpus), self.plan.project.spec.tests
         if not (launches or tests):
             return []
-        options = container_options(self.service, self.machine.user, offline=False)
+        container = sandbox_spec(self.service, self.image.id, self.machine.user, offline=False)
         with contextlib.ExitStack() as stack:
-            with self.neighbours.workspace:
-                workspace = stack.enter_context(self._copy_of_workspace(options))
-            inputs = _user_inputs(options, workspace)
-            results = self._probe_all(launches, options, workspace, inputs) if launches else []
-            return results + [self._user_test(test, options, workspace) for test in tests]
+            with self.scheduler.workspace:
+                workspace = stack.enter_context(self._copy_of_workspace(container))
+            inputs = _user_inputs(container, workspace)
+            results = self._probe_all(launches, container, workspace, inputs) if launches else []
+            return results + [self._user_test(test, container, workspace) for test in tests]
 
     def _probe_all(
         self,
         checks: list[Probe],
-        options: dict[str, Any],
+        container: ContainerSpec,
         workspace: Archive | None,
         inputs: object,
         *,
@@ -114,7 +118,7 @@ class Verifier:
         """They share their containers, so that an extension is compiled once."""
         code = [(target, file_sha256(path)) for path, target in probe_files() if path.is_file()]
         seconds = sum(probe.seconds for probe in checks)
-        new_sandbox = partial(self._sandbox, options, list(probe_files()), workspace, seconds)
+        new_sandbox = partial(self._sandbox, container, list(probe_files()), workspace, seconds)
 
         def run(probe: Probe, sandbox: Sandbox) -> CheckResult:
             why = probe.why_skipped or (self._why_no_ptrace() if probe.needs_ptrace else None)
@@ -127,16 +131,16 @@ class Verifier:
                 return [run(probe, first) for probe in checks]
             with new_sandbox() as second:
                 folder = self.plan.project.workspace
-                together = partial(at_once, neighbours=self.neighbours, engine=self.engine, workspace=folder)
+                together = partial(at_once, scheduler=self.scheduler, engine=self.engine, workspace=folder)
                 return in_two_lanes(checks, (first, second), run, together)
 
-    def _user_test(self, test: UserTest, options: dict[str, Any], workspace: Archive) -> CheckResult:
+    def _user_test(self, test: UserTest, container: ContainerSpec, workspace: Archive) -> CheckResult:
         id = f"test:{test.name}"
         if skipped := self._skipped(id, too_few_gpus(test.gpus, self.gpus)):
             return skipped
         command = ["/bin/bash", "-e", "-o", "pipefail", "-c", test.run]
-        inputs = _user_inputs(options, workspace)
-        with self._sandbox(options, [], workspace, test.timeout) as sandbox:
+        inputs = _user_inputs(container, workspace)
+        with self._sandbox(container, [], workspace, test.timeout) as sandbox:
             return self._check(
                 id, command, test.timeout, sandbox, inputs and (inputs, test.timeout), command_verdict
             )
@@ -147,27 +151,25 @@ class Verifier:
 
     @contextlib.contextmanager
     def _sandbox(
-        self, options: dict[str, Any], files: list[tuple[Path, str]], workspace: Archive | None, seconds: int
+        self, container: ContainerSpec, files: list[tuple[Path, str]], workspace: Archive | None, seconds: int
     ) -> Iterator[Sandbox]:
         bundle = self.machine.settings.ca_bundle
         files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
-        options = options | {"labels": check_labels(self.plan.project.workspace)}
-        writes_outside = any(not mount["ReadOnly"] for mount in options["mounts"])
-        could_meet = options["network"] != "none" and (
-            options["network"] != "bridge" or writes_outside or options["device_requests"]
+        container = replace(container, labels=check_labels(self.plan.project.workspace))
+        shares_something = (
+            container.network != "bridge" or container.has_writable_mount or container.device_requests
         )
+        could_meet = container.network != "none" and shares_something
         with (
-            self.neighbours.turn if could_meet else contextlib.nullcontext(),
-            Sandbox(
-                self.engine, self.image.id, options, files, workspace, seconds + _SPARE_SECONDS
-            ) as sandbox,
+            self.scheduler.shared_resources if could_meet else contextlib.nullcontext(),
+            Sandbox(self.engine.runner, container, files, workspace, seconds + _SPARE_SECONDS) as sandbox,
         ):
             yield sandbox
 
-    def _copy_of_workspace(self, options: dict[str, Any]) -> contextlib.AbstractContextManager[Archive]:
+    def _copy_of_workspace(self, container: ContainerSpec) -> contextlib.AbstractContextManager[Archive]:
         workspace = self.plan.project.workspace
         files = [(workspace / file, f"{layout.WORKSPACE}/{file}") for file in workspace_files(workspace)]
-        return packed(files, options)
+        return packed(files, container)
 
     def _why_no_ptrace(self) -> str | None:
         platform = self.plan.project.platform
@@ -177,7 +179,7 @@ class Verifier:
 
     def _require_go_ahead(self) -> None:
         """A check that was cut short has no verdict."""
-        if self.neighbours.stopping.is_set():
+        if self.scheduler.stopping.is_set():
             raise Interrupted
 
     def _start_step(self, id: str) -> str:
@@ -194,7 +196,7 @@ class Verifier:
         seconds: int,
         sandbox: Sandbox,
         inputs: object,
-        verdict: Callable[[Outcome], tuple[bool, str]],
+        verdict: Callable[[CommandResult], tuple[bool, str]],
     ) -> CheckResult:
         key = digest(self.image.content, command, inputs, [vars(gpu) for gpu in self.gpus.gpus])
         earlier = self._passes.get(id)
@@ -204,9 +206,10 @@ class Verifier:
         step, started = self._start_step(id), time.monotonic()
         outcome = sandbox.run(command, seconds, lambda line: self.progress.output(step, redacted(line)))
         self._require_go_ahead()
-        passed, detail = (
-            verdict(outcome) if outcome.status is not None else (False, f"timed out after {seconds} s")
-        )
+        if outcome.status is None:
+            passed, detail = False, f"timed out after {seconds} s"
+        else:
+            passed, detail = verdict(outcome)
         detail, elapsed = redacted(detail), round(time.monotonic() - started, 1)
         self.progress.finish(step, "passed" if passed else "failed")
         with self._recording:
@@ -217,12 +220,17 @@ class Verifier:
         return CheckResult(id, "failed", detail, elapsed, output=redacted(without_verdict(outcome.output)))
 
 
-def _user_inputs(options: dict[str, Any], workspace: Archive) -> object:
+def _user_inputs(container: ContainerSpec, workspace: Archive) -> object:
     """None with mounts, as we cannot tell whether what is mounted has changed."""
-    return None if options["mounts"] else (options, workspace.digest)
+    return None if container.mounts else (_settings_of(container), workspace.digest)
 
 
-def _keep_secrets(environment: dict[str, str | None]) -> None:
+def _settings_of(container: ContainerSpec) -> dict[str, Any]:
+    """Without the image's id, which also changes when only its labels do."""
+    return asdict(replace(container, image=""))
+
+
+def _keep_secrets(environment: dict[str, str]) -> None:
     for name, value in environment.items():
         if value and is_secret_name(name):
             keep_secret([value, *value.splitlines()])  # progress is shown line by line

@@ -1,24 +1,18 @@
 """The one check that uses the real workspace mount, in a container that compose starts as for `run`."""
 
 import contextlib
-import subprocess
-import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-import docker.errors
-from docker.types import Mount
 
 from envforge.common import layout
-from envforge.common.files import remove_drafts, try_lock, write_text
-from envforge.common.words import last_lines
-from envforge.container.service import Service
-from envforge.host.check_containers import check_labels, new_name, remove_check_container
-from envforge.host.engine import Engine, docker_cli
-from envforge.host.engine_location import engine_is_remote
-from envforge.render.compose import Reset, dump, literal
+from envforge.common.files import remove_drafts, try_lock
+from envforge.common.text import last_lines
+from envforge.engine.base import Engine
+from envforge.engine.errors import EngineRefused
+from envforge.engine.model import CommandResult, ContainerSpec, Mount
+from envforge.engine.service import Service
+from envforge.verify.check_containers import check_labels, new_name
 from envforge.verify.results import CheckResult
 
 ID = "workspace"
@@ -30,7 +24,7 @@ _SCRIPT = f"""id -u >>"$1" && mv "$1" "$2" && mv "$2" "$1" || exit {_CANNOT_WRIT
 
 
 def check_workspace_mount(workspace: Path, image: str, service: Service, engine: Engine) -> CheckResult:
-    if why := _why_not_tried(workspace, service):
+    if why := _why_not_tried(workspace, service, engine):
         return CheckResult(ID, "skipped", why)
     with contextlib.ExitStack() as stack:
         try:
@@ -39,21 +33,20 @@ def check_workspace_mount(workspace: Path, image: str, service: Service, engine:
             return CheckResult(ID, "skipped", f"you cannot write to {workspace} yourself: {error.strerror}")
         if not _engine_sees(marker, image, service, engine):
             return CheckResult(ID, "skipped", _unseen("the engine does not see this machine's files"))
-        try:
-            result = _write_from_container(marker, service, engine)
-        except subprocess.TimeoutExpired:
+        result = _write_from_container(marker, service, engine)
+        if result.status is None:
             return CheckResult(ID, "failed", f"timed out after {_SECONDS} s")
         uid = marker.read_text().strip() if marker.exists() else ""
-    if uid and not result.returncode:
+    if uid and not result.status:
         return CheckResult(ID, "passed", f"UID {uid} writes to the mounted {layout.WORKSPACE}")
 
     engine.require_answer()
-    output = (result.stdout + result.stderr).strip()
-    if result.returncode == _CANNOT_WRITE:
+    output = (result.output + result.errors).strip()
+    if result.status == _CANNOT_WRITE:
         user = service.settings.get("user", "of the image")
         reason = last_lines(output, 1).rpartition(": ")[2]
         detail = f"the user {user} cannot write to the mounted {layout.WORKSPACE}: {reason}"
-    elif result.returncode:
+    elif result.status:
         detail = f"the container does not start as `run` and the editor start it: {last_lines(output, 1)}"
     else:
         detail = f"what the container wrote to {layout.WORKSPACE} did not reach {workspace}"
@@ -69,15 +62,13 @@ def _unseen(cause: str) -> str:
     return f"{cause}, so the mount that `run` and the editor use was not tried"
 
 
-def _why_not_tried(workspace: Path, service: Service) -> str | None:
-    if engine_is_remote():
+def _why_not_tried(workspace: Path, service: Service, engine: Engine) -> str | None:
+    if engine.is_remote:
         return _unseen("the engine is remote")
-    mount: dict[str, Any] = next(
-        (one for one in service.settings["volumes"] if one["target"] == layout.WORKSPACE), {}
-    )
-    if mount.get("type") != "bind" or Path(mount["source"]).resolve() != workspace:
+    mount = next((mount for mount in service.mounts if mount.target == layout.WORKSPACE), None)
+    if mount is None or mount.type != "bind" or Path(str(mount.source)).resolve() != workspace:
         return f"`container.compose` mounts something else at {layout.WORKSPACE}"
-    if mount.get("read_only"):
+    if mount.read_only:
         return f"`container.compose` makes {layout.WORKSPACE} read-only"
     return None
 
@@ -103,51 +94,37 @@ def _marker(workspace: Path) -> Iterator[Path]:
 
 def _engine_sees(marker: Path, image: str, service: Service, engine: Engine) -> bool:
     """Asked first, because for compose an engine would make an empty folder in the workspace's place."""
-    name, mounts = new_name(), [Mount("/marker", str(marker), "bind", read_only=True)]
+    name = new_name()
+    container = ContainerSpec(
+        image,
+        platform=service.settings.get("platform"),
+        mounts=(Mount("/marker", str(marker), read_only=True),),
+        labels=check_labels(marker.parent),
+    )
     try:
-        engine.client.containers.create(
-            image,
-            ["true"],
-            name=name,
-            mounts=mounts,
-            labels=check_labels(marker.parent),
-            network="none",
-            platform=service.settings.get("platform"),
-        )
-    except docker.errors.APIError as error:
+        engine.runner.create(container, name)
+    except EngineRefused as error:
         # compose will meet any other refusal too, and that is reported.
-        return "source path does not exist" not in str(error.explanation)
+        return "source path does not exist" not in error.reason
     finally:
-        remove_check_container(engine, name)
+        engine.runner.remove(name)
     return True
 
 
-def _write_from_container(marker: Path, service: Service, engine: Engine) -> subprocess.CompletedProcess[str]:
+def _write_from_container(marker: Path, service: Service, engine: Engine) -> CommandResult:
     name = new_name()
     files = [f"{layout.WORKSPACE}/{file}" for file in (marker.name, _marker_name())]
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = [*service.compose_arguments, f"--project-name={name}", "--progress=quiet"]
-        for number, settings in enumerate(_overrides(marker.parent, service)):
-            path = Path(folder, f"{number}.yaml")
-            write_text(path, dump({"services": {layout.SERVICE: settings}}))
-            arguments.append(f"--file={path}")
-        run = ["run", f"--name={name}", "--rm", "--no-deps", "--no-TTY", "--entrypoint=/bin/sh"]
-        try:
-            return docker_cli(*arguments, *run, layout.SERVICE, "-c", _SCRIPT, "sh", *files, timeout=_SECONDS)
-        finally:
-            remove_check_container(engine, name)
-
-
-def _overrides(workspace: Path, service: Service) -> list[dict[str, Any]]:
-    """They remove what would outlive the container: a network, volumes, mount points in the workspace."""
-    volumes = [
-        volume | {key: literal(volume[key]) for key in ("source", "target") if key in volume}
-        for volume in service.settings["volumes"]
-        if volume["type"] != "volume"
-        and PurePosixPath(layout.WORKSPACE) not in PurePosixPath(volume["target"]).parents
+    # Volumes, and mount points in the workspace, would outlive the container.
+    targets = [
+        mount.target
+        for mount in service.mounts
+        if mount.type != "volume"
+        and PurePosixPath(layout.WORKSPACE) not in PurePosixPath(mount.target).parents
     ]
-    labels = {key: literal(value) for key, value in check_labels(workspace).items()}
-    return [
-        {"volumes": Reset(), "networks": Reset()},
-        {"volumes": volumes, "network_mode": "none", "working_dir": "/", "labels": labels},
-    ]
+    command = ["/bin/sh", "-c", _SCRIPT, "sh", *files]
+    try:
+        return engine.runner.try_service(
+            service, command, _SECONDS, name=name, labels=check_labels(marker.parent), mount_targets=targets
+        )
+    finally:
+        engine.runner.remove(name)

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from envforge.host.engine import ready_engine
+from envforge.host.machine import ready_engine
 from envforge.host.settings import Settings, load_settings
 from envforge.setup import stand_in, system
 
@@ -32,7 +32,7 @@ def main(folder: Path) -> None:
     settings = load_settings()
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(Path(__file__).with_name("envforge.yaml"), folder)
-    if not ready_engine().client.images.list(BASE):
+    if not ready_engine().images.find(BASE):
         stand_in.bootstrap(settings, SUITE, BASE)
     if not (folder / "pytorch").exists():
         unpack_source(folder, settings)

@@ -6,12 +6,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import docker as docker_sdk
 import pytest
 from support.cli import REPOSITORY, Result, docker, envforge, execute, write
 from support.images import SHARED_SPECS
 
-from envforge.host.check_containers import CHECK_LABEL
-from envforge.host.engine import ready_engine
+from envforge.host.machine import ready_engine
+from envforge.verify.check_containers import CHECK_LABEL
 
 _IMAGES = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
 _ROOM_FOR_A_CUDA_BUILD = 45 * 10**9
@@ -65,7 +66,7 @@ def _built(folder):
 
 @contextlib.contextmanager
 def _reclaiming():
-    client = ready_engine().client
+    client = docker_sdk.from_env(timeout=300)
 
     def layers():
         return {record["ID"] for record in client.df()["BuildCache"] or () if record["Type"] == "regular"}

@@ -11,8 +11,8 @@ from support.checks import skipping_all_but
 from support.cli import ENVFORGE, docker, envforge, execute, snapshot, write
 from support.packages import NOTHING_LISTENS, PASSWORD, make_wheel, publish, serving
 
+from envforge.engine.discovery import connect
 from envforge.host.conda_channels import conda_channel
-from envforge.host.engine import connect
 from envforge.host.settings import load_settings
 
 PACKAGES = "conda list --export --no-pip; pip freeze --all"
@@ -118,10 +118,10 @@ def test_a_wheel_that_is_not_the_locked_one_is_never_used(plain, workspace, tmp_
     envforge("lock", plain.variant(workspace, "torch: 2.13.0\n"), env=env).ok()
     wheel = make_wheel(tmp_path, "torch", "2.13.0+cpu", code="# another")
     result = envforge("build", env=env)
-    assert (result.status, "its hash differs" in result.err) == (3, True)
+    result.fails(3, "its hash differs")
     wheel.unlink()
     result = envforge("build", env=env)
-    assert (result.status, "is in no wheel folder" in result.err) == (3, True)
+    result.fails(3, "is in no wheel folder")
 
 
 @pytest.mark.parametrize("package", [pytest.param("jq", marks=pytest.mark.slow), "six"])
@@ -131,17 +131,16 @@ def test_the_build_checks_the_locks_hashes(plain, workspace, package):
     write(lock, re.sub(rf"(name: {package},.*sha256: ).*", rf"\1{'a' * 64}}}", lock.read_text()))
     for _ in ("first", "again, with what the first left in the cache"):
         result = envforge("build", "--no-verify")
-        assert (result.status, "hash mismatch" in result.err.lower()) == (1, True), result.err
-        assert ("is not the file that the lock names" in result.err, "Traceback" in result.err) == (
-            True,
-            False,
-        )
+        result.fails(1)
+        assert "hash mismatch" in result.err.lower()
+        assert "is not the file that the lock names" in result.err
+        assert "Traceback" not in result.err
 
 
 def test_a_named_base_is_used_as_it_is_here_and_never_stood_in_for(plain, workspace):
     plain.variant(workspace, "base: envforge/test-bookworm:1\n")
     missing = envforge("build")
-    assert (missing.status, "envforge/test-bookworm:1 is not here" in missing.err) == (3, True)
+    missing.fails(3, "envforge/test-bookworm:1 is not here")
     docker("tag", load_settings().stand_in, "envforge/test-bookworm:1")
     image = envforge("build", "--no-verify", "--json").ok().environment["image"]
     assert labels(image)["org.opencontainers.image.base.name"] == "envforge/test-bookworm:1"
@@ -150,7 +149,7 @@ def test_a_named_base_is_used_as_it_is_here_and_never_stood_in_for(plain, worksp
 
 def test_a_machine_without_a_base_is_told_to_run_setup(plain):
     result = envforge("build", plain.folder, env={"ENVFORGE_STAND_IN": "envforge/test-gone:1"})
-    assert (result.status, "envforge setup" in result.err) == (3, True)
+    result.fails(3, "envforge setup")
 
 
 def test_the_editors_compose_files_use_the_verified_image_while_it_fits(plain, workspace):
@@ -164,10 +163,12 @@ def test_the_editors_compose_files_use_the_verified_image_while_it_fits(plain, w
     plain.variant(workspace, skipping_all_but("tools"))
     envforge("build").ok()
     content = json.loads(Path(".devcontainer/devcontainer.json").read_text())
-    assert (service()["image"], "build" in service()) == (plain.image, False)
+    assert service()["image"] == plain.image
+    assert "build" not in service()
     envforge("render", plain.variant(workspace, "env: {A: b}\n")).ok()
     assert service()["build"]["args"] == {"BASE": load_settings().stand_in}
     for name in ("compose.local.yaml", "compose.image.yaml"):
         Path(".devcontainer", name).unlink()
-    assert (service()["user"], "image" in service()) == (connect().container_user, False)
+    assert service()["user"] == connect().container_user
+    assert "image" not in service()
     envforge("render").ok()  # what the script wrote is not taken for an edit

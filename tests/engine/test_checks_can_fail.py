@@ -115,7 +115,8 @@ def test_a_broken_image_fails_its_check(request, workspace, image, check, damage
     extra = f"post_install: {json.dumps([damage])}\n{skipping_all_but(check)}"
     request.getfixturevalue(image).variant(workspace, extra)
     result = envforge("build", "--json")
-    assert (result.status, json.loads(result.out)["ok"]) == (1, False), result.err
+    result.fails(1)
+    assert json.loads(result.out)["ok"] is False
     assert [id for id, status in result.statuses.items() if status == "failed"] == [check]
     assert phrase in result.checks[check]["detail"]
     assert "image" not in (workspace / ".devcontainer/compose.image.yaml").read_text()

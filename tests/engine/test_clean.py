@@ -65,10 +65,12 @@ def test_a_project_is_cleaned_of_what_is_ours_alone(plain, workspace, name):
     assert len(before - theirs) == 3, "an image, a container and a cache volume"
 
     unasked = envforge("clean", workspace)
-    assert (unasked.status, "Add --yes" in unasked.err, ours()) == (2, True, before)
+    unasked.fails(2, "Add --yes")
+    assert ours() == before
     assert all(one in unasked.out for one in before - theirs)
     envforge("clean", workspace, "--yes").ok()
-    assert (ours(), plain.image in held()) == (theirs, True)
+    assert ours() == theirs
+    assert plain.image in held()
 
     execute("sh", ".devcontainer/initialize.sh").ok()
     build = json.loads(docker(*COMPOSE, "config", "--format=json"))["services"]["dev"]["build"]
@@ -106,12 +108,14 @@ def test_no_removes_nothing_and_yes_spares_what_came_into_use_meanwhile(plain, w
     image = built(renamed(plain, workspace, name))
     with asked() as clean:
         clean.sendline("n")
-        assert ("Aborted" in clean.read(), image in held()) == (True, True)
+        assert "Aborted" in clean.read()
+        assert image in held()
     with asked() as clean, Started("verify", renamed(plain, workspace, name, ENDLESS)) as verify:
         verify.wait_for("check test:a")
         clean.sendline("y")
         assert f"did not remove the image {image}" in clean.read()
-        assert (image in held(), verify.poll()) == (True, None)
+        assert image in held()
+        assert verify.poll() is None
 
 
 @pytest.mark.slow
@@ -168,14 +172,16 @@ def test_a_machine_is_cleaned_of_what_is_ours_and_not_in_use(plain, workspace, t
             before = held(env)
             result = envforge("clean", "--yes", env=env).ok()
             assert before - held(env) == {released, *of_gone}
-            assert (f"leaving {tmp_path}/busy alone" in result.err, busy.poll()) == (True, None)
+            assert f"leaving {tmp_path}/busy alone" in result.err
+            assert busy.poll() is None
             assert sorted(caches()) == ["/mine", "/var/cache/envforge"]
             busy.kill()
 
         derive(released, f"FROM {stand_in}", *labelling, env=env)
         envforge("clean", "--old", "--yes", env=env).ok()
         assert released in held(env), "it may be in use by a project that this state does not know"
-        assert (is_running("sleep\x00600.25"), len(caches())) == (False, 2)
+        assert not is_running("sleep\x00600.25")
+        assert len(caches()) == 2
         result = envforge("clean", "--yes", env=env).ok()
         assert f"keeping the image {plain.image}, which the container" in result.err
         assert (len(held(env) - theirs), caches()) == (3, ["/mine"]), (
@@ -184,4 +190,6 @@ def test_a_machine_is_cleaned_of_what_is_ours_and_not_in_use(plain, workspace, t
 
         engine.docker(*COMPOSE, "stop")
         envforge("clean", "--yes", env=env).ok()
-        assert (held(env), notes.exists(), len(list(state.iterdir()))) == (theirs, True, 3)
+        assert held(env) == theirs
+        assert notes.exists()
+        assert len(list(state.iterdir())) == 3

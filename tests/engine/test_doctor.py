@@ -13,10 +13,10 @@ from support.gpus import T4_ON_AN_OLD_DRIVER, path_with_driver
 from support.network import leaks
 from support.packages import NOTHING_LISTENS
 
-from envforge.build.base import find_base
+from envforge.build.base_image import find_base
 from envforge.common.progress import SILENT
+from envforge.engine.discovery import connect
 from envforge.errors import HostError
-from envforge.host.engine import connect
 from envforge.host.settings import Settings, load_settings
 from envforge.lock.model import LockedBase
 from envforge.spec.project import load_project
@@ -100,7 +100,7 @@ def test_an_environment_is_examined_with_no_engine(tmp_path):
 @pytest.mark.parametrize("python", ["/no/such/python", "/bin/true", "/tmp"])
 def test_what_is_no_python_is_refused(python):
     result = envforge("doctor", "--python", python)
-    assert (result.status, "Name the environment's python" in result.err) == (2, True)
+    result.fails(2, "Name the environment's python")
 
 
 def test_sources_are_tried_with_their_password_the_private_ca_and_the_proxy(doctor, mirror):
@@ -132,14 +132,16 @@ def test_each_source_out_of_reach_has_its_own_reason_and_setting(doctor, mirror,
     }
     assert status == 3
     for id, (state, reason, setting) in expected.items():
-        assert (*verdict(found[id]), setting in found[id]["remedy"]) == (state, reason, True), found[id]
+        assert verdict(found[id]) == (state, reason), found[id]
+        assert setting in found[id]["remedy"]
 
 
 def test_a_proxy_that_is_down_or_wants_a_password_is_named(doctor, mirror):
     with network.proxy() as proxy:
         for url, seen in [(proxy.url.replace("me:", "you:"), "407"), (NOTHING_LISTENS, "refused")]:
             _, found = doctor(https_proxy=url, http_proxy=url)
-            assert (*verdict(found["pypi"]), seen in found["pypi"]["detail"]) == ("failed", "proxy", True)
+            assert verdict(found["pypi"]) == ("failed", "proxy")
+            assert seen in found["pypi"]["detail"]
             assert verdict(found["paddle-index"]) == ("skipped", "proxy")
 
 
@@ -148,7 +150,8 @@ def test_silent_sources_are_waited_for_together(doctor, mirror):
         url, started = f"http://127.0.0.1:{silent.getsockname()[1]}", time.monotonic()
         status, found = doctor(**{f"index_{name}": url for name in "abcdef"})
     assert time.monotonic() - started < 20
-    assert (status, "no route (no answer in 5 s)" in found["index:f"]["detail"]) == (0, True)
+    assert status == 0
+    assert "no route (no answer in 5 s)" in found["index:f"]["detail"]
 
 
 def test_a_mirror_on_the_loopback_is_out_of_reach_of_a_build_on_a_bridge(

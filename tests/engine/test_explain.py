@@ -13,7 +13,8 @@ FOREIGN_PYTHON = "PYTHONHOME=/nowhere python -c pass"
 def test_a_failed_build_is_explained(plain, workspace):
     result = envforge("build", plain.variant(workspace, f"post_install: [{FOREIGN_PYTHON}]\n"), "--json")
     (one,) = json.loads(result.out)["explanations"]
-    assert (result.status, one["id"], "Remedy: Unset PYTHONHOME" in result.err) == (1, "foreign-python", True)
+    result.fails(1, "Remedy: Unset PYTHONHOME")
+    assert one["id"] == "foreign-python"
     log = Path(result.err.rpartition("The full log is ")[2].strip())
     assert one["text"] in log.read_text().split("\n")[one["line"] - 1]
     assert f"build.log:{one['line']}: No module named 'encodings'" in envforge("explain", log).ok().out

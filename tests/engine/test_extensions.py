@@ -140,7 +140,7 @@ def test_a_rebuild_that_finds_no_extension_fails(project, damage, cause):
     script = f"(cd /opt/envforge/extensions; {damage}); {as_user} envforge-rebuild"
     options = ("--rm", "--pull=never", "--network=none", "--user=0")
     result = execute("docker", "run", *options, project.image, "sh", "-ec", script)
-    assert (result.status, cause in result.err) == (1, True), result.err
+    result.fails(1, cause)
 
 
 def test_the_image_works_with_no_workspace_and_holds_no_secret(project):
@@ -180,7 +180,7 @@ def test_what_only_its_setup_py_knows_is_asked_for_and_then_installed(plain, wor
     setup = setuptools_project(workspace / "ops", "needy") / "setup.py"
     write(setup, "import six\n" + setup.read_text())
     result = envforge("build", plain.variant(workspace, "extensions: [./ops]\n"))
-    assert (result.status, "the extension's `requires`" in result.err) == (1, True), result.err
+    result.fails(1, "the extension's `requires`")
     plain.variant(workspace, "extensions: [{source: ./ops, requires: six}]\n" + skipping_all_but())
     assert envforge("build", "--json").ok().statuses["import:needy"] == "passed"
 
@@ -222,4 +222,5 @@ def test_the_import_check_can_fail(plain, workspace, change, phrase):
         workspace, f"extensions: [{json.dumps({'source': '.', 'before': change})}]\n{skipping_all_but()}"
     )
     result = envforge("build", "--json")
-    assert (result.status, phrase in result.checks["import:broken"]["detail"]) == (1, True), result.out
+    result.fails(1)
+    assert phrase in result.checks["import:broken"]["detail"]

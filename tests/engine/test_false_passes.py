@@ -15,7 +15,7 @@ from support.faults import Started
 from support.locks import in_format_1, lose
 
 from envforge.build.local_sources import LocalSources
-from envforge.host.engine import ready_engine
+from envforge.host.machine import ready_engine
 
 
 def only_tests(**commands):
@@ -56,7 +56,7 @@ def test_no_image_is_built_from_other_files_than_its_tag_names(plain, workspace,
 
     monkeypatch.setattr(LocalSources, "stage", stage_after_an_edit)
     result = cli("build", "--no-verify")
-    assert (result.status, "changed while it was copied" in result.err) == (3, True)
+    result.fails(3, "changed while it was copied")
 
 
 def test_an_edit_during_the_run_gets_no_pass_for_the_files_before_it(plain, workspace):
@@ -102,7 +102,7 @@ def test_an_unreadable_folder_or_file_is_an_error_and_no_pass(plain, workspace, 
         for command, closed in (("build", failing), ("build", failing.parent), ("verify", failing.parent)):
             closed.chmod(0)
             result = cli(command)
-            assert (result.status, f"cannot copy {closed}" in result.err) == (3, True), result.err
+            result.fails(3, f"cannot copy {closed}")
 
 
 def test_a_breakpoint_past_the_end_of_a_python_file_fails(plain, workspace):
@@ -116,9 +116,7 @@ def test_a_breakpoint_past_the_end_of_a_python_file_fails(plain, workspace):
 
 def test_what_needs_gdb_is_skipped_under_emulation(plain, workspace, cli, monkeypatch):
     """The engine is the real one, but for the processor that it reports."""
-    monkeypatch.setattr(
-        "envforge.pipeline.hosting.ready_engine", lambda: replace(ready_engine(), machine="z80")
-    )
+    monkeypatch.setattr("envforge.commands.host.ready_engine", lambda: replace(ready_engine(), machine="z80"))
     write("a.py", "print(1)\n")
     entries = [{"name": name, "program": "a.py", "debugger": name} for name in ("python", "gdb", "mixed")]
     entries.append({"name": "attach", "attach": True, "debugger": "python"})
@@ -143,7 +141,8 @@ def test_the_checks_ignore_the_settings_of_testcontainers(plain, workspace, tmp_
         "DOCKER_AUTH_CONFIG": json.dumps({"auths": {"127.0.0.1:1": {}}}),
     }
     result = envforge("verify", "--json", env=env).ok()
-    assert (result.statuses["test:a"], "DOCKER_AUTH_CONFIG" in result.err) == ("passed", False)
+    assert result.statuses["test:a"] == "passed"
+    assert "DOCKER_AUTH_CONFIG" not in result.err
 
 
 def test_a_secret_that_a_test_prints_reaches_no_report(plain, workspace, tmp_path):
@@ -162,7 +161,8 @@ def test_a_secret_that_a_test_prints_reaches_no_report(plain, workspace, tmp_pat
     result = envforge("build", "--json", "--junit", junit, env=env | {"GITHUB_STEP_SUMMARY": str(summary)})
     assert result.checks["test:good"]["detail"] == "*** crimson"
     for text in (result.out + result.err, summary.read_text(), junit.read_text()):
-        assert ("test:bad" in text, "made-up" in text) == (True, False)
+        assert "test:bad" in text
+        assert "made-up" not in text
 
 
 @pytest.mark.slow
@@ -182,14 +182,15 @@ def test_a_dependency_that_a_lock_has_lost_is_found_and_recovered(plain, workspa
     lose(lost)
     for command in (["verify"], ["build", "--locked"]):
         result = envforge(*command)
-        assert (result.status, "envforge.lock is damaged" in result.err) == (2, True)
+        result.fails(2, "envforge.lock is damaged")
     envforge("lock").ok()
     assert lock.read_text() == sound
 
     write(lock, in_format_1(sound))
     lose(lost)
     check = envforge("build", "--json").checks["versions"]
-    assert (check["status"], fault in check["detail"]) == ("failed", True), check
+    assert check["status"] == "failed", check
+    assert fault in check["detail"], check
     assert check["detail"].endswith("or run `envforge lock --upgrade`.")
     envforge("lock", "--upgrade").ok()
     assert f"{{name: {lost}," in lock.read_text()

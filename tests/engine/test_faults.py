@@ -18,9 +18,9 @@ from support.locks import in_format_1
 from support.own_engine import own_engine
 from support.packages import make_wheel, sha256
 
-from envforge.host.check_containers import CHECK_LABEL, new_name
 from envforge.host.conda_channels import conda_channel
 from envforge.host.settings import load_settings
+from envforge.verify.check_containers import CHECK_LABEL, new_name
 
 slow = pytest.mark.slow
 ENGINE_LOST = "the Docker engine stopped answering"
@@ -79,7 +79,8 @@ def test_a_build_that_is_cut_short_ends_its_step(
             "engine back at once": forwarder.drop_connections,
         }[fault]()
         result = build.result()
-    assert (result.status, message in result.err) == (status, True), result.err
+    assert result.status == status, result.err
+    assert message in result.err, result.err
     wait_until(lambda: not is_running(forever))
     envforge("build", plain.variant(workspace, ""), "--no-verify").ok()
 
@@ -95,7 +96,8 @@ def test_the_next_run_clears_up_after_a_check_that_is_cut_short(plain, workspace
         faults = {"kill": build.kill, "engine gone": forwarder.close}
         faults.get(fault, forwarder.drop_connections)()
         result = build.result()
-    assert fault == "kill" or (result.status, ENGINE_LOST in result.err) == (3, True), result.err
+    if fault != "kill":
+        result.fails(3, ENGINE_LOST)
     left = check_containers(workspace)
     assert len(left) == (fault in faults)
 
@@ -118,7 +120,7 @@ def test_run_tells_a_lost_engine_from_a_failed_command(plain, workspace, forward
         forwarder.close()
         result = run.result()
     docker("rm", "--force", docker("ps", "--quiet", f"--filter=volume={workspace}"))
-    assert (result.status, ENGINE_LOST in result.err) == (3, True), result.err
+    result.fails(3, ENGINE_LOST)
 
 
 @slow
@@ -132,9 +134,12 @@ def test_a_check_that_hangs_is_ended_whole_and_the_rest_run(plain, workspace, fo
     plain.variant(workspace, f"{skipping_all_but()}tests: {json.dumps(tests)}\n")
     result = envforge("build", "--json")
     hung = result.checks["test:hangs"]
-    assert (result.status, hung["detail"], "stuck" in hung["output"]) == (1, "timed out after 2 s", True)
+    result.fails(1)
+    assert hung["detail"] == "timed out after 2 s"
+    assert "stuck" in hung["output"]
     assert len(hung["output"]) <= 2**20
-    assert (result.statuses["test:next"], is_running(forever)) == ("passed", False)
+    assert result.statuses["test:next"] == "passed"
+    assert not is_running(forever)
 
 
 @slow
@@ -227,7 +232,7 @@ def test_a_bad_download_is_never_installed_and_spoils_no_cache(plain, workspace,
 
         server.fault = "cut"
         result = build()
-        assert (result.status, "A download was cut short" in result.err) == (1, True), result.err
+        result.fails(1, "A download was cut short")
 
         server.fault = "stall"
         with Started("build", "--no-verify", env=env) as stalled:
@@ -243,7 +248,7 @@ def test_a_bad_download_is_never_installed_and_spoils_no_cache(plain, workspace,
                     member.size = min(member.size, 1000)
                     new.addfile(member, old.extractfile(member))
         result = build()
-        assert (result.status, "not the file that the lock names" in result.err) == (1, True), result.err
+        result.fails(1, "not the file that the lock names")
 
         write(package, sound)
         build().ok()
@@ -260,7 +265,7 @@ def test_a_full_disk_under_the_log_ends_the_build(plain, workspace, tmp_path, fo
         bundle = load_settings().ca_bundle  # the state gets a copy of it
         disk.fill(leaving=100_000 + (Path(bundle).stat().st_size if bundle else 0))
         result = disk.execute(*build, env=env)
-        assert (result.status, "build.log: No space left on device" in result.err) == (3, True), result.err
+        result.fails(3, "build.log: No space left on device")
         wait_until(lambda: not is_running(forever))
         disk.free()
         plain.variant(workspace, "")
@@ -276,7 +281,7 @@ def test_a_full_disk_under_the_engine_is_the_hosts_fault(plain, workspace):
         write(engine.disk / "filler", bytes(free.f_bavail * free.f_frsize - 40_000))
         env = {**engine.env, "ENVFORGE_STAND_IN": load_settings().stand_in}
         result = envforge("build", plain.variant(workspace, ""), env=env)
-    assert (result.status, "Free some space on the engine's disk" in result.err) == (3, True), result.err
+    result.fails(3, "Free some space on the engine's disk")
 
 
 @slow
@@ -288,4 +293,4 @@ def test_an_engine_that_shuts_down_is_not_a_failed_check(plain, workspace, forev
             wait_for_sleep(forever)
             engine.daemon.terminate()
             result = build.result()
-    assert (result.status, ENGINE_LOST in result.err) == (3, True), result.err
+    result.fails(3, ENGINE_LOST)

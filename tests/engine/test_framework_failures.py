@@ -22,7 +22,9 @@ END"""
 def test_dockers_own_shm_size_fails_the_check(request, name):
     built, check = request.getfixturevalue(name), f"python /probes/{name}_works.py"
     small = in_image(built, check)
-    assert (small.status, "/dev/shm has 64 MB" in small.out, explained(small.out)) == (1, True, ["small-shm"])
+    small.fails(1)
+    assert "/dev/shm has 64 MB" in small.out
+    assert explained(small.out) == ["small-shm"]
     assert explained(in_image(built, check, "--shm-size=8g").ok().out) == []
 
 
@@ -38,7 +40,8 @@ def test_a_killed_build_hangs_the_next_until_its_lock_is_removed(torch):
         cat shown; kill $!; jit-locks --remove; python load.py"""
     log = in_image(torch, script).ok().out
     assert log.index("held by a build") < log.index("lock: stale") < log.index("lock: removed")
-    assert (log.endswith("loaded\n"), explained(log)) == (True, ["stale-jit-lock"])
+    assert log.endswith("loaded\n")
+    assert explained(log) == ["stale-jit-lock"]
 
 
 def test_ninja_off_the_path(torch):
@@ -65,7 +68,9 @@ def test_a_taken_port_stops_plain_torchrun_and_not_ours(torch, workspace):
     script = f"""python -m http.server --bind :: 29500 >/dev/null 2>&1 & echo 'print("ran")' >a.py
         python -m {words} a.py; echo ===; python -m torch.distributed.run --master_port=29500 a.py"""
     ours, theirs = in_image(torch, script, "--hostname=localhost").out.split("===")
-    assert ("ran\n" in ours, explained(ours), explained(theirs)) == (True, [], ["port-taken"])
+    assert "ran\n" in ours
+    assert explained(ours) == []
+    assert explained(theirs) == ["port-taken"]
 
 
 def test_the_old_launcher_with_an_old_script(torch):
@@ -80,7 +85,8 @@ def test_with_no_gpu_the_architectures_have_to_be_named(torch_cuda):
     named, unnamed = in_image(
         torch_cuda, f"{flags}; echo ===; env -u TORCH_CUDA_ARCH_LIST {flags}"
     ).out.split("===")
-    assert ("code=sm_80" in named, explained(unnamed)) == (True, ["no-architecture"])
+    assert "code=sm_80" in named
+    assert explained(unnamed) == ["no-architecture"]
 
 
 def test_an_nvcc_of_another_cuda(torch_cuda):

@@ -32,7 +32,7 @@ def test_a_misfit_is_told_before_anything_is_fetched(workspace, tmp_path, gpu, w
 @without_a_gpu
 def test_a_gpu_that_the_spec_demands_is_looked_for_before_the_build(plain, workspace):
     result = envforge("build", plain.variant(workspace, "container: {gpus: all}"))
-    assert (result.status, "this machine has no NVIDIA GPU" in result.err) == (3, True), result.err
+    result.fails(3, "this machine has no NVIDIA GPU")
 
 
 def test_require_gpu_fails_a_cpu_image(plain):
@@ -59,7 +59,8 @@ def test_the_gpu_probe_does_not_take_the_cpu_for_a_gpu(request, name):
     result = built.run("sh", "-c", script, json.dumps({"framework": name}))
     shutil.rmtree(probes)
     assert result.out.startswith("[11.0]")
-    assert (result.status, "says that CUDA is not available" in result.out) == (1, True)
+    result.fails(1)
+    assert "says that CUDA is not available" in result.out
 
 
 @pytest.mark.slow
@@ -69,4 +70,5 @@ def test_the_gpu_probe_fails_when_the_kernel_cannot_run(plain_cuda):
     expected = {"framework": None, "script": "verify/samples/plain/run_cuda.py"}
     result = plain_cuda.run("python", "verify/probes/gpu.py", json.dumps(expected))
     shutil.rmtree(verify)
-    assert (result.status, "CUDA driver version is insufficient" in result.out) == (1, True), result.out
+    result.fails(1)
+    assert "CUDA driver version is insufficient" in result.out

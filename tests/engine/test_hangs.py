@@ -61,10 +61,13 @@ def test_a_lock_goes_only_on_request_and_once_its_builder_in_another_container_i
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as builder:
         assert builder.stdout.readline() == "waiting\n"
         held = in_image(plain, "jit-locks --remove", *shared)
-    assert (held.status, "held by a build that is still running" in held.out) == (1, True)
+    held.fails(1)
+    assert "held by a build that is still running" in held.out
 
     stranger = in_image(plain, "jit-locks --remove", *shared, "--user=54321")
-    assert (stranger.status, "left alone" in stranger.out, lock.exists()) == (1, True, True)
+    stranger.fails(1)
+    assert "left alone" in stranger.out
+    assert lock.exists()
     script = """cd /shared/torch_extensions/op
         printf 'rule r\\n  command = touch begun; sleep 60\\nbuild a: r\\n' >build.ninja
         ninja >/dev/null & until [ -e begun ]; do sleep 0.05; done
@@ -73,7 +76,9 @@ def test_a_lock_goes_only_on_request_and_once_its_builder_in_another_container_i
     states = [
         line.split(": ")[1].split()[0] for line in in_image(plain, script, *shared).ok().out.splitlines()
     ]
-    assert (states, lock.exists(), others.exists()) == (["held", "stale,", "removed"], False, True)
+    assert states == ["held", "stale,", "removed"]
+    assert not lock.exists()
+    assert others.exists()
 
 
 def test_a_test_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain, workspace):
@@ -81,7 +86,8 @@ def test_a_test_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain, 
     tests = "tests: [{name: a, run: python file_baton.py --token=hunter2 | cat, timeout: 1}]\n"
     plain.variant(workspace, tests + skipping_all_but())
     check = envforge("build", "--json").checks["test:a"]
-    assert (check["detail"], "hunter2" in check["output"]) == ("timed out after 1 s", False)
+    assert check["detail"] == "timed out after 1 s"
+    assert "hunter2" not in check["output"]
     assert 'File "/workspace/file_baton.py", line 4, in wait' in check["output"]
     assert "/op/lock: stale" in check["output"]
     assert [one["id"] for one in check["explanations"]] == ["stale-jit-lock"]

@@ -17,7 +17,8 @@ WITH_NO_DNS = {
 def test_a_container_with_no_dns(plain, tool):
     result = in_image(plain, WITH_NO_DNS[tool], "--pull=never", "--user=0")
     failure = "conda-unreachable" if tool == "conda" else "no-dns"  # conda does not say why it failed
-    assert (result.status != 0, explained(result.out)) == (True, [failure]), result.out
+    assert result.status != 0, result.out
+    assert explained(result.out) == [failure], result.out
 
 
 def test_a_low_limit_on_open_files(plain):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support.cli import ENVFORGE, docker, envforge, write
 
-from envforge.host.engine import connect
+from envforge.engine.discovery import connect
 from envforge.plan.checks import BUILT_IN_CHECKS
 
 AWKWARD = """a "b" 'c' \\d `e` {{ f }} #g <<EOF ; & é 项 \\"""

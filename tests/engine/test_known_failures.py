@@ -66,13 +66,15 @@ def test_condas_older_ncurses_on_the_library_path_fails_the_check(plain, workspa
 def test_a_workspace_that_the_user_cannot_write_to_fails_the_check(plain, tmp_path):
     tmp_path.chmod(0o755)
     result = in_image(plain, CHECK_TOOLS, f"--volume={tmp_path}:/workspace", "--user=54321")
-    assert (result.status, "UID 54321 cannot write to /workspace" in result.out) == (1, True)
+    result.fails(1)
+    assert "UID 54321 cannot write to /workspace" in result.out
 
 
 def test_a_glibc_that_is_too_old_for_the_editor_fails_the_check(plain):
     pretend = """echo "import os; os.confstr = lambda _: 'glibc 2.27'" >sitecustomize.py"""
     result = in_image(plain, f"{pretend}; PYTHONPATH=/tmp {CHECK_TOOLS}")
-    assert (result.status, "has glibc 2.27, but VS Code needs 2.28" in result.out) == (1, True)
+    result.fails(1)
+    assert "has glibc 2.27, but VS Code needs 2.28" in result.out
 
 
 @slow
@@ -118,14 +120,16 @@ def test_an_isolated_build_does_not_see_the_installed_torch(plain):
         echo 'import setuptools, torch; setuptools.setup(name="op")' >setup.py
         pip install --no-build-isolation .; echo ===; pip install ."""
     shared, isolated = online(plain, script).out.split("===")
-    assert ("Successfully installed op" in shared, explained(isolated)) == (True, ["build-isolation"])
+    assert "Successfully installed op" in shared
+    assert explained(isolated) == ["build-isolation"]
 
 
 def test_dockers_defaults_deny_ptrace_and_our_capability_allows_it(plain):
     script = "setpriv --reuid=1000 sleep 60 & sleep 0.2; gdb -batch -p $! -ex 'print 6 * 7'"
     assert explained(in_image(plain, script, "--user=0").out) == ["ptrace-denied"]
     allowed = in_image(plain, script, "--user=0", "--cap-add=SYS_PTRACE").ok().out
-    assert ("$1 = 42" in allowed, explained(allowed)) == (True, [])
+    assert "$1 = 42" in allowed
+    assert explained(allowed) == []
 
 
 def test_conda_activate_in_a_script_is_explained(plain):
@@ -209,4 +213,5 @@ def test_an_index_on_the_hosts_loopback_is_reached_only_on_the_hosts_network(pla
         script = f"UV_HTTP_RETRIES=0 uv pip install --index-url={index.url}/simple private"
         own = in_image(plain, script)
         docker("run", "--rm", "--pull=never", "--network=host", plain.image, "sh", "-ec", script)
-    assert (own.status != 0, explained(own.out)) == (True, ["loopback-unreachable"]), own.out
+    assert own.status != 0, own.out
+    assert explained(own.out) == ["loopback-unreachable"], own.out

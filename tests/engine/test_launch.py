@@ -114,13 +114,15 @@ def verified(plain, tmp_path_factory):
 @pytest.mark.parametrize("name", STOPS)
 def test_it_stops(verified, name):
     check = verified[1].checks[f"launch:{name}"]
-    assert (check["status"], STOPS[name][1] in check["detail"]) == ("passed", True), check
+    assert check["status"] == "passed", check
+    assert STOPS[name][1] in check["detail"], check
 
 
 @pytest.mark.parametrize("name", FAILS)
 def test_it_says_why_it_did_not_stop(verified, name):
     check = verified[1].checks[f"launch:{name}"]
-    assert (check["status"], FAILS[name][1] in check["detail"]) == ("failed", True), check
+    assert check["status"] == "failed", check
+    assert FAILS[name][1] in check["detail"], check
 
 
 def test_what_needs_a_gpu_is_skipped(verified):

@@ -1,6 +1,7 @@
 """A matrix on one engine. Its variants spell the plain image in several ways, and so share its layers."""
 
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -10,10 +11,10 @@ from support.editor import Editor
 from support.faults import Started, is_running, wait_until
 from support.packages import locked
 
-from envforge.container.options import container_options
-from envforge.host.engine import ready_engine
+from envforge.host.machine import ready_engine
 from envforge.verify import verifier
-from envforge.verify.side_by_side import workers
+from envforge.verify.sandbox import sandbox_spec
+from envforge.verify.scheduler import workers
 
 
 @pytest.fixture
@@ -65,7 +66,8 @@ tests: [{{name: mine, run: echo "a | b"}}]
     ]
 
     again = envforge("build", "--only=gcc*").ok().out
-    assert (again.count("reused"), "2 variants: 2 passed" in again) == (2, True)
+    assert again.count("reused") == 2
+    assert "2 variants: 2 passed" in again
     assert "Choose one with --only." in envforge("run", "--", "true").err
     assert envforge("run", "--only", "gcc-14", "--", "ls", "envforge.yaml").ok().out == "envforge.yaml\n"
 
@@ -105,11 +107,11 @@ def test_the_editor_opens_the_variant_that_is_chosen(matrix, workspace, plain, m
 
 
 def test_a_variant_whose_container_is_refused_is_in_the_report_beside_the_others(matrix, cli, monkeypatch):
-    def options(service, *rest, **named):
-        is_odd = any("gcc-14" in word for word in service.compose_arguments)
-        return container_options(service, *rest, **named) | ({"runtime": "no-such"} if is_odd else {})
+    def with_unknown_runtime(service, *rest, **named):
+        spec = sandbox_spec(service, *rest, **named)
+        return replace(spec, options={"runtime": "no-such"}) if "gcc-14" in service.project else spec
 
-    monkeypatch.setattr(verifier, "container_options", options)
+    monkeypatch.setattr(verifier, "sandbox_spec", with_unknown_runtime)
     matrix("{compiler: [gcc, gcc-14]}", skipping_all_but("tools"))
     variants = cli("build", "--json").variants
     assert list(map(statuses, variants.values())) == [{"tools": "passed"}, {"verify": "failed"}]
@@ -119,4 +121,5 @@ def test_a_variant_whose_container_is_refused_is_in_the_report_beside_the_others
 def test_a_builder_that_does_not_exist_is_named(matrix):
     matrix("{compiler: [gcc]}")
     result = envforge("build", "--builder=no-such")
-    assert (result.status, result.err.startswith("buildx has no builder `no-such`")) == (2, True)
+    result.fails(2)
+    assert result.err.startswith("buildx has no builder `no-such`")

@@ -11,8 +11,8 @@ from support.cli import docker, envforge, write
 from support.editor import Editor
 
 from envforge.api import Progress
+from envforge.commands.project import resolve_project
 from envforge.host.gpus import ContainerGpus
-from envforge.pipeline.loading import load
 from envforge.verify.debug_checks import launch_probes
 from envforge.verify.probe import probe_files
 
@@ -35,7 +35,7 @@ def editor(plain, workspace):
 
 
 def replay(editor, workspace):
-    (plan,) = load(workspace / "envforge.yaml", (), Progress()).chosen
+    (plan,) = resolve_project(workspace / "envforge.yaml", (), Progress()).chosen
     for source, target in probe_files():
         if source.is_file():
             write(workspace / target.lstrip("/"), source.read_bytes())
@@ -51,7 +51,9 @@ def test_it_opens_the_verified_image_for_any_user_and_builds_once_that_is_gone(e
     opened = editor.reopen()
     assert opened["Config"]["Image"] == image
     limits = opened["HostConfig"]
-    assert (limits["CapAdd"], limits["Privileged"], limits["ShmSize"]) == (["SYS_PTRACE"], False, 8 * 2**30)
+    assert limits["CapAdd"] == ["SYS_PTRACE"]
+    assert limits["Privileged"] is False
+    assert limits["ShmSize"] == 8 * 2**30
     assert not limits["SecurityOpt"]  # gdb needs no unconfined seccomp
     assert "stopped at op.cpp:8 in twice(), and read value = 21" in replay(editor, workspace)
     assert (workspace / "op.so").stat().st_uid == USER

@@ -126,7 +126,7 @@ def test_a_step_that_gives_the_password_away_fails_without_showing_it(plain, wor
     commands = [f"python -c 'import {name.replace('-', '_')}'; {command}"]
     plain.variant(workspace, f"packages: {{pip: [{name}]}}\npost_install: {json.dumps(commands)}\n")
     result = envforge("build", "--no-verify", "--json", env=site.env)
-    assert (result.status, said in result.err) == (1, True), result.err
+    result.fails(1, said)
     assert leaks(*written(workspace, site, result)) == []
 
 
@@ -144,7 +144,7 @@ def test_a_password_that_a_mirror_refuses_is_not_shown(plain, workspace, site, s
     result = envforge(
         "build", "--no-verify", env={**site.env, variable: site.env[variable].replace("me:", "you:")}
     )
-    assert (result.status, "401" in result.err) == (1, True), result.err
+    result.fails(1, "401")
     assert leaks(*written(workspace, site, result)) == []
 
 

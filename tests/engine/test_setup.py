@@ -49,9 +49,11 @@ def test_a_new_machine_is_set_up_recovers_from_a_crash_and_is_put_back(machine, 
     spec = write(tmp_path / "project/envforge.yaml", "python: 3.11")
     home = tmp_path / "lib/envforge"
     unready = machine(*ENVFORGE, "build", spec)
-    assert (unready.status, "envforge setup" in unready.err) == (3, True)
+    unready.fails(3, "envforge setup")
     unasked = machine(*ENVFORGE, "setup")
-    assert (unasked.status, "start the engine" in unasked.out, home.exists()) == (2, True, False)
+    unasked.fails(2)
+    assert "start the engine" in unasked.out
+    assert not home.exists()
 
     assert f"stand_in: {IMAGE}" in machine(*ENVFORGE, "setup", "--yes").ok().out
     assert int(machine("docker", "version", "--format={{.Server.Version}}").ok().out.split(".")[0]) >= 28
@@ -73,7 +75,8 @@ def test_a_new_machine_is_set_up_recovers_from_a_crash_and_is_put_back(machine, 
     daemon = Path("/proc", machine("cat", pid_files[0]).out.strip(), "exe")
     assert daemon.exists()
     machine(*ENVFORGE, "setup", "--remove", "--yes").ok()
-    assert (daemon.exists(), home.exists()) == (False, False)
+    assert not daemon.exists()
+    assert not home.exists()
     assert machine("find", "/usr/local/lib/docker", "-type", "f").out == ""
     assert "nothing to remove" in machine(*ENVFORGE, "setup", "--remove").ok().out
 
@@ -107,7 +110,7 @@ def test_a_missing_plugin_is_not_named_as_a_package(cli, monkeypatch):
     )
     monkeypatch.setattr("envforge.setup.system.can_install", lambda: False)
     result = cli("setup", "--yes")
-    assert (result.status, "lacks Docker's compose plugin" in result.err) == (3, True), result.err
+    result.fails(3, "lacks Docker's compose plugin")
 
 
 def test_an_engine_that_answers_is_left_as_it_is(tmp_path):

@@ -53,18 +53,17 @@ def test_submodules_are_retried_and_a_killed_compiler_is_explained(tmp_path):
     refusals = [503] * 5  # git itself tries twice
     with running(partial(_Flaky, directory=tmp_path), refusals=refusals) as git:
         result = build(repo=f"{git.bare_url}/torch/.git", before=before)
-        assert (refusals, "fetch its submodules: done" in result.err) == ([], True)
-        assert (result.status, "the build failed at: build the framework" in result.err) == (1, True)
+        assert refusals == []
+        assert "fetch its submodules: done" in result.err
+        result.fails(1, "the build failed at: build the framework")
         assert "too many jobs ran at once" in result.err
 
         again = build(
             repo=f"{git.bare_url}/torch/.git",
             before="mkdir build; touch build/CMakeCache.txt; ninja -C build",
         )
-    assert ("fetch its submodules: cached" in again.err, "ninja has no build file" in again.err) == (
-        True,
-        True,
-    )
+    assert "fetch its submodules: cached" in again.err
+    assert "ninja has no build file" in again.err
 
 
 @pytest.mark.slow

@@ -108,7 +108,7 @@ def test_develop_resumes_after_a_failure_and_rebuilds_one_file(locked_workspace,
     build["env"] = {"CCACHE_STATSLOG": "/opt/source/ccache.log", "MAX_JOBS": 1}
     write("envforge.yaml", source_spec("torch", version, **build))
     failed = envforge("build")
-    assert (failed.status, "the build failed at: build the framework" in failed.err) == (1, True)
+    failed.fails(1, "the build failed at: build the framework")
     assert "Module.cpp:2:2: error: #error not yet" in failed.err
 
     edit(tree / "torch/csrc/Module.cpp", "#error not yet\n", "")

@@ -117,4 +117,4 @@ def test_an_interrupt_gives_130_and_removes_the_container(plain, workspace, endi
 def test_nothing_is_run_before_a_build(workspace, command):
     write("envforge.yaml", "python: 3.11")
     result = envforge(command)
-    assert (result.status, "Run `envforge build` first" in result.err) == (2, True)
+    result.fails(2, "Run `envforge build` first")

@@ -49,7 +49,8 @@ def test_it_fails_for_a_user_who_cannot_write_but_the_image_stays_verified(plain
 def test_it_fails_when_the_container_cannot_start_as_run_starts_it(plain, workspace):
     plain.variant(workspace, "container: {compose: {tmpfs: ['/scratch:no-such-option']}}\n" + ONLY_THIS)
     result = envforge("build", "--json")
-    assert (result.status, envforge("run", "--", "true").status != 0) == (1, True)
+    result.fails(1)
+    assert envforge("run", "--", "true").status != 0
     assert result.checks["workspace"]["detail"].startswith("the container does not start as `run`")
     assert "no-such-option" in result.checks["workspace"]["detail"]
 
@@ -69,5 +70,6 @@ def test_it_is_skipped_on_an_engine_that_cannot_see_the_workspace(plain, workspa
         engine.copy_in(image)
         there = {"DOCKER_HOST": engine.env["DOCKER_HOST"]}
         check = envforge("verify", "--json", env=there).ok().checks["workspace"]
-        assert (check["status"], "does not see this machine's files" in check["detail"]) == ("skipped", True)
+        assert check["status"] == "skipped"
+        assert "does not see this machine's files" in check["detail"]
         assert engine.docker("ps", "--all", "--quiet") == ""

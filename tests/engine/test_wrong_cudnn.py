@@ -118,7 +118,8 @@ def test_paddle_2_1_ignores_the_variables_and_gets_a_remedy_without_them(server)
     assert "Before 2.2 that folder is hard-coded to come first" in found["cudnn"]["detail"]
     remedy = found["libraries"]["commands"]
     offered = " ".join([found["libraries"]["remedy"], *remedy])
-    assert ("LD_LIBRARY_PATH" in offered, "FLAGS_cudnn_dir" in offered) == (False, False)
+    assert "LD_LIBRARY_PATH" not in offered
+    assert "FLAGS_cudnn_dir" not in offered
 
     server.shell(*remedy).ok()
     assert server.paddles_cudnn("early") == "7605"

@@ -23,17 +23,19 @@ def test_conda_forge_gives_the_cudnn_that_a_wheel_lacks(lock, cli):
 
 def test_nvidias_image_gets_no_second_toolkit(lock):
     lock("paddle: 2.6.2\ncuda: 11.8").ok()
-    assert (cudnns(), "cudatoolkit" in locked("conda")) == (["cudnn"], False)
+    assert cudnns() == ["cudnn"]
+    assert "cudatoolkit" not in locked("conda")
 
 
 def test_no_package_can_bring_a_second_cudnn(lock, wheels):
     make_wheel(wheels, "envforge-test-a", "1.0", ["nvidia-cudnn-cu11"])
     from_pip = lock("paddle: 2.6.2\ncuda: 11.8\npackages: {pip: [envforge-test-a]}")
-    assert (from_pip.status, "more than one cuDNN" in from_pip.err) == (2, True), from_pip.err
+    from_pip.fails(2, "more than one cuDNN")
     from_conda = lock("torch: 2.6.0\ncuda: 12.4\npackages: {conda: [cudnn]}")
-    assert (from_conda.status, "cudnn" in from_conda.err.lower()) == (2, True), from_conda.err
+    from_conda.fails(2)
+    assert "cudnn" in from_conda.err.lower()
 
 
 def test_a_build_on_pytorchs_own_index_is_not_replaced_by_pypis(lock, wheels):
     result = lock("torch: 2.6.0\ncuda: 12.6")
-    assert (result.status, "torch 2.6.0+cu126 is in no wheel folder" in result.err) == (3, True), result.err
+    result.fails(3, "torch 2.6.0+cu126 is in no wheel folder")

@@ -69,7 +69,7 @@ def test_an_expired_nightly_says_how_to_move_on(index, lock):
     assert locked("pip")["torchvision"]["version"] == "0.99.0.dev20261220+cpu"
 
     result = lock("torch: {version: 2.99.0.dev20261210, from: nightly}")
-    assert (result.status, "has expired" in result.err, "dev20261220" in result.err) == (2, True, True)
+    result.fails(2, "has expired", "dev20261220")
 
 
 def test_a_nightly_in_a_wheel_folder_outlives_its_index(index, lock, wheels):
@@ -106,7 +106,8 @@ def test_a_wheel_file_is_locked_again_when_it_is_rebuilt(lock, workspace):
     make_wheel(wheel.parent, "torch", "2.99.0a0+git1234567", code="changed = True")
     assert lock(spec, "--locked").status == 2
     lock(spec).ok()
-    assert (locked("pip")["torch"]["sha256"], "six" in locked("pip")) == (sha256(wheel), False)
+    assert locked("pip")["torch"]["sha256"] == sha256(wheel)
+    assert "six" not in locked("pip")
     write(wheel, wheel.read_bytes()[:100])
     assert "is not a whole wheel" in lock(spec).err
 

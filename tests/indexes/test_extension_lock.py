@@ -32,10 +32,12 @@ def test_a_real_setup_py_that_imports_torch_is_locked_without_running_it(lock, w
     write("requirements.txt", "torch_cluster==1.6.1\n")
     refused = lock("torch: 2.13.0\npackages: {files: [requirements.txt]}")
     assert "requirements.txt:1:1: torch-cluster has no wheel that fits" in refused.err
-    assert ("No module named 'torch'" in refused.err, "under `extensions`" in refused.err) == (True, True)
+    assert "No module named 'torch'" in refused.err
+    assert "under `extensions`" in refused.err
     lock("torch: 2.13.0\nextensions: [torch-cluster==1.6.3]\npackages: {files: [requirements.txt]}").ok()
     assert extensions()["torch-cluster"]["file"] == "torch_cluster-1.6.3.tar.gz"
-    assert ("scipy" in locked("pip"), "torch-cluster" in locked("pip")) == (True, False)
+    assert "scipy" in locked("pip")
+    assert "torch-cluster" not in locked("pip")
     assert "://" not in LOCK.read_text()
 
 
@@ -46,11 +48,13 @@ def test_a_source_package_moves_only_when_told_to_and_limits_what_needs_it(lock,
     spec = "packages: {pip: [envforge-test-user]}\nextensions: [{source: envforge-test-op, jobs: %d}]"
     lock(spec % 1).ok()
     assert extensions()["envforge-test-op"]["sha256"] == sha256(archive)
-    assert ("six" in locked("pip"), locked("pip")["envforge-test-user"]["version"]) == (True, "1.0")
+    assert "six" in locked("pip")
+    assert locked("pip")["envforge-test-user"]["version"] == "1.0"
     publish_source(index.root, "envforge-test-op", "2.0")
     lock(spec % 2, "--locked").ok()
     lock(spec % 2, "--upgrade", "envforge_test_op").ok()
-    assert (extensions()["envforge-test-op"]["version"], "six" in locked("pip")) == ("2.0", False)
+    assert extensions()["envforge-test-op"]["version"] == "2.0"
+    assert "six" not in locked("pip")
     assert "the extensions" in lock("extensions: [envforge-test-op<2]", "--locked").err
 
 
@@ -64,9 +68,10 @@ def test_a_missing_or_damaged_source_package_is_named(lock, index):
     assert "The newest that do are 1.0." in result.err
     write(archive, archive.read_bytes()[:100])
     result = lock("extensions: [envforge-test-op]")
-    assert (result.status, "does not have the hash" in result.err, LOCK.exists()) == (3, True, False)
+    result.fails(3, "does not have the hash")
+    assert not LOCK.exists()
     result = lock(f"extensions: ['{index.url}/envforge-test-op/{archive.name}']")
-    assert (result.status, "not a whole tar or zip archive" in result.err) == (2, True)
+    result.fails(2, "not a whole tar or zip archive")
 
 
 @pytest.mark.parametrize("spec", ["extensions: ['%s']", "packages: {pip: ['envforge-test-op @ %s']}"])
@@ -76,7 +81,8 @@ def test_a_download_that_is_cut_short_is_the_networks_fault(lock, tmp_path, monk
     with spoiling(archive.parent) as server:
         server.fault = "cut"
         result = lock(spec % f"{server.url}/{archive.name}")
-    assert (result.status, "Check the network" in result.err, LOCK.exists()) == (3, True, False), result.err
+    result.fails(3, "Check the network")
+    assert not LOCK.exists()
 
 
 def test_a_repository_is_locked_by_commit_with_its_build_requirements(lock, index):
@@ -111,7 +117,8 @@ def test_an_override_gets_past_a_pin_and_none_leaves_a_package_out(lock, wheels)
     assert "envforge.yaml:5:81: nothing requires nunpy" in result.err
     versions = {name: package["version"] for name, package in locked("pip").items()}
     assert (versions["envforge-test-b"], versions["torch"]) == ("2.0.1", "2.13.0+cpu")
-    assert ("six" in versions, "envforge-test-gone" in versions) == (True, False)
+    assert "six" in versions
+    assert "envforge-test-gone" not in versions
 
 
 def test_an_override_holds_for_what_conda_installs(lock):
@@ -126,7 +133,8 @@ def test_a_named_index_gives_its_own_packages_and_no_others(lock, wheels, tmp_pa
     publish(tmp_path, "six", "99", path="www")
     make_wheel(wheels, "envforge-test-a", "2.0")
     spec = f"packages: {{indexes: {{my-index: {{url: '{NOTHING_LISTENS}', packages: [envforge-test-a]}}}}}}"
-    assert ((result := lock(spec)).status, "`indexes`" in result.err) == (3, True)
+    assert (result := lock(spec)).status == 3
+    assert "`indexes`" in result.err
     with serving(tmp_path / "www", has_password=True) as server:
         monkeypatch.setenv("ENVFORGE_INDEX_MY_INDEX", server.url + page)
         lock(spec).ok()
@@ -155,7 +163,7 @@ def test_an_index_holds_under_an_override_a_marker_and_a_new_url(lock, wheels, t
 def test_an_index_is_refused_for_what_conda_installs(lock):
     index = f"{{url: '{NOTHING_LISTENS}', packages: six}}"
     result = lock(f"packages: {{conda: python-dateutil, indexes: {{a: {index}}}}}")
-    assert (result.status, "conda installs six" in result.err) == (2, True)
+    result.fails(2, "conda installs six")
 
 
 def test_an_archive_needs_no_top_folder_and_may_have_only_an_egg_info(lock, tmp_path):

@@ -82,8 +82,9 @@ def test_a_file_host_that_fails_is_named_with_the_frameworks_setting(index, lock
             f'<a href="http://localhost:{files.server_port}/{name}">a</a>',
         )
         result = lock("torch: 2.6.0")
-    assert (result.status, f"cannot download {name} from localhost" in result.err) == (3, True), result.err
-    assert ("`torch_index`" in result.err, "pip_index" in result.err) == (True, False)
+    result.fails(3, f"cannot download {name} from localhost")
+    assert "`torch_index`" in result.err
+    assert "pip_index" not in result.err
 
 
 def test_a_source_build_gets_the_openmp_build_of_openblas(lock):

@@ -78,7 +78,7 @@ def test_locked_fails_on_a_missing_or_stale_lock(lock, cli, workspace):
     before = snapshot(workspace)
     for command in ("lock", "render", "build"):
         result = cli(command, "--locked")
-        assert (result.status, "stale: the spec has changed the pip packages" in result.err) == (2, True)
+        result.fails(2, "stale: the spec has changed the pip packages")
     assert snapshot(workspace) == before
 
 
@@ -150,9 +150,8 @@ def test_a_dependency_cannot_replace_or_rival_the_framework(lock, wheels, needs,
     make_wheel(wheels, "torch", "2.13.0+cpu")
     make_wheel(wheels, "envforge-test-a", "1.0", [needs])
     result = lock("torch: 2.13.0\npackages: {pip: [envforge-test-a]}")
-    assert (result.status, result.err.count("envforge.yaml:3:"), phrase in result.err) == (2, 1, True), (
-        result.err
-    )
+    result.fails(2, phrase)
+    assert result.err.count("envforge.yaml:3:") == 1
 
 
 @pytest.mark.parametrize("kind", ["pip", "conda"])
@@ -172,7 +171,8 @@ def test_an_unreachable_index_is_the_hosts_fault(lock, monkeypatch, setting):
     monkeypatch.setenv(f"ENVFORGE_{setting.upper()}", NOTHING_LISTENS.replace("//", f"//me:{PASSWORD}@"))
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     result = lock("")
-    assert (result.status, setting in result.err, PASSWORD in result.err) == (3, True, False), result.err
+    result.fails(3, setting)
+    assert PASSWORD not in result.err
 
 
 def test_a_url_is_locked_by_hash_and_a_branch_by_commit(lock, tmp_path):

@@ -36,7 +36,8 @@ def test_paddle_2_5_1_with_no_openssl_1_1_is_explained_by_its_import_error(pytho
         pytest.skip("this machine has OpenSSL 1.1")
     python = python_with("paddlepaddle-gpu==2.5.1")
     log = execute(python, "-c", "import paddle").err
-    assert ("Can not import paddle core" in log, explained(log)) == (True, ["openssl-1.1"])
+    assert "Can not import paddle core" in log
+    assert explained(log) == ["openssl-1.1"]
     assert "Upgrade to 2.5.2" in finding_of(python)["remedy"]
 
 
@@ -45,7 +46,8 @@ def test_torch_2_1_without_its_caps(python_with):
     log = execute(python, "-c", "import torch.utils.cpp_extension").err
     assert explained(log) == ["numpy-2", "newer-setuptools"]
     finding = finding_of(python)
-    assert (finding["status"], '"numpy<2"' in finding["remedy"]) == ("failed", True)
+    assert finding["status"] == "failed"
+    assert '"numpy<2"' in finding["remedy"]
 
 
 def test_torch_2_5_with_other_cuda_libraries_on_the_library_path(python_with, tmp_path):

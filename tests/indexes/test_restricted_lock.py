@@ -44,14 +44,15 @@ def test_the_lock_names_no_mirror_and_no_password(lock, mirror, workspace, monke
 def test_a_refused_password_is_not_shown(lock, mirror, monkeypatch):
     monkeypatch.setenv("ENVFORGE_PIP_INDEX", mirror.url.replace("me:", "you:") + "/simple")
     result = lock("packages: {pip: [envforge-test-private]}")
-    assert (result.status, "401" in result.err) == (3, True), result.err
+    result.fails(3, "401")
     assert leaks(result.out, result.err) == []
 
 
 def test_a_git_mirror_that_refuses_is_a_fault_of_the_machine(lock, mirror, monkeypatch):
     monkeypatch.setenv("ENVFORGE_GIT_MIRRORS", f"https://git.test/={mirror.url.replace('me:', 'you:')}/git")
     result = lock(SPEC)
-    assert (result.status, "`git_mirrors`" in result.err, leaks(result.err)) == (3, True, []), result.err
+    result.fails(3, "`git_mirrors`")
+    assert leaks(result.err) == []
 
 
 def test_git_keeps_the_users_own_variables_and_takes_a_password_from_netrc(mirror, monkeypatch, tmp_path):

@@ -35,14 +35,15 @@ def test_a_branch_is_held_until_it_is_upgraded(cli, tmp_path):
         after = snapshot(tmp_path / "my-ops/.devcontainer")
         assert {name for name in before if before[name] != after[name]} >= {"locked/pip.txt"}
         assert all(before[name] == after[name] for name in ("Dockerfile", "locked/source.txt"))
-        assert (source()["commit"], "torch" in locked("pip")) == (first, False)
+        assert source()["commit"] == first
+        assert "torch" not in locked("pip")
         assert {"sympy", "mpmath"} <= set(source()["built_with"])
 
         cli("lock", "--upgrade", "torch").ok()
         assert source().items() >= {"url": build["repo"], "ref": "main", "commit": second}.items()
         write("envforge.yaml", source_spec("torch", TORCH, **{**build, "ref": "nope"}))
         result = cli("lock")
-    assert (result.status, "has no branch or tag `nope`" in result.err) == (2, True)
+    result.fails(2, "has no branch or tag `nope`")
     assert cli("lock").status == 3
 
 
@@ -65,10 +66,11 @@ def test_a_checkout_is_held_by_its_commit_and_not_by_its_edits(cli, tmp_path):
     second = commit(tree)
     assert cli("render", "--check").status != 0
     cli("render").ok()
-    assert (source()["commit"], build_dir() == before) == (second, False)
+    assert source()["commit"] == second
+    assert build_dir() != before
     write("envforge.yaml", source_spec("torch", TORCH, repo="../torch", ref=f"v{TORCH}"))
     result = cli("lock")
-    assert (result.status, f"../torch is not at v{TORCH}" in result.err) == (2, True)
+    result.fails(2, f"../torch is not at v{TORCH}")
     execute("git", "checkout", f"v{TORCH}", cwd=tree).ok()
     cli("lock").ok()
     assert source()["commit"] == first

@@ -1,15 +1,17 @@
 """What a build shows of BuildKit's steps."""
 
 import re
+from functools import partial
 
 from support.cli import REPOSITORY
 
-from envforge.build.steps import StepFollower
+from envforge.build.step_titles import step_title
 from envforge.cli.output import PlainProgress
+from envforge.engine.docker.buildkit_log import StepFollower
 
 
 def follow(*lines):
-    follower = StepFollower(PlainProgress(), ())
+    follower = StepFollower(PlainProgress(), partial(step_title, post_install=()))
     for line in lines:
         follower.read(line)
 

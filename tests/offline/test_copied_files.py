@@ -11,17 +11,17 @@ from support.sources import repository, source_spec
 
 from envforge.api import Progress
 from envforge.build.local_sources import local_contexts
+from envforge.commands.project import resolve_project
 from envforge.common import copy_rule
 from envforge.common.dockerignore import Dockerignore
 from envforge.errors import InputError
 from envforge.lock import locker
-from envforge.pipeline.loading import load
 
 SPEC = "python: 3.11\nextensions: [%s]\n"
 
 
 def by_envforge(context="workspace"):
-    (plan,) = load(Path("envforge.yaml"), (), Progress()).chosen
+    (plan,) = resolve_project(Path("envforge.yaml"), (), Progress()).chosen
     sources = local_contexts(plan)[context]
     return {str(file) for file in sources.files if not (sources.root / file).is_dir()}, sources.notes
 

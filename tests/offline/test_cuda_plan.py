@@ -48,7 +48,8 @@ def test_an_open_release_is_the_newest_with_that_cuda(workspace):
 @pytest.mark.parametrize("framework", ["", "torch: 2.6.0"])
 def test_auto_takes_the_cuda_of_nvidias_base(workspace, framework):
     cuda = plan_of(f"{framework}\ncuda: auto\nbase: nvidia/cuda:12.6.3-devel-ubuntu24.04").cuda
-    assert (cuda.version, cuda.in_base) == ("12.6", True)
+    assert cuda.version == "12.6"
+    assert cuda.in_base is True
 
 
 def test_the_compiler_is_one_that_nvcc_takes(workspace):
@@ -70,9 +71,11 @@ def test_conda_forge_gives_only_what_the_wheel_does_not_bring(workspace):
 
 def test_before_cuda_12_nvcc_comes_from_nvidias_image_or_not_at_all(workspace):
     default = plan_of("paddle: 2.6.2\ncuda: 11.8")
-    assert (default.base, default.cuda.has_nvcc) == ("nvidia/cuda:11.8.0-devel-ubuntu22.04", True)
+    assert default.base == "nvidia/cuda:11.8.0-devel-ubuntu22.04"
+    assert default.cuda.has_nvcc is True
     libraries = plan_of("paddle: 2.6.2\ncuda: {version: 11.8, from: conda-forge}")
-    assert (libraries.base, libraries.cuda.has_nvcc) == ("debian:12-slim", False)
+    assert libraries.base == "debian:12-slim"
+    assert libraries.cuda.has_nvcc is False
     assert "cannot compile a .cu file" in libraries.notes[0]
 
 
@@ -124,4 +127,4 @@ def test_what_the_data_lacks_needs_the_network(cli, spec, monkeypatch):
         monkeypatch.setenv(f"ENVFORGE_{setting}_INDEX", "http://127.0.0.1:9")
     write("envforge.yaml", spec)
     result = cli("plan")
-    assert (result.status, "is not in envforge's data" in result.err) == (3, True), result.err
+    result.fails(3, "is not in envforge's data")

@@ -53,7 +53,7 @@ def test_no_command_takes_a_damaged_lock_for_sound(cli, workspace, command):
     lose("fsspec")
     before = snapshot(workspace)
     result = cli(*command.split())
-    assert (result.status, "envforge.lock is damaged" in result.err) == (2, True)
+    result.fails(2, "envforge.lock is damaged")
     assert snapshot(workspace) == before
 
 

@@ -31,7 +31,8 @@ _TEXTS = st.lists(st.text(max_size=8) | st.sampled_from(_ODD)).map("".join)
 def test_unicode_is_always_read_as_unicode(text, copies, encoding):
     text = text.lstrip("\ufeff\0") * copies  # these two would be taken for a part of the mark
     decoded = decode(text.encode(encoding))
-    assert (decoded.text, decoded.is_unicode) == (text, True)
+    assert decoded.text == text
+    assert decoded.is_unicode is True
 
 
 @pytest.mark.parametrize("word", ["好", "北京", "显存训练", "启动训练脚本", "数据集，请勿修改。"])

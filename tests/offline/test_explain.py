@@ -155,7 +155,8 @@ def test_nothing_else_on_the_line_is_shown():
     for id, row in FAILURES.items():
         for text in () if row.alone else row.examples:
             (one,) = explain_text(f"TOKEN=hunter2 https://me:hunter2@example.com {text.strip()} hunter2")
-            assert (one.id, "hunter2" in repr(one)) == (id, False)
+            assert one.id == id
+            assert "hunter2" not in repr(one)
 
 
 def test_a_message_and_its_context_are_found_across_passages(monkeypatch):
@@ -192,4 +193,6 @@ def test_a_large_log_is_not_held_in_memory(tmp_path, monkeypatch):
 def test_what_is_no_log_is_refused(cli, name, message):
     write("a.gz", gzip.compress(NO_NINJA.encode()))
     result = cli("explain", name)
-    assert (result.status, result.out, result.err.startswith(message)) == (2, "", True), result.err
+    result.fails(2)
+    assert result.out == ""
+    assert result.err.startswith(message)

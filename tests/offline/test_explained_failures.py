@@ -1,50 +1,55 @@
 """A failed build or check explains itself. A script stands in for docker; tests/engine has the real one."""
 
 import json
-import os
-from types import SimpleNamespace
+from pathlib import Path
 
 import pytest
 from support.cli import write
+from support.mock_engine import mock_engine, stub_docker
 from support.plans import plan_of
 
 from envforge import api
-from envforge.build import buildx
-from envforge.build.base import find_base
-from envforge.build.failure import failure
-from envforge.build.steps import StepFollower
+from envforge.build.base_image import find_base
 from envforge.common.progress import SILENT
+from envforge.engine.discovery import connect
 from envforge.host.settings import Settings
+from envforge.host.state import State
 from envforge.lock.model import LockedBase
 from envforge.report.model import Environment, Report
+from envforge.spec.project import load_project
 from envforge.verify.results import CheckResult
 
 NO_LIBGL = "ImportError: libGL.so.1: cannot open shared object file"
 
 
 @pytest.fixture
-def failing_docker(tmp_path, monkeypatch):
-    def install(printed):
-        write(tmp_path / "bin/docker", f"#!/bin/sh\ncat >&2 <<'END'\n{printed}\nEND\nexit 1\n").chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+def failing_docker(tmp_path, monkeypatch, rendered):
+    """The engine has a stand-in for the default base, and no other image."""
 
-    return install
+    def install(command, printed):
+        stub_docker(tmp_path, monkeypatch, f"{command}*) cat >&2 <<'END'\n{printed}\nEND\nexit 1 ;;")
+
+    monkeypatch.setenv("ENVFORGE_STAND_IN", "base")
+    with mock_engine(tmp_path, monkeypatch) as routes:
+        routes["/images/base/json"] = {
+            "Id": "sha256:1",
+            "Os": "linux",
+            "Architecture": "amd64",
+            "RootFS": {},
+            "Config": {},
+        }
+        yield install
 
 
 @pytest.fixture
-def failed_build(cli, failing_docker, tmp_path, monkeypatch):
-    def run_buildx(*_, **__):
-        follower = StepFollower(SILENT, ())
-        assert not buildx.run_buildx([], tmp_path, tmp_path / "build.log", follower)
-        raise failure(follower.failed, tmp_path / "build.log")
-
+def failed_build(cli, failing_docker):
     def build(first_line):
+        write("envforge.yaml", "python: 3.11")
         later = "#6 0.2 more\n" * 40
         ending = '#6 ERROR: process "make" did not complete successfully: exit code: 1'
-        failing_docker(f"#6 [2/2] RUN make\n#6 0.1 {first_line}\n{later}{ending}")
+        failing_docker("'buildx build'", f"#6 [2/2] RUN make\n#6 0.1 {first_line}\n{later}{ending}")
         return cli("build", "--json")
 
-    monkeypatch.setattr(api, "build", run_buildx)
     return build
 
 
@@ -65,13 +70,14 @@ def places(content):
     return [(one["id"], one["line"]) for one in content["explanations"]]
 
 
-def test_a_failed_build_is_explained_from_its_whole_log(failed_build, tmp_path):
+def test_a_failed_build_is_explained_from_its_whole_log(failed_build):
     result = failed_build(NO_LIBGL)
     content = json.loads(result.out)
     assert (result.status, list(content)) == (1, ["ok", "error", "environments", "explanations"])
     assert places(content) == [("no-libgl", 2)]
     assert "\n  build.log:2: libGL.so.1: cannot open\n    Cause: OpenCV's wheel" in result.err
-    assert result.err.endswith(f"The full log is {tmp_path}/build.log\n")
+    state = State.of(load_project(Path("envforge.yaml")))
+    assert result.err.endswith(f"The full log is {state.folder}/build.log\n")
 
 
 def test_a_failed_build_says_when_nothing_is_known(failed_build):
@@ -81,10 +87,10 @@ def test_a_failed_build_says_when_nothing_is_known(failed_build):
 
 
 def test_a_failed_pull_is_explained(workspace, failing_docker):
-    failing_docker("Error response from daemon: manifest for ubuntu:99 not found: manifest unknown")
-    project, no_images = plan_of("base: ubuntu:99").project, SimpleNamespace(image=lambda _: None)
+    failing_docker("pull", "Error response from daemon: manifest for ubuntu:99 not found: manifest unknown")
+    project = plan_of("base: ubuntu:99").project
     with pytest.raises(api.HostError, match="Cause: The registry has no image with that tag") as raised:
-        find_base(project, LockedBase(image="ubuntu:99"), no_images, Settings(), SILENT)
+        find_base(project, LockedBase(image="ubuntu:99"), connect(), Settings(), SILENT)
     assert [one.id for one in raised.value.explanations] == ["image-gone"]
 
 

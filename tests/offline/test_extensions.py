@@ -187,7 +187,8 @@ def test_a_mistake_is_reported_at_its_place(cli, workspace, spec, message):
     setuptools_project(workspace / "ops", "my-ops")
     write("envforge.yaml", spec)
     result = cli("plan")
-    assert (result.status, message in result.err, "hunter2" in result.err) == (2, True, False), result.err
+    result.fails(2, message)
+    assert "hunter2" not in result.err
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,8 @@ def probed(folder, convolve, add):
 )
 def test_it_says_whose_kernel_the_gpu_cannot_run(tmp_path, convolve, add, detail):
     status, said = probed(tmp_path, convolve, add)
-    assert (status, said.startswith(detail)) == (1, True), said
+    assert status == 1, said
+    assert said.startswith(detail), said
 
 
 @pytest.mark.parametrize(
@@ -49,4 +50,5 @@ def test_it_says_whose_kernel_the_gpu_cannot_run(tmp_path, convolve, add, detail
 )
 def test_a_convolution_has_to_give_the_cpus_values(tmp_path, on_gpu, status, detail):
     ended, said = probed(tmp_path, f"return {on_gpu} if on_gpu else [1, 2]", "return [5, 7, 9]")
-    assert (ended, said.startswith(detail)) == (status, True), said
+    assert ended == status, said
+    assert said.startswith(detail), said

@@ -210,7 +210,8 @@ def test_a_damaged_file_gives_a_spec_that_plans_or_a_placed_error(workspace, nam
     try:
         imported({name: FILES[name][:at] + damage + FILES[name][at + length :]})
     except api.InputError as error:
-        assert (error.place.file, Path("envforge.yaml").exists()) == (name, False)
+        assert error.place.file == name
+        assert not Path("envforge.yaml").exists()
         assert error.advice
 
 

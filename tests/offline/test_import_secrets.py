@@ -84,7 +84,8 @@ def test_a_secret_that_is_written_in_an_argument_is_left_out(workspace, words):
 def test_options_about_a_models_tokens_are_kept(workspace):
     args = ["--pad_token", "PAD", "--max_new_tokens", "5", "--token_file", "a.txt", "--key", "accuracy"]
     result = without_leak({"run.sh": f"python train.py {' '.join(args)}"})
-    assert (result.spec["launch"][0]["args"], "container" in result.spec) == (args, False)
+    assert result.spec["launch"][0]["args"] == args
+    assert "container" not in result.spec
 
 
 def test_an_editors_entry_and_its_task_keep_no_secret(workspace):

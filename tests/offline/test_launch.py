@@ -129,11 +129,12 @@ def test_a_build_folder_from_the_host_gets_a_note(rendered):
 def test_an_entry_that_cannot_work_is_refused_at_its_place(cli, entry, column, phrase):
     write("envforge.yaml", f"torch: 2.6\nlaunch: [{entry}]")
     result = cli("plan")
-    assert (result.status, result.err.startswith(f"envforge.yaml:2:{column}: ")) == (2, True), result.err
+    result.fails(2)
+    assert result.err.startswith(f"envforge.yaml:2:{column}: ")
     assert phrase in result.err
 
 
 def test_debug_names_the_entries_that_there_are(cli):
     write("envforge.yaml", "launch: [{name: Debug op, program: a.py}]")
     result = cli("debug", "debug opp")
-    assert (result.status, "Did you mean `Debug op`?" in result.err) == (2, True)
+    result.fails(2, "Did you mean `Debug op`?")

@@ -60,7 +60,8 @@ def test_a_copied_folder_gets_a_project_of_its_own(rendered, cli, tmp_path, monk
     for copy in ("copy", "copy of the copy"):
         monkeypatch.chdir(shutil.copytree(Path.cwd(), tmp_path / copy))
         checked = cli("render", "--check")
-        assert (checked.status, LOCAL.name in checked.out) == (1, True)
+        checked.fails(1)
+        assert LOCAL.name in checked.out
         initialize()
         assert local()["name"] not in names
         assert local() | {"name": settings["name"]} == settings
@@ -72,7 +73,7 @@ def test_a_copied_folder_gets_a_project_of_its_own(rendered, cli, tmp_path, monk
 
 
 def test_render_asks_a_rootless_engine_and_warns_of_a_loopback_proxy(rendered, tmp_path, monkeypatch):
-    monkeypatch.setattr("envforge.host.engine.host_user", lambda: "2345:2345")
+    monkeypatch.setattr("envforge.engine.base.host_user", lambda: "2345:2345")
     monkeypatch.setattr("envforge.host.machine.host_user", lambda: "2345:2345")
     rendered().ok()
     assert service()["user"] == "2345:2345"

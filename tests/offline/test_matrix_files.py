@@ -53,10 +53,8 @@ def test_only_leaves_the_other_variants_as_they_are(rendered, cli):
     before = snapshot(FOLDER / "py3.10")
     rendered(TWO + "packages: {pip: [six]}", "--only=py3.11").ok()
     assert snapshot(FOLDER / "py3.10") == before
-    assert ("six" in locked("pip", variant="py3.10"), "six" in locked("pip", variant="py3.11")) == (
-        False,
-        True,
-    )
+    assert "six" not in locked("pip", variant="py3.10")
+    assert "six" in locked("pip", variant="py3.11")
     cli("render", "--locked", "--only=py3.11").ok()
     assert "This is the variant py3.10." in cli("render", "--locked").err
     cli("render").ok()  # its files are still known as ours

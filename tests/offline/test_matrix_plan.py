@@ -115,7 +115,8 @@ def test_what_cannot_exist_drops_out_and_plan_says_why(plan, cli):
 )
 def test_a_bad_matrix_is_an_error_with_its_place(plan, spec, said):
     result = plan(spec)
-    assert (result.status, result.err.startswith(f"envforge.yaml:{said}")) == (2, True), result.err
+    result.fails(2)
+    assert result.err.startswith(f"envforge.yaml:{said}")
     assert len(result.err.splitlines()) >= 2
 
 

@@ -1,6 +1,7 @@
 """Machines that the tests cannot have: Arm, macOS, Docker's snap, a user with no home, a limited registry."""
 
 import grp
+import hashlib
 import json
 import pwd
 import socket
@@ -8,7 +9,6 @@ from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
-import docker.errors
 import platformdirs
 import pytest
 from platformdirs.macos import MacOS
@@ -16,9 +16,9 @@ from support.cli import write
 from support.mock_engine import mock_engine, stub_docker
 
 from envforge.clean.inventory import download_caches
-from envforge.doctor import sources
+from envforge.doctor import package_sources
+from envforge.engine.discovery import connect
 from envforge.errors import HostError
-from envforge.host.engine import connect
 from envforge.host.gpus import has_container_toolkit
 from envforge.host.settings import Settings, load_settings
 
@@ -124,12 +124,20 @@ def test_doctor_on_an_arm_engine_starts_only_a_native_container(doctor, tmp_path
         return {"Id": "c"}
 
     monkeypatch.setenv("ENVFORGE_STAND_IN", "base")
-    monkeypatch.setattr("docker.models.containers.Container.logs", lambda _: b"0, GH200, 570.1, 9.0\n")
+    monkeypatch.setattr("docker.models.containers.Container.logs", lambda _, **__: b"0, GH200, 570.1, 9.0\n")
     stub_docker(tmp_path, monkeypatch)
     with mock_engine(tmp_path, monkeypatch, Architecture="aarch64") as routes:
-        routes["/images/base/json"] = {"Id": "sha256:1", "Architecture": image}
+        routes["/images/base/json"] = {
+            "Id": "sha256:1",
+            "Os": "linux",
+            "Architecture": image,
+            "RootFS": {},
+            "Config": {},
+        }
         routes["/containers/create"] = create
-        routes |= {f"/containers/c{end}": {"Id": "c"} for end in ("", "/json", "/start", "/wait")}
+        routes |= {
+            f"/containers/c{end}": {"Id": "c", "StatusCode": 0} for end in ("", "/json", "/start", "/wait")
+        }
         assert doctor()["container-toolkit"]["status"] == status
     assert asked == (["linux/arm64"] if image == "arm64" else [])
 
@@ -157,7 +165,7 @@ def test_doctor_knows_which_engines_reach_a_mirror_on_the_loopback(
     monkeypatch.setattr("requests.get", lambda *_, **__: nullcontext(SimpleNamespace(status_code=200)))
     settings = Settings(pip_index="http://127.0.0.1:9/simple", network=network, registry="none")
     with mock_engine(tmp_path, monkeypatch, **info):
-        findings = {finding.id: finding for finding in sources.examine_sources(settings, connect())}
+        findings = {finding.id: finding for finding in package_sources.examine_sources(settings, connect())}
     assert findings["pypi"].status == status
 
 
@@ -166,7 +174,7 @@ def test_dockers_snap_is_not_given_a_hidden_state_folder(cli, doctor, home, tmp_
     stub_docker(tmp_path, monkeypatch)
     with mock_engine(tmp_path, monkeypatch, DockerRootDir="/var/snap/docker/common/var-lib-docker"):
         result = cli("build")
-        assert (result.status, "export ENVFORGE_STATE=~/envforge-state" in result.err) == (3, True)
+        result.fails(3, "export ENVFORGE_STATE=~/envforge-state")
         assert doctor()["engine"]["status"] == "failed"
         monkeypatch.setenv("ENVFORGE_STATE", str(home / "envforge-state"))
         assert doctor()["engine"]["status"] == "passed"
@@ -190,7 +198,7 @@ def test_a_user_with_no_home_is_told_to_set_one(rendered, home, workspace, tmp_p
     monkeypatch.delenv("HOME")
     monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
     result = rendered()
-    assert (result.status, "Set HOME" in result.err) == (3, True)
+    result.fails(3, "Set HOME")
     monkeypatch.setenv("ENVFORGE_CONFIG", str(tmp_path / "config.yaml"))
     monkeypatch.setenv("ENVFORGE_STATE", str(tmp_path / "state"))
     rendered().ok()
@@ -211,7 +219,7 @@ def test_a_user_who_is_refused_is_told_the_sockets_own_group(tmp_path, monkeypat
 
     monkeypatch.setattr(socket.socket, "connect", refuse)
     file = SimpleNamespace(stat=lambda: SimpleNamespace(st_gid=gid, st_mode=mode))
-    monkeypatch.setattr("envforge.host.engine.engine_socket", lambda: file)
+    monkeypatch.setattr("envforge.engine.docker.connection.engine_socket", lambda: file)
     monkeypatch.setattr(grp, "getgrgid", lambda gid: SimpleNamespace(gr_name="builders" if gid else "root"))
     with pytest.raises(HostError, match="not allowed") as caught:
         connect()
@@ -226,11 +234,12 @@ def test_a_registrys_limit_is_explained_when_locking_and_when_pulling(cli, rende
     with mock_engine(tmp_path, monkeypatch):
         result = cli("build")
     assert "the lock has no digest for debian:12-slim; run `envforge lock`" in result.err
-    assert (result.status, "docker login" in result.err, "--no-registry" in result.err) == (3, True, False)
+    result.fails(3, "docker login")
+    assert "--no-registry" not in result.err
 
-    stub_docker(tmp_path, monkeypatch, f"buildx\\ imagetools*) echo Digest: sha256:{'a' * 64} ;;")
+    stub_docker(tmp_path, monkeypatch, "buildx\\ imagetools*) printf {} ;;")
     assert "digest" not in cli("lock").ok().err
-    assert "a" * 64 in Path("envforge.lock").read_text()
+    assert hashlib.sha256(b"{}").hexdigest() in Path("envforge.lock").read_text()
 
 
 @pytest.mark.parametrize("api_version", ["1.51", "1.53"])
@@ -247,7 +256,7 @@ def test_clean_finds_the_download_cache_in_both_forms_of_the_api(tmp_path, monke
         routes["/system/df"] = usage
         assert download_caches(connect()) == {"a": 5}
         routes["/system/df"] = 500, {"message": "busy"}
-        with pytest.raises(docker.errors.APIError, match="busy"):
+        with pytest.raises(HostError, match="busy"):
             download_caches(connect())
 
 

@@ -164,7 +164,8 @@ def test_a_job_with_no_source_to_install_fails_and_does_not_ask_pypi(cli, tmp_pa
 def test_what_a_pipeline_must_not_hold_is_refused(cli, flag, said):
     write("envforge.yaml", "")
     result = cli("matrix", "--format=github", flag)
-    assert (result.status, result.out, said in result.err) == (2, "", True)
+    result.fails(2, said)
+    assert result.out == ""
 
 
 def test_our_own_workflow_is_written_from_our_own_spec(cli, monkeypatch):
@@ -186,4 +187,4 @@ def test_our_own_workflow_is_written_from_our_own_spec(cli, monkeypatch):
 def test_a_push_that_cannot_work_is_refused_before_anything_is_built(cli, flags, said):
     write("envforge.yaml", "")
     result = cli("build", *flags)
-    assert (result.status, said in result.err) == (2, True)
+    result.fails(2, said)

@@ -14,7 +14,8 @@ SPECS = sorted(RELEASED.glob("[0-9]*/*.yaml"))
 USERS_LINES = {
     "launch.json": [
         "// The team's own entries.",
-        '{"name": "Train", "type": "debugpy", "request": "launch", "program": "train.py"}, // keep this first',
+        '{"name": "Train", "type": "debugpy", "request": "launch", "program": "train.py"},',
+        "// keep this first",
     ],
     "settings.json": ['"editor.rulers": [100]'],
     "tasks.json": ['{"label": "Download the data", "type": "shell", "command": "make data"}'],

@@ -69,7 +69,7 @@ def test_a_file_that_is_not_ours_needs_force(rendered, workspace):
     write(DOCKERFILE, "FROM mine")
     write(".devcontainer/notes.txt", "mine too")
     result = rendered()
-    assert (result.status, "Dockerfile was not written by envforge" in result.err) == (2, True)
+    result.fails(2, "Dockerfile was not written by envforge")
     assert set(snapshot(workspace)) == {"envforge.yaml", str(DOCKERFILE), ".devcontainer/notes.txt"}
     rendered("python: 3.11", "--force").ok()
     assert "FROM mine" not in DOCKERFILE.read_text()
@@ -89,7 +89,7 @@ def test_an_edit_needs_force(rendered, path, old, new):
     original = path.read_text()
     write(path, original.replace(old, new))
     result = rendered()
-    assert (result.status, path.name in result.err) == (2, True)
+    result.fails(2, path.name)
     assert new in path.read_text()
     rendered("python: 3.11", "--force").ok()
     assert path.read_text() == original
@@ -143,7 +143,8 @@ def test_a_file_that_is_no_longer_rendered_goes(rendered):
 def test_a_lock_that_cannot_be_read_is_never_overwritten(rendered, content):
     lock = write("envforge.lock", content)
     result = rendered("python: 3.11", "--force")
-    assert (result.status, result.err.startswith("envforge.lock:")) == (2, True)
+    result.fails(2)
+    assert result.err.startswith("envforge.lock:")
     assert lock.read_text() == content
 
 
@@ -160,7 +161,8 @@ def test_the_users_settings_are_merged(rendered):
         "devcontainer: {initializeCommand: make x, customizations: {vscode: {extensions: [a.b]}}}"
     ).ok()
     service = yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["services"]["dev"]
-    assert (service["cap_add"], service["init"]) == (["SYS_PTRACE", "NET_ADMIN"], False)
+    assert service["cap_add"] == ["SYS_PTRACE", "NET_ADMIN"]
+    assert service["init"] is False
     assert service["environment"] == ["A=1", "B=3.10"]
     assert " user:" not in Path(".devcontainer/compose.local.yaml").read_text()
     assert "models" in yaml.safe_load(Path(".devcontainer/compose.yaml").read_text())["volumes"]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support.cli import write
 from support.network import LOGIN, WORDS, leaks
 
-from envforge.common import words
-from envforge.common.words import redacted
+from envforge.common import redact
+from envforge.common.redact import redacted
 from envforge.errors import InputError
 from envforge.host.settings import Settings, config_path, load_settings, setup_settings_path
 from envforge.lock.base_image import mirrored, replacement_for
@@ -28,7 +28,7 @@ def bare_host(monkeypatch, tmp_path):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(words, "_secrets", {})
+    monkeypatch.setattr(redact, "_secrets", {})
 
 
 def test_defaults_come_from_the_hosts_own_clients(monkeypatch, tmp_path):
@@ -77,14 +77,14 @@ def test_a_fault_in_the_config_is_placed():
 
 def test_setup_starts_no_engine_in_place_of_one_that_the_user_named(cli):
     result = cli("setup", "--yes")
-    assert (result.status, "unset DOCKER_HOST" in result.err) == (3, True)
+    result.fails(3, "unset DOCKER_HOST")
 
 
 def test_on_another_system_setup_says_what_to_install(cli, monkeypatch):
     monkeypatch.delenv("DOCKER_HOST")
     monkeypatch.setattr(system, "release", lambda: {"ID": "fedora"})
     result = cli("setup", "--yes")
-    assert (result.status, "Install and start Docker Engine 23 or newer" in result.err) == (3, True)
+    result.fails(3, "Install and start Docker Engine 23 or newer")
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,8 @@ def test_mappings_come_from_the_config_or_a_variable_and_are_shown_without_passw
     assert load_settings().apt_mirror["debian-security"] == f"https://{LOGIN}@a.test/debian-security"
     assert load_settings().git_mirrors == {"git@b.test:": "https://c.test/"}
     shown = "\n".join(map(str, machine_settings(load_settings())))
-    assert ("ubuntu=https://***@a.test/ubuntu" in shown, leaks(shown)) == (True, [])
+    assert "ubuntu=https://***@a.test/ubuntu" in shown
+    assert leaks(shown) == []
     monkeypatch.setenv(
         "ENVFORGE_APT_MIRROR", "debian=http://127.0.0.1:1/a debian-security=https://d.test/b=c"
     )
@@ -183,7 +184,8 @@ def test_a_wrong_setting_is_refused_without_its_password(config, said):
     write(config_path(), config.replace("URL", f"https://you:{WORDS[0]}{'-and-more' * 6}@a.test"))
     with pytest.raises(InputError) as raised:
         load_settings()
-    assert (said in str(raised.value), leaks(str(raised.value))) == (True, []), raised.value
+    assert said in str(raised.value), raised.value
+    assert leaks(str(raised.value)) == [], raised.value
 
 
 @pytest.mark.parametrize(

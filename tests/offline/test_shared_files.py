@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import snapshot, write
 
+from envforge.commands.project import resolve_project
 from envforge.common.progress import SILENT
 from envforge.host.gpus import ContainerGpus
-from envforge.pipeline.loading import load
 from envforge.plan.launch.defaults import GDB_ON_PYTHON
 from envforge.render.vscode import jsonc
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SharedFile
@@ -65,7 +65,7 @@ def test_only_our_own_outdated_entries_are_removed(rendered):
 def test_an_entry_of_the_users_with_the_same_name_is_not_replaced(rendered):
     write(LAUNCH, '{"configurations": [{"name": "a", "mine": true}]}')
     result = rendered(with_entries("a"))
-    assert (result.status, "rename it to keep it" in result.err) == (2, True)
+    result.fails(2, "rename it to keep it")
     assert content(LAUNCH)["configurations"] == [{"name": "a", "mine": True}]
 
 
@@ -87,7 +87,7 @@ def test_the_users_settings_stand(rendered, cli):
 def test_a_broken_file_is_left_alone(rendered, workspace, name):
     write(f".vscode/{name}", '{\n  "configurations": [{} {}]\n}')
     result = rendered("python: 3.11", "--force")
-    assert (result.status, f".vscode/{name}:2:25: broken JSON" in result.err) == (2, True)
+    result.fails(2, f".vscode/{name}:2:25: broken JSON")
     assert set(snapshot(workspace)) == {"envforge.yaml", f".vscode/{name}"}
 
 
@@ -129,7 +129,7 @@ def test_many_entries_take_no_more_readings_than_two_and_each_check_gets_only_it
         with monkeypatch.context() as patch:
             patch.setattr(jsonc, "parse", parse)
             rendered(f"python: 3.11\nlaunch: {json.dumps(entries)}").ok()
-            (plan,) = load(Path("envforge.yaml"), (), SILENT).chosen
+            (plan,) = resolve_project(Path("envforge.yaml"), (), SILENT).chosen
             last = launch_probes(plan, ContainerGpus(()))[-1].expected["exported"]
         assert (list(last["compounds"]), len(last["configurations"])) == ([f"entry {count - 1}"], 2)
         return parse.call_count

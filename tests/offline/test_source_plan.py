@@ -64,7 +64,8 @@ def test_the_recipe_follows_the_release(version, command, needed, unneeded):
     plan = planned("{mode: develop}", f"torch: {version}")
     asked = {text.replace("<4,>=3.21", ">=3.21,<4") for text in texts(plan.requests.pip)}
     assert plan.source_build.commands.run[0].startswith(command)
-    assert (needed - asked, unneeded in asked) == (set(), False)
+    assert needed - asked == set()
+    assert unneeded not in asked
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,8 @@ def test_an_edit_made_after_a_kill_is_still_a_conflict(rendered):
     assert is_killed_at(3, lambda: rendered(spec("second")))
     mine = write(".devcontainer/locked/pip.txt", "mine\n")
     result = rendered(spec("last"))
-    assert (result.status, "pip.txt was edited" in result.err, mine.read_text()) == (2, True, "mine\n")
+    result.fails(2, "pip.txt was edited")
+    assert mine.read_text() == "mine\n"
 
 
 def test_only_a_dead_writers_draft_is_removed(workspace, monkeypatch):
@@ -123,7 +124,8 @@ def test_the_editors_script_leaves_no_half_file_on_a_full_disk(disk, rendered, w
     script = ("sh", disk.folder / shutil.copy(".devcontainer/initialize.sh", disk.outside).split("/")[-1])
     disk.fill()
     before = snapshot(disk.outside).keys()
-    assert (disk.execute(*script).status != 0, snapshot(disk.outside).keys()) == (True, before)
+    assert disk.execute(*script).status != 0
+    assert snapshot(disk.outside).keys() == before
     disk.free()
     disk.execute(*script).ok()
     assert "user:" in (disk.outside / "compose.local.yaml").read_text()
@@ -131,7 +133,7 @@ def test_the_editors_script_leaves_no_half_file_on_a_full_disk(disk, rendered, w
 
 def test_output_that_cannot_be_written_is_a_failure():
     result = execute("sh", "-c", 'exec "$@" >/dev/full', "sh", *ENVFORGE, "--version")
-    assert (result.status, "No space left on device" in result.err) == (3, True)
+    result.fails(3, "No space left on device")
 
 
 def test_a_second_run_waits_its_turn_and_ctrl_c_ends_the_wait(rendered, workspace):
@@ -156,4 +158,5 @@ def test_an_error_replaces_an_earlier_junit_report(cli, command):
     assert cli(command, "--junit=junit.xml").status == 3
     suite = ElementTree.parse("junit.xml").find("testsuite")
     error = suite.find(f"testcase[@name='{command}']/error")
-    assert (suite.get("errors"), "envforge setup" in error.text) == ("1", True)
+    assert suite.get("errors") == "1"
+    assert "envforge setup" in error.text

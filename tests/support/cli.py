@@ -43,6 +43,13 @@ class Result:
         assert self.status == 0, self.out + self.err
         return self
 
+    def fails(self, status, *phrases):
+        """Requires that exit status, and each phrase on standard error."""
+        assert self.status == status, self.out + self.err
+        for phrase in phrases:
+            assert phrase in self.err, f"{phrase!r} is not in:\n{self.err}"
+        return self
+
 
 def execute(*command, cwd=None, env=None, stdin="", timeout=1500):
     done = subprocess.run(

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from envforge.host.engine_location import OWN_ENGINE_HOME
+from envforge.engine.docker.location import OWN_ENGINE_HOME
 from support.cli import docker, execute, write
 from support.faults import require_root, wait_until
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from envforge.common.files import read_text, shown
-from envforge.common.words import suggest
+from envforge.common.files import display_path, read_text
+from envforge.common.text import suggest
 from envforge.errors import InputError, Place
 from envforge.plan.extensions.setup_py import COMPUTED, setup_arguments
 from envforge.plan.folders import BUILD_FILES
@@ -134,7 +134,9 @@ def _setup_cfg(folder: Path, place: Place) -> dict[str | None, Any]:
         # The parser's time grows with the square of a run of blanks within a line.
         parser.read_string(re.sub(r"(?<=\S)[ \t]{2,}", " ", text))
     except configparser.Error as error:
-        raise InputError(f"{shown(path)} is broken", str(error), "Correct the file.", place=place) from None
+        raise InputError(
+            f"{display_path(path)} is broken", str(error), "Correct the file.", place=place
+        ) from None
     sections = {name: dict(parser[name]) for name in parser.sections()}
     options = {**sections.get("metadata", {}), **sections.get("options", {})}
     return {

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from envforge.common.words import redacted
+from envforge.common.redact import redacted
 from envforge.plan.extensions.model import Source
 from envforge.plan.folders import without_editable, workspace_folder
 from envforge.spec.extension import inner_folder

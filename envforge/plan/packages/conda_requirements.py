@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from envforge.common.words import redacted
+from envforge.common.redact import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.model import Request, Requests
 from envforge.plan.packages.limits import require_few, require_modest

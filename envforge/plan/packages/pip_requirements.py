@@ -8,7 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envforge.common.words import redacted
+from envforge.common.redact import redacted
 from envforge.errors import InputError, Place
 from envforge.plan.folders import without_editable, workspace_folder
 from envforge.plan.model import Request, Requests

@@ -9,9 +9,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel, Field, ValidationError
 
-from envforge.common.files import read_text, shown
+from envforge.common.files import display_path, read_text
+from envforge.common.redact import redacted
+from envforge.common.text import suggest
 from envforge.common.toml import MAX_TOML_BYTES, parse_toml, tomllib
-from envforge.common.words import redacted, suggest
 from envforge.errors import InputError, Place
 from envforge.plan.packages.limits import MAX_DEPTH, require_few, require_modest
 
@@ -41,7 +42,7 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
     project = read_pyproject(folder, place).project
     if project is None or not project.lists_dependencies(extras):
         raise InputError(
-            f"this project's dependencies are not listed in {shown(path)}",
+            f"this project's dependencies are not listed in {display_path(path)}",
             "envforge does not run setup.py. List them there under [project],",
             "or if it has code to compile, move this entry to `extensions`.",
             place=place,
@@ -51,7 +52,10 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
     def expanded(texts: list[str], condition: Marker | None, via: frozenset[str]) -> Iterator[str]:
         """An extra may name others, as in `all = ["ours[a,b]"]`."""
         if len(via) > MAX_DEPTH:
-            cause = f"the extras of {shown(path)} name each other deeper than the limit of {MAX_DEPTH} levels"
+            cause = (
+                f"the extras of {display_path(path)} name each other "
+                f"deeper than the limit of {MAX_DEPTH} levels"
+            )
             raise InputError(cause, "List the packages in the extra itself.", place=place)
         for text in texts:
             require_few(next(counter), place)
@@ -67,7 +71,7 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
             for extra in sorted(set(map(canonicalize_name, requirement.extras)) - via):
                 if extra not in groups:
                     remedy = suggest(extra, groups) if groups else "It has none."
-                    raise InputError(f"{shown(path)} has no extra `{extra}`", remedy, place=place)
+                    raise InputError(f"{display_path(path)} has no extra `{extra}`", remedy, place=place)
                 yield from expanded(groups[extra], requirement.marker, via | {extra})
 
     counter = count(1)
@@ -76,7 +80,7 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
         return list(expanded([*project.dependencies, f"{own_name}[{','.join(extras)}]"], None, frozenset()))
     except InvalidRequirement as error:
         raise InputError(
-            f"{shown(path)} has a wrong requirement",
+            f"{display_path(path)} has a wrong requirement",
             redacted(str(error)),
             "Correct that requirement.",
             place=place,
@@ -87,10 +91,10 @@ def read_pyproject(folder: Path, place: Place) -> Pyproject:
     path = folder / "pyproject.toml"
     text = read_text(path, max_bytes=MAX_TOML_BYTES) if path.exists() else ""
     try:
-        return Pyproject.model_validate(parse_toml(text, shown(path)))
+        return Pyproject.model_validate(parse_toml(text, display_path(path)))
     except tomllib.TOMLDecodeError as error:
         fault = str(error)
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    raise InputError(f"{shown(path)} is broken: {fault}", "Correct the file.", place=place)
+    raise InputError(f"{display_path(path)} is broken: {fault}", "Correct the file.", place=place)

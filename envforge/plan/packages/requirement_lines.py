@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from envforge.common.files import MAX_FILE_BYTES, read_text, resolved, shown
+from envforge.common.files import MAX_FILE_BYTES, display_path, read_text, resolved
 from envforge.errors import InputError, Place
 from envforge.plan.packages.limits import MAX_DEPTH, require_few, require_modest
 
@@ -21,7 +21,7 @@ class RequirementLines:
 
     def of(self, path: Path, named_at: Place | None) -> Iterator[tuple[str, Place]]:
         """Each line that says something, without its hashes. Read an included file before the next line."""
-        file, name = resolved(path), shown(path)
+        file, name = resolved(path), display_path(path)
         if file in self._open:
             raise InputError(f"{name} includes itself", "Remove this line.", place=named_at)
         if len(self._open) >= MAX_DEPTH:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from envforge.common.text import join_words
 from envforge.common.versions import minor
-from envforge.common.words import listed
 from envforge.errors import InputError, Place
 from envforge.plan.archs import capability
 from envforge.plan.extensions.model import ExtensionPlan, Source
@@ -177,7 +177,7 @@ def _arch_notes(project: Project, framework: FrameworkPlan) -> Iterator[str]:
 def _decisions(plan: SourcePlan) -> tuple[Decision, ...]:
     origin, spec = plan.origin, plan.spec
     where = origin.typed if isinstance(origin, Folder) else f"{origin.url} at {origin.ref}"
-    symbols = f", with symbols for {listed(plan.symbols)} alone" if plan.symbols else ""
+    symbols = f", with symbols for {join_words(plan.symbols)} alone" if plan.symbols else ""
     switches = " ".join(f"{name}={int(is_on)}" for name, is_on in plan.read_back.items())
     return (
         Decision("source", where, "from the spec" if spec.repo else "upstream"),

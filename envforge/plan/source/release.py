@@ -3,8 +3,8 @@
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from envforge.common.text import join_words
 from envforge.common.versions import major, starts_with
-from envforge.common.words import listed
 from envforge.errors import InputError
 from envforge.plan.facts import cuda_facts, known_toolkits
 from envforge.plan.flavours import best_flavour, cuda_versions, suits, wanted_flavour
@@ -48,7 +48,8 @@ def source_flavour(project: Project, name: str, version: str, release: Release) 
         return flavour
     raise InputError(
         f"the source of {name} {version} does not build with CUDA {wanted}",
-        f"Choose {listed((toolkit for toolkit in known if toolkit in limits), 'or')}, or another release.",
+        f"Choose {join_words((toolkit for toolkit in known if toolkit in limits), 'or')}, "
+        "or another release.",
         place=project.place("cuda", "version"),
     )
 
@@ -69,7 +70,9 @@ def source_cudnn(
         known = [version for version in known if starts_with(version, wanted)]
         if not known and not any(Version(version) in limits for version in (wanted, f"{wanted}.99")):
             cause = f"the source of {framework} does not build with cuDNN {wanted}"
-            raise InputError(cause, f"Remove `cudnn`, or choose one that is {listed(texts)}.", place=place)
+            raise InputError(
+                cause, f"Remove `cudnn`, or choose one that is {join_words(texts)}.", place=place
+            )
         texts, why = [*texts, f"{wanted}.*"], "from the spec"
     version = known[-1] if known else None if wanted == AUTO else wanted
     request = Request("cudnn", f"cudnn {','.join(texts)}".strip(), place)

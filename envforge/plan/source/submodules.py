@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
-from envforge.common.words import listed
+from envforge.common.text import join_words
 from envforge.errors import InputError
 from envforge.plan.source.model import Folder
 from envforge.plan.source.recipes import holds
@@ -30,7 +30,7 @@ def refuse_empty_submodules(
 
     if not (empty := list(empty_in(folder.path))):
         return
-    names = listed([*empty[:_SHOWN], *([f"{len(empty) - _SHOWN} more"] if empty[_SHOWN:] else [])])
+    names = join_words([*empty[:_SHOWN], *([f"{len(empty) - _SHOWN} more"] if empty[_SHOWN:] else [])])
     cause = f"the submodules {names} are empty" if empty[1:] else f"the submodule {names} is empty"
     advice = [
         f"Run `git -C {shlex.quote(str(folder.path))} submodule update --init --recursive`."
@@ -40,7 +40,7 @@ def refuse_empty_submodules(
     settings = [s for s in doing_without(empty[0]) if all(s in doing_without(path) for path in empty)]
     # One that excuses all of them is for a tree that a distribution has patched, and no remedy by itself.
     if settings := [setting for setting in settings if "*" not in unneeded[setting]]:
-        advice.append(f"Or do without, by setting {listed(settings, 'or')} under `env`.")
+        advice.append(f"Or do without, by setting {join_words(settings, 'or')} under `env`.")
     raise InputError(f"in {folder.typed}, {cause}", *advice, place=folder.place)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from envforge.common.files import shown
+from envforge.common.files import display_path
 from envforge.common.hashing import digest
 from envforge.render.vscode.shared_file import (
     CPP_PROPERTIES,
@@ -42,13 +42,15 @@ def merge_members(workspace: Path, wanted: Members, before: Digests) -> Merge:
         for slot in slots:
             ours = wanted.get(slot, {})
             for member in _merge_slot(file, slot, ours, before.get(str(slot), {})):
-                fault = f"`{member}` in {shown(path)} is not as envforge wrote it; rename it to keep it"
+                fault = (
+                    f"`{member}` in {display_path(path)} is not as envforge wrote it; rename it to keep it"
+                )
                 merge.conflicts.append(fault)
             if ours:
                 merge.digests[str(slot)] = {member: digest(value) for member, value in ours.items()}
         if file.text != original:
             merge.writes[path] = file.as_saved
-            merge.notes += [f"{shown(path)}: {note}" for note in _shadowed(file, slots, wanted)]
+            merge.notes += [f"{display_path(path)}: {note}" for note in _shadowed(file, slots, wanted)]
     return merge
 
 

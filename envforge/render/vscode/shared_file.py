@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from envforge.common.encoding import Decoded
-from envforge.common.files import read_decoded, resolved, shown, with_line_feeds
+from envforge.common.files import display_path, read_decoded, resolved, with_line_feeds
 from envforge.errors import InputError
 from envforge.render.vscode import jsonc
 
@@ -48,7 +48,7 @@ Members = dict[Slot, dict[str, Any]]
 
 class SharedFile:
     def __init__(self, path: Path) -> None:
-        self._name = shown(path)
+        self._name = display_path(path)
         self._saved = read_decoded(path) if resolved(path).exists() else Decoded()
         self.text = with_line_feeds(self._saved.text)
         self._tree: jsonc.Value | None = None

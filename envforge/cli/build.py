@@ -1,0 +1,137 @@
+"""The commands that take a spec to a verified image."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from envforge import api
+from envforge.cli.options import AsJson, Force, Junit, Locked, Only, RequireGpu, Spec
+from envforge.cli.output import print_json, progress_display, show
+from envforge.cli.parsing import EVERYTHING
+from envforge.common.files import display_path, write_text, writing
+from envforge.errors import EnvforgeError, HostError, Interrupted
+from envforge.report import tables
+from envforge.report.junit import junit_error_xml, junit_xml
+from envforge.report.overview import markdown
+from envforge.spec.project import DEFAULT_SPEC
+
+
+def lock(
+    spec: Spec = DEFAULT_SPEC,
+    upgrade: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[PACKAGE]", help="Move all pins, or this one. May be repeated."),
+    ] = None,
+    locked: Locked = False,
+    only: Only = None,
+) -> None:
+    """Pin every package by version and hash."""
+    names = upgrade or []
+    with progress_display() as progress:
+        changed = api.lock(
+            spec, upgrade=EVERYTHING in names or names, locked=locked, only=only or (), progress=progress
+        )
+    print("Wrote the lock." if changed else "The lock is up to date.")
+
+
+def render(
+    spec: Spec = DEFAULT_SPEC,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit with 1 if a file would change.")
+    ] = False,
+    force: Force = False,
+    locked: Locked = False,
+    only: Only = None,
+) -> None:
+    """Write .devcontainer/ and .vscode/, locking first if needed."""
+    with progress_display() as progress:
+        paths = api.render(spec, check=check, force=force, locked=locked, only=only or (), progress=progress)
+    for path in paths:
+        change = "wrote" if path.exists() else "removed"
+        print(f"{'out of date' if check else change}: {display_path(path)}")
+    if not paths:
+        print("The files are up to date.")
+    elif check:
+        print("Run `envforge render`.")
+        raise typer.Exit(1)
+
+
+def build(
+    spec: Spec = DEFAULT_SPEC,
+    as_json: AsJson = False,
+    junit: Junit = None,
+    no_verify: Annotated[bool, typer.Option("--no-verify", help="Stop once the image is built.")] = False,
+    locked: Locked = False,
+    force: Force = False,
+    require_gpu: RequireGpu = False,
+    only: Only = None,
+    push: Annotated[
+        bool, typer.Option("--push", help="Send the images that passed to the spec's `image`.")
+    ] = False,
+    builder: Annotated[str | None, typer.Option(metavar="NAME", help="One of buildx's builders.")] = None,
+    cache_from: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="Take layers from this repository.")
+    ] = None,
+    cache_to: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="Leave layers in this repository.")
+    ] = None,
+) -> None:
+    """Lock, render, build and verify."""
+    with _errors_to(junit, "build"), progress_display() as progress:
+        report = api.build(
+            spec,
+            verify=not no_verify,
+            force=force,
+            locked=locked,
+            require_gpu=require_gpu,
+            only=only or (),
+            push=push,
+            builder=builder,
+            cache_from=cache_from,
+            cache_to=cache_to,
+            progress=progress,
+        )
+    _conclude(report, as_json, junit)
+
+
+def verify(
+    spec: Spec = DEFAULT_SPEC,
+    as_json: AsJson = False,
+    junit: Junit = None,
+    require_gpu: RequireGpu = False,
+    only: Only = None,
+) -> None:
+    """Run every check again, in the image last built."""
+    with _errors_to(junit, "verify"), progress_display() as progress:
+        report = api.verify(spec, require_gpu=require_gpu, only=only or (), progress=progress)
+    _conclude(report, as_json, junit)
+
+
+@contextlib.contextmanager
+def _errors_to(junit: Path | None, command: str) -> Iterator[None]:
+    """Or CI would show no result, or an earlier run's."""
+    try:
+        yield
+    except (EnvforgeError, KeyboardInterrupt) as error:
+        if junit:
+            with contextlib.suppress(HostError):  # the first error is the one to report
+                told = error if isinstance(error, EnvforgeError) else Interrupted()
+                write_text(junit, junit_error_xml(command, told))
+        raise
+
+
+def _conclude(report: api.Report, as_json: bool, junit: Path | None) -> None:
+    if not as_json:
+        show("", *tables.results(report))
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with writing(Path(summary)), Path(summary).open("a", encoding="utf-8") as file:
+            file.write(markdown(report))
+    if junit:
+        write_text(junit, junit_xml(report))
+    if as_json:
+        print_json(report.to_json())
+    raise typer.Exit(0 if report.ok else 1)

@@ -1,0 +1,113 @@
+"""Verifies built images, and records for the editor which of them passed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from envforge.build.built_image import BuiltImage, has_todays_sources
+from envforge.build.gpu_fit import warn_of_misfits
+from envforge.commands.host import as_last_built, clear_leftovers, ready_host
+from envforge.commands.project import ResolvedProject
+from envforge.commands.service import prepare_service
+from envforge.commands.variant_results import VariantResults
+from envforge.common.files import write_text
+from envforge.common.progress import Progress
+from envforge.engine.base import Engine
+from envforge.errors import EnvforgeError, InputError
+from envforge.host.gpus import ContainerGpus
+from envforge.host.machine import Machine
+from envforge.lock.model import LockedEnvironment
+from envforge.plan.model import Plan
+from envforge.render.overrides import IMAGE_FILE, image_override, last_verified
+from envforge.report.model import Environment, Report
+from envforge.spec.project import Project
+from envforge.verify.results import CheckResult, requiring_gpu
+from envforge.verify.scheduler import Scheduler, side_by_side
+from envforge.verify.verifier import Verifier
+
+
+@dataclass(frozen=True)
+class BuiltVariant:
+    plan: Plan
+    lock: LockedEnvironment
+    image: BuiltImage
+    machine: Machine
+    gpus: ContainerGpus
+
+
+def verify_again(resolved: ResolvedProject, progress: Progress, *, require_gpu: bool) -> Report:
+    engine = ready_host(resolved)
+    plans = resolved.for_engine(engine)
+    clear_leftovers(plans, engine, progress)
+    results, built = VariantResults(resolved, plans), []
+    for plan in plans:
+        with results.guarding(plan.project.label):
+            lock = resolved.undamaged_lock(plan)
+            image, machine, gpus = as_last_built(resolved, plan, engine, progress)
+            if lock is None:
+                raise InputError("there is no lock to check the image against", "Run `envforge build`.")
+            if not has_todays_sources(image, plan):
+                results.environments[plan.project.label] = _outdated(plan, lock, image)
+                continue
+            warn_of_misfits(plan, gpus.gpus, progress)
+            built.append(BuiltVariant(plan, lock, image, machine, gpus))
+    verify_images(built, results, engine, progress, reuse=False, require_gpu=require_gpu)
+    return results.report
+
+
+def _outdated(plan: Plan, lock: LockedEnvironment, image: BuiltImage) -> Environment:
+    """No check is run, since it would test old binaries with new files. The image keeps its verdict."""
+    only = f" --only {plan.project.variant}" if plan.project.variant else ""
+    detail = f"the local source has changed since the image was built; run `envforge build{only}`"
+    return Environment.of(plan, lock, image.name, (CheckResult("local-source", "failed", detail),))
+
+
+def verify_images(
+    built: Sequence[BuiltVariant],
+    results: VariantResults,
+    engine: Engine,
+    progress: Progress,
+    *,
+    reuse: bool,
+    require_gpu: bool,
+) -> None:
+    def verify(one: BuiltVariant, scheduler: Scheduler) -> Environment:
+        plan, image = one.plan, one.image
+        service = prepare_service(plan.project, image.name, one.machine, engine)
+        checks = Verifier(
+            plan, one.lock, image, service, engine, one.machine, one.gpus, progress, reuse, scheduler
+        ).run()
+        # One of the user's own checks failing is a reason to open the container, not to distrust it.
+        # Nor is a mount that fails the image's fault.
+        excused = ("test:", "launch:", "import:", "workspace")
+        is_sound = all(check.status != "failed" or check.id.startswith(excused) for check in checks)
+        _record_verdict(plan.project, image, is_sound, engine, progress)
+        checks = requiring_gpu(checks, plan) if require_gpu else checks
+        return Environment.of(plan, one.lock, image.name, tuple(checks))
+
+    def attempt(one: BuiltVariant, scheduler: Scheduler) -> Environment | EnvforgeError:
+        try:
+            return verify(one, scheduler)
+        except EnvforgeError as error:
+            return error
+
+    outcomes = side_by_side([partial(attempt, one) for one in built], engine, results.workspace)
+    for one, outcome in zip(built, outcomes, strict=True):
+        if isinstance(outcome, EnvforgeError):
+            results.fail(one.plan.project.label, outcome, "verify", one.image.name)
+        else:
+            results.environments[outcome.name] = outcome
+
+
+def _record_verdict(
+    project: Project, image: BuiltImage, is_sound: bool, engine: Engine, progress: Progress
+) -> None:
+    """An image that fails takes back its own pass, and never another's."""
+    folder = project.workspace / project.folder
+    earlier = last_verified(folder)
+    if not is_sound and earlier and earlier != image.name and engine.images.find(earlier):
+        progress.note(
+            f"{earlier} stays the verified image; the editor opens it with the files it was built from"
+        )
+    elif folder.is_dir():
+        write_text(folder / IMAGE_FILE, image_override(image.name if is_sound else None))

@@ -1,0 +1,1 @@
+"""Docker Engine, with its buildx and compose plugins."""

@@ -1,0 +1,191 @@
+"""Runs `docker buildx`: `build` for one image, and `bake` for several, so that they share their steps."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from envforge.common.files import write_text, writing
+from envforge.common.progress import Progress
+from envforge.common.redact import redacted
+from envforge.common.text import last_lines
+from envforge.engine.base import BuildResults
+from envforge.engine.docker.buildkit_log import StepFollower
+from envforge.engine.docker.buildx_target import COMPRESSION_LABEL, BuildxTarget
+from envforge.engine.docker.cli import docker_cli
+from envforge.engine.model import BuildTarget
+from envforge.errors import EnvforgeError, InputError
+
+# Ends the command's process group when our end of its standard input closes, as it does if we are killed.
+_TIED_TO_US = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null', "sh")
+_VARIABLES = {"BUILDX_GIT_INFO": "false", "BUILDX_BAKE_ENTITLEMENTS_FS": "0"}
+_FLAGS = ("--progress=plain", "--provenance=false")
+_FAILED_TARGET = re.compile(r"^ERROR: (?:failed to build: )?target ([\w-]+): ", re.MULTILINE)
+_TARGETS_AT_ONCE = 8
+
+_Results = Iterator[tuple[BuildxTarget, EnvforgeError | None]]
+
+
+@dataclass(frozen=True)
+class BuildxBuilder:
+    name: str
+    cores: int
+    sees_engines_images: bool
+    exports_cache: bool
+    stores_archives: bool = False
+    """The containerd store keeps an archive of each layer beside its files."""
+
+    def labels(self, *, for_registry: bool) -> dict[str, str]:
+        """gzip takes longer than the rest of a build, and only a registry gains from it."""
+        if not self.stores_archives:
+            return {}
+        return {COMPRESSION_LABEL: "gzip" if for_registry else "uncompressed"}
+
+    def build(self, targets: Sequence[BuildTarget], progress: Progress) -> BuildResults:
+        with tempfile.TemporaryDirectory() as scratch:
+            waiting = []
+            for target in targets:
+                try:
+                    waiting.append(self._prepare(target, Path(scratch)))
+                except EnvforgeError as error:
+                    yield target, error
+            at_once = max(_TARGETS_AT_ONCE, self.cores) if _can_bake(waiting) else 1
+            # Bake stops every target when one fails, so it is run again without that one.
+            while waiting:
+                wave = waiting[:at_once]
+                run = self._bake if len(wave) > 1 else self._build_each
+                for finished, failure in run(wave, progress):
+                    waiting.remove(finished)
+                    yield finished.target, failure
+
+    def _prepare(self, target: BuildTarget, scratch: Path) -> BuildxTarget:
+        prepared = BuildxTarget(target, self.exports_cache)
+        if self.sees_engines_images or target.base.digest:
+            return prepared
+        return prepared.with_base_saved_in(scratch)
+
+    def _build_each(self, wave: Sequence[BuildxTarget], progress: Progress) -> _Results:
+        for prepared in wave:
+            target = prepared.target
+            follower = StepFollower(progress, target.step_title)
+            arguments = ["build", f"--builder={self.name}", *_FLAGS, *prepared.flags, "."]
+            if _run_as_step(f"build {target.tag}", arguments, target, target.log, follower, progress):
+                yield prepared, None
+            else:
+                yield prepared, follower.failure(target.log)
+
+    def _bake(self, wave: Sequence[BuildxTarget], progress: Progress) -> _Results:
+        """Does not yield the targets that were stopped."""
+        first, by_name = wave[0].target, {prepared.name: prepared for prepared in wave}
+        file, log = first.log.with_name("bake.json"), first.log.with_name("bake.log")
+        definitions = {prepared.name: prepared.for_bake for prepared in wave}
+        write_text(file, json.dumps({"target": definitions}, indent=2))
+        allowed = ["--allow=network.host"] if first.uses_host_network else []
+        arguments = ["bake", f"--builder={self.name}", *_FLAGS, *allowed, f"--file={file}", *by_name]
+        variants = {prepared.name: prepared.target.name for prepared in wave}
+        follower = StepFollower(progress, first.step_title, variants)
+        if _run_as_step(f"build {len(wave)} variants", arguments, first, log, follower, progress):
+            yield from ((prepared, None) for prepared in wave)
+            return
+        named = _FAILED_TARGET.search(log.read_text(errors="replace"))
+        if named and (failed := by_name.get(named[1])):
+            yield failed, follower.failure(log.replace(failed.target.log))
+        else:
+            yield from self._build_each(wave, progress)
+
+
+def find_builder(name: str | None, *, cores: int, has_containerd_store: bool) -> BuildxBuilder:
+    own = docker_cli("context", "show").stdout.strip() or "default"
+    if name is None or name == own:
+        return BuildxBuilder(
+            own,
+            cores,
+            sees_engines_images=True,
+            exports_cache=has_containerd_store,
+            stores_archives=has_containerd_store,
+        )
+    if _driver_of(name) == "docker":
+        remedy = f"Set DOCKER_CONTEXT={name} instead, to build and verify there."
+        raise InputError(f"the builder `{name}` is part of another engine", remedy)
+    return BuildxBuilder(name, cores, sees_engines_images=False, exports_cache=True)
+
+
+def _driver_of(builder: str) -> str:
+    """`inspect` has no JSON output. That of `ls` needs buildx 0.13, and waits for every builder."""
+    result = docker_cli("buildx", "inspect", "--", builder)
+    driver = re.search(r"^Driver:\s+(\S+)", result.stdout, re.MULTILINE)
+    if driver is None:
+        message = redacted(last_lines(result.stderr, 3))
+        raise InputError(
+            f"buildx has no builder `{builder}`", message, "Choose one that `docker buildx ls` lists."
+        )
+    return driver[1]
+
+
+def _can_bake(waiting: Sequence[BuildxTarget]) -> bool:
+    if len(waiting) < 2:
+        return False
+    # A bake that is too old for --allow ignores a target's network.
+    return (
+        not waiting[0].target.uses_host_network or "--allow" in docker_cli("buildx", "bake", "--help").stdout
+    )
+
+
+def _run_as_step(
+    step: str,
+    arguments: list[str],
+    target: BuildTarget,
+    log: Path,
+    follower: StepFollower,
+    progress: Progress,
+) -> bool:
+    progress.start(step)
+    outcome = "failed"
+    try:
+        if _run_buildx(arguments, target.folder, log, follower):
+            outcome = "done"
+    except KeyboardInterrupt:
+        outcome = "interrupted"
+        raise
+    finally:
+        progress.finish(step, outcome)
+    if outcome == "done" and target.cache_from:
+        cached, total = follower.cached_commands
+        progress.note(f"{cached} of {total} commands came from the cache")
+    return outcome == "done"
+
+
+def _run_buildx(arguments: list[str], folder: Path, log_path: Path, follower: StepFollower) -> bool:
+    with (
+        log_path.open("wb", buffering=0) as log,
+        subprocess.Popen(
+            [*_TIED_TO_US, "docker", "buildx", *arguments],
+            cwd=folder,
+            env={**os.environ, **_VARIABLES},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            for line in map(redacted, process.stdout or ()):
+                with writing(log_path):
+                    log.write(line.encode())
+                follower.read(line.rstrip("\n"))
+            process.wait()
+        except BaseException:
+            # The buildx plugin outlives `docker`, and a build begun before it ends would fail with it.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=60)  # closes its standard input
+            raise
+        finally:
+            follower.close()
+    return process.returncode == 0

@@ -1,0 +1,1 @@
+"""Readers and writers of file formats that are not envforge's own."""

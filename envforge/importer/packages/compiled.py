@@ -1,0 +1,87 @@
+"""Which packages are compiled against the framework, and so belong under `extensions`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from envforge.common.files import display_path, read_text
+from envforge.errors import Place
+from envforge.importer.clues import Clue
+from envforge.importer.packages.cuda_demands import line_that_wants_a_gpu, refuses_the_cpu
+from envforge.importer.packages.urls import PACKAGE_OF_REPOSITORY, is_wheel, repository_name
+from envforge.importer.report import Remarks
+
+# Their setup.py imports torch, and PyPI has no wheel of them.
+_ALWAYS = (
+    *("flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "mmcv-full"),
+    *("torch-scatter", "torch-sparse", "torch-cluster", "torch-spline-conv", "spatial-correlation-sampler"),
+)
+# The same is true of these when they come from their repositories.
+_FROM_A_URL = (
+    *(
+        "apex",
+        "detectron2",
+        "diff-gaussian-rasterization",
+        "fused-ssim",
+        "groundingdino",
+        "gsplat",
+        "lietorch",
+    ),
+    *("minkowskiengine", "mmcv", "natten", "nvdiffrast", "openfold", "pytorch3d", "simple-knn", "tinycudann"),
+    *("torchmcubes", "xformers"),
+)
+_ONLY_FOR_CUDA = (
+    *("flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "fused-ssim"),
+    *("diff-gaussian-rasterization", "gsplat", "lietorch", "nvdiffrast", "simple-knn", "tinycudann"),
+)
+
+
+def is_compiled(requirement: Requirement) -> bool:
+    name, url = canonicalize_name(requirement.name), requirement.url
+    if url:
+        repository = PACKAGE_OF_REPOSITORY.get(repository_name(url), repository_name(url))
+        return not is_wheel(url) and bool({name, repository} & {*_ALWAYS, *_FROM_A_URL})
+    # mmcv took over mmcv-full's code with 2.0.
+    is_full_mmcv = name == "mmcv" and not re.search(
+        r"[=~]=[01]\.|<2(\.0)*\b(?!\.)", str(requirement.specifier)
+    )
+    return name in _ALWAYS or is_full_mmcv
+
+
+def package_clues(requirement: Requirement, place: Place) -> Iterator[Clue]:
+    name = canonicalize_name(requirement.name)
+    if is_compiled(requirement):
+        yield Clue("torch", SpecifierSet(), name, place, is_weak=True, marker=requirement.marker)
+    if name in _ONLY_FOR_CUDA:
+        yield Clue(
+            "cuda", SpecifierSet(), f"{name}'s kernels", place, is_weak=True, marker=requirement.marker
+        )
+
+
+def project_clues(folder: Path) -> Iterator[Clue]:
+    """From its setup.py. One that can also build for the CPU does not ask for CUDA."""
+    path = folder / "setup.py"
+    text = read_text(path) if path.is_file() else ""
+    patterns = {"torch": r"torch\.utils\.cpp_extension", "paddle": r"paddle\.utils\.cpp_extension"}
+    code = re.sub(r"(?m)^.*\bimport\b.*", "", text)
+    if not re.search(r"(?m)\bCppExtension\s*(\(|$|if\b|else\b)", code) or refuses_the_cpu(text):
+        patterns["cuda"] = r"\bCUDAExtension\b"
+    for subject, pattern in patterns.items():
+        if match := re.search(rf"(?m)^[^#\n]*?({pattern})", text):
+            place = Place(display_path(path), text.count("\n", 0, match.start()) + 1)
+            yield Clue(subject, SpecifierSet(), match[1], place, is_weak=True)
+
+
+def remark_on_gpu_test(folder: Path, source: str, remarks: Remarks) -> None:
+    path = folder / "setup.py"
+    if path.is_file() and (line := line_that_wants_a_gpu(read_text(path))):
+        remarks.left_out(
+            Place(display_path(path), line),
+            f"the kernels of `{source}`: this test wants a GPU, which an image build never sees, and "
+            "ignores FORCE_CUDA. Remove it, or give the extension "
+            "`before: sed -i 's/torch.cuda.is_available()/True/' setup.py`",
+        )

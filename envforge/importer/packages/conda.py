@@ -1,0 +1,119 @@
+"""conda's environment.yml, and what `conda env export` and `conda list --export` write."""
+
+import re
+from pathlib import Path
+
+from envforge.common.files import display_path, read_text
+from envforge.common.text import join_words
+from envforge.errors import Place
+from envforge.importer.clues import conda_clues, label_clues
+from envforge.importer.findings import Findings, Listing, Package
+from envforge.importer.packages.requirements import PipLines
+from envforge.plan.packages.conda_requirements import (
+    ANACONDAS_CHANNELS,
+    environment_entries,
+    is_left_out,
+    parse_match_spec,
+    portable,
+)
+from envforge.plan.packages.limits import require_few, require_modest
+from envforge.plan.packages.requirement_lines import logical_lines
+
+_WITH_BUILD = re.compile(r"((?:\S+::)?[\w.+-]+)==?([^=<>,|\s]+)=([^=*\s]+)")
+# An export lists these because others depend on them. Their pins hold only for the channel and the system
+# that it was made on, and MKL and CUDA's libraries would be loaded in place of the framework's own.
+_BENEATH = re.compile(
+    r"_.*|lib(?!rosa|cst|tmux|clang$|sass).*|.*_impl_.*|.*_(linux|osx|win)-\w+|xorg-.*"
+    r"|(m2w64|msys2|vs20\d\d).*|mkl.*|intel-.*|(open)?blas(-devel)?|llvm-openmp|tbb.*|numpy-base|python_abi"
+    r"|cuda-.*|nsight-.*|gds-tools|nccl|torchtriton|ca-certificates|certifi|openssl|ncurses|readline|sqlite"
+    r"|tk|tzdata|xz.*|zlib.*|zstd|bzip2|lz4-c|expat|icu|krb5|pcre2?|gmp|mpc|mpfr|gnutls|nettle|lame|openh264"
+    r"|x26[45]|freetype|fontconfig|giflib|jpeg|openjpeg|lcms2|lerc|yaml|brotli-bin|glib.*|dbus|pip"
+    r"|setuptools|wheel|debugpy|vc(14_runtime)?|ucrt|ninja-base|qt(-\w+)?|gst.*|sip|fftw|hdf5|dataclasses"
+    r"|wincertstore|win_inet_pton|pywin32|appnope"
+)
+_FRAMEWORKS_CHANNELS = re.compile(r"(?i)(pytorch(-nightly|-test|-lts)?|nvidia|paddle)(/.*)?")
+_OTHER_KEYS = {
+    "pip": "`pip`, which conda ignores here; make it an item of `dependencies`",
+    "prefix": "`prefix`, a folder on the machine that wrote the file",
+    "variables": "`variables`; set them under `env` or `container.env`",
+}
+
+
+def is_package_list(text: str) -> bool:
+    """Whether a text file is conda's, and not pip's."""
+    lines = [line for _, line in logical_lines(text)]
+    return bool(lines) and all(map(_WITH_BUILD.fullmatch, lines))
+
+
+def read_package_list(path: Path, found: Findings) -> None:
+    lines = logical_lines(read_text(path))
+    _read(
+        [("dependencies", line, Place(display_path(path), number)) for number, line in lines],
+        path,
+        found,
+        True,
+    )
+
+
+def read_environment(path: Path, found: Findings) -> None:
+    entries = list(environment_entries(path, None))
+    packages = [text for section, text, _ in entries if section == "dependencies"]
+    has_builds = sum(bool(_WITH_BUILD.fullmatch(text)) for text in packages) > len(packages) / 2
+    # With --no-builds, an export still shows by what nobody would ask for.
+    is_export = has_builds or any(
+        re.match(r"_|(ca-certificates|ld_impl_linux-64)=", text) for text in packages
+    )
+    _read(entries, path, found, is_export)
+
+
+def _read(entries: list[tuple[str, str, Place]], path: Path, found: Findings, is_export: bool) -> None:
+    require_few(len(entries), Place(display_path(path)))
+    listing = found.new_listing(path)
+    if is_export:
+        listing.obstacle = "it is an export, whose builds are those of another channel"
+    pip, beneath = PipLines(found, listing), []
+    for section, text, place in entries:
+        require_modest(text, place)
+        build = _WITH_BUILD.fullmatch(text) if section == "dependencies" else None
+        if section == "channels":
+            _channel(text, place, listing, found)
+        elif section == "pip":
+            pip.line(text, place, path.parent)
+        elif build and build[3] == "pypi_0":
+            pip.line(f"{build[1]}=={build[2]}", place, path.parent)
+        elif section == "dependencies":
+            found.clues += conda_clues(text, place)
+            channel, _, bare = (f"{build[1]}={build[2]}" if build and is_export else text).rpartition("::")
+            kept = portable(bare if _why_not(channel) else f"{channel}::{bare}")
+            name = parse_match_spec(kept, place).conda[0].name
+            if is_export and _BENEATH.fullmatch(name):
+                beneath.append(name)
+            else:
+                listing.packages.append(Package("conda", name, kept, place))
+            if channel and "::" not in kept:
+                _channel(channel, place, listing, found)
+        elif text in _OTHER_KEYS:
+            found.remarks.left_out(place, _OTHER_KEYS[text])
+    if beneath:
+        why = "the solver chooses what suits conda-forge and the framework"
+        found.remarks.left_out(Place(display_path(path)), f"{join_words(beneath)}: {why}")
+
+
+def _channel(name: str, place: Place, listing: Listing, found: Findings) -> None:
+    found.clues += label_clues(name, name, place) if "cuda" in name else ()
+    if why := _why_not(name):
+        found.remarks.left_out(place, f"the channel {name}: {why}")
+        if not is_left_out(name):  # a spec that names the file would search it
+            listing.obstacle = listing.obstacle or f"it has the channel {name}"
+    elif name not in ("conda-forge", "nodefaults"):
+        listing.packages.append(Package("channels", name, name, place))
+
+
+def _why_not(channel: str) -> str | None:
+    if ANACONDAS_CHANNELS.fullmatch(channel):
+        return "only you can accept Anaconda's terms, so packages come from conda-forge"
+    if "://" in channel:
+        return "a mirror is a machine setting, `conda_mirror` in your config"
+    if is_left_out(channel) or _FRAMEWORKS_CHANNELS.fullmatch(channel):
+        return "the framework comes as a wheel, and the rest from conda-forge"
+    return None

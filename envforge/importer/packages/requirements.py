@@ -1,0 +1,198 @@
+"""requirements.txt, and pip's lines in other files."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from envforge.errors import InputError, Place
+from envforge.importer.clues import framework_of, pip_clues
+from envforge.importer.findings import Findings, Listing, Package
+from envforge.importer.packages.compiled import is_compiled, package_clues, project_clues, remark_on_gpu_test
+from envforge.importer.packages.indexes import index_at
+from envforge.importer.packages.toml_file import TomlFile
+from envforge.importer.packages.urls import name_in, over_https
+from envforge.plan.extensions.declared import read_declared
+from envforge.plan.extensions.sources import parse_source
+from envforge.plan.folders import EmptyFolder, without_editable
+from envforge.plan.packages.limits import require_modest
+from envforge.plan.packages.local_project import has_code_to_compile
+from envforge.plan.packages.pip_requirements import (
+    INDEX_OPTIONS,
+    OPTION,
+    parse_requirement,
+    pip_request,
+)
+from envforge.plan.packages.requirement_lines import RequirementLines, without_hashes
+from envforge.spec.validation import Invalid
+
+_URL = re.compile(r"(?:([\w.-]+(?:\[[^]]*\])?)\s*@\s*)?([\w+]+://\S+|git\+git@\S+)(\s+;.*)?")
+_PATH = re.compile(r"[.~/]|[\w.-]+[/\\]|[A-Za-z]:\\|file:|[^\s:]+\.(whl|zip|tar\.gz)$")
+
+
+def read_requirements_file(path: Path, found: Findings) -> None:
+    PipLines(found, found.new_listing(path)).read(path, None)
+
+
+class PipLines:
+    def __init__(self, found: Findings, listing: Listing, lines: RequirementLines | None = None) -> None:
+        self._found = found
+        self._listing = listing
+        self._lines = lines or RequirementLines()
+
+    def read(self, path: Path, named_at: Place | None) -> None:
+        for line, place in self._lines.of(path, named_at):
+            self.line(line, place, path.parent)
+
+    def line(self, line: str, place: Place, folder: Path, package: str | None = None) -> None:
+        """`package` is the one that the line's option stands after."""
+        line = without_hashes(line)
+        require_modest(line, place)
+        option = OPTION.fullmatch(line)
+        if not option or option[1] in ("-e", "--editable"):
+            self._requirement(line, place, folder)
+        elif option[1] in INDEX_OPTIONS:
+            if "://" in option[2]:
+                self.index(option[2], line, place, package)
+            elif option[1] != "--trusted-host":
+                self._found.remarks.left_out(place, f"`{line}`: `wheel_folders` in your config names folders")
+        elif option[1] not in ("-r", "--requirement", "-c", "--constraint"):
+            self._found.remarks.left_out(place, f"`{line}`: envforge has no such option")
+        elif "://" in option[2]:
+            self._refuse(place, f"`{line}`: a file at a URL cannot be locked; save it in the workspace")
+        elif option[1] in ("-r", "--requirement"):
+            self.read(folder / option[2].strip("\"'"), place)
+        else:
+            self._constraints(folder / option[2].strip("\"'"), line, place)
+
+    def index(self, url: str, source: str, place: Place, package: str | None = None) -> None:
+        name = canonicalize_name(package) if package else None
+        index = index_at(url, source, place, None if not name or framework_of(name) else name)
+        self._found.clues += index.clues
+        self._found.indexes.append(index)
+
+    def index_by_name(self, file: TomlFile, keys: tuple[str, str], name: object, package: str) -> None:
+        if url := file.indexes(keys).get(str(name)):
+            self.index(url, url, file.place(url), package)
+
+    def project(self, text: str, place: Place) -> None:
+        """A folder of the workspace, perhaps with extras."""
+        workspace = self._found.workspace
+        text = text if re.match(r"[.~/]|file:|[A-Za-z]:", text) else f"./{text}"
+        if text.startswith(".") and "\\" in text:
+            text = text.replace("\\", "/")
+            self._obstruct(place)
+        try:
+            source = parse_source(text, workspace)
+            folder = workspace / source.location
+            if source.kind == "folder" and not text.startswith("."):  # an absolute path is this machine's
+                text = f"./{source.location}" + (f"[{','.join(source.extras)}]" if source.extras else "")
+                self._obstruct(place)
+            if source.kind == "folder" and has_code_to_compile(folder):
+                self._extension(text, folder, list(source.extras), place)
+                return
+            requests = parse_requirement(text, place, workspace)
+        except EmptyFolder as fault:
+            self._refuse(place, f"`{text}`: {fault.cause}. {fault.remedy} Then import again.")
+            return
+        except (Invalid, InputError) as fault:
+            is_wheel = text.endswith(".whl")
+            remedy = "; put it in one of your `wheel_folders`, and ask for it by name" if is_wheel else ""
+            self._refuse(place, f"`{text}`: {fault.cause}{remedy}")
+            return
+        self._listing.packages.append(Package("pip", text, text, place))
+        self._listing.indirect += (self._noted(request.text, place) for request in requests.pip)
+        for note in requests.notes:
+            self._found.remarks.left_out(place, note.removeprefix(f"{place}: "))
+
+    def _extension(self, text: str, folder: Path, extras: list[str], place: Place) -> None:
+        declared = read_declared(folder, extras, place)
+        needs = [pip_request(line, place).text for line in declared.requires or ()]
+        self._listing.indirect += (self._noted(line, place) for line in needs)
+        for line in declared.build_requires:
+            clues = pip_clues(Requirement(pip_request(line, place).text), place)
+            self._found.clues += (replace(clue, is_weak=True) for clue in clues)
+        self._found.clues += project_clues(folder)
+        remark_on_gpu_test(folder, text, self._found.remarks)
+        self._found.extensions.append(Package("extensions", declared.name or text, text, place))
+        if declared.requires is None:
+            why = "its setup.py computes them, and is not run; list any that are missing under its `requires`"
+            self._found.remarks.left_out(place, f"the dependencies of `{text}`: {why}")
+
+    def _constraints(self, path: Path, line: str, place: Place) -> None:
+        limits, inner = Listing(path), Findings(self._found.workspace)
+        PipLines(inner, limits, self._lines).read(path, place)
+        self._found.clues += (replace(clue, is_weak=True) for clue in inner.clues if clue.versions)
+        self._listing.obstacle = self._listing.obstacle or limits.obstacle
+        self._listing.constraints += limits.packages + limits.constraints
+        rest = "for packages that the copy does not name; `packages.override` can hold one to a version"
+        self._listing.if_copied.left_out(place, f"`{line}`, {rest}")
+
+    def _requirement(self, text: str, place: Place, folder: Path) -> None:
+        text = without_editable(text)
+        if options := re.search(r"(?<!\s)\s+(--?[a-z][\w-]*.*)", text.partition(";")[0]):
+            # pip ignores an index here, but people write one to say where the package is.
+            text = text.replace(options[0], "")
+            self._obstruct(place)
+            name = "" if "://" in text else re.split(r"[^\w.-]", text)[0]
+            for option in re.split(r"(?<!\s)\s+(?=--?[a-z])", options[1]):
+                self.line(option, place, folder, name)
+        if _PATH.match(text):
+            self.project(text, place)
+            return
+        try:
+            requests = parse_requirement(text, place, self._found.workspace).pip
+        except InputError:
+            url = _URL.fullmatch(text)
+            if not url:
+                raise
+            self._mend_url(url[1], url[2], url[3] or "", place)
+            return
+        for request in requests:
+            self._take(request.text, place)
+
+    def _take(self, text: str, place: Place) -> None:
+        self._listing.packages.append(self._noted(text, place))
+
+    def _noted(self, text: str, place: Place) -> Package:
+        requirement = Requirement(text)
+        self._found.clues += (*pip_clues(requirement, place), *package_clues(requirement, place))
+        return Package("pip", canonicalize_name(requirement.name), text, place)
+
+    def _mend_url(self, name: str | None, url: str, marker: str, place: Place) -> None:
+        """One that pip takes and the image's build does not: it has no name, or is out of its reach."""
+        if name and url.startswith("file:"):
+            self._obstruct(place)
+            self._found.remarks.guessed(place, f"{name} from the index, since `{url}` is on another machine")
+            self._take(name + marker, place)
+            return
+        address, _, fragment = url.partition("#")
+        https = over_https(address)
+        parts = dict(part.partition("=")[::2] for part in fragment.split("&") if part)
+        egg = parts.pop("egg", None)
+        named = name or egg or name_in(https, parts.get("subdirectory"))
+        rest = "&".join(f"{key}={value}" for key, value in parts.items())
+        try:
+            text = f"{named} @ {https}{'#' * bool(rest)}{rest}{marker}"
+            (request,) = parse_requirement(text, place, self._found.workspace).pip
+        except InputError as fault:
+            self._refuse(place, f"`{url}`: {fault.cause}. {' '.join(fault.advice)}")
+            return
+        if https != address or marker or not is_compiled(Requirement(request.text)):
+            self._obstruct(place)  # unless an extension takes the line's place
+        if https != address:
+            self._found.remarks.guessed(place, f"{named} over https, since the image's build has no SSH key")
+        if not (name or egg or https.endswith(".whl")):
+            self._found.remarks.guessed(place, f"the name `{named}` for {url}, from its address")
+        self._take(request.text, place)
+
+    def _refuse(self, place: Place, why: str) -> None:
+        self._obstruct(place)
+        self._found.remarks.left_out(place, why)
+
+    def _obstruct(self, place: Place) -> None:
+        self._listing.obstacle = (
+            self._listing.obstacle or f"{place.file}:{place.line} cannot be used as it is"
+        )

@@ -1,0 +1,51 @@
+"""A look through a project's code, for what none of its lists says."""
+
+import os
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from envforge.common.encoding import noting_encodings
+from envforge.common.files import display_path, read_text
+from envforge.common.progress import SILENT
+from envforge.errors import InputError, Place
+from envforge.importer.clues import Clue
+from envforge.plan.frameworks import FRAMEWORKS
+
+_IMPORT = re.compile(rf"(?m)^(?:import|from) ({'|'.join(FRAMEWORKS)})\b")
+# A workspace may hold a data set.
+_MAX_FOLDERS = 500
+_MAX_FILES = 300
+
+
+def imported_framework(workspace: Path) -> Clue | None:
+    """The one that most files import."""
+    clues = []
+    for path in islice(python_files(workspace), _MAX_FILES):
+        try:
+            with noting_encodings(SILENT.note):  # what is looked for is ASCII
+                text = read_text(path)
+        except InputError:
+            continue
+        if match := _IMPORT.search(text):
+            place = Place(display_path(path), text.count("\n", 0, match.start()) + 1)
+            clues.append(Clue(match[1], SpecifierSet(), f"import {match[1]}", place, is_weak=True))
+    counts = Counter(clue.subject for clue in clues)
+    return max(clues, key=lambda clue: counts[clue.subject], default=None)
+
+
+def python_files(workspace: Path) -> Iterator[Path]:
+    """Those nearest to the top first."""
+    pending = deque([workspace])
+    for _ in range(_MAX_FOLDERS):
+        if not pending:
+            return
+        folder = pending.popleft()
+        _, folders, names = next(os.walk(folder), ("", [], []))
+        yield from filter(Path.is_file, (folder / name for name in sorted(names) if name.endswith(".py")))
+        inner = (folder / name for name in sorted(folders) if name[0] != "." and name != "site-packages")
+        pending += (path for path in inner if not path.is_symlink())

@@ -1,1 +1,0 @@
-"""The steps that the commands share, each of which joins several stages."""
