@@ -2,7 +2,7 @@
 
 import json
 
-from envforge.spec.validation import Section
+from envforge.formats.validation import Section
 
 # Only here, and before the sections are defined: it parses each one's source, which is slow.
 Section.model_config["use_attribute_docstrings"] = True

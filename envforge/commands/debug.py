@@ -14,9 +14,10 @@ from envforge.engine.base import Engine, Runner
 from envforge.engine.errors import EngineRefused
 from envforge.engine.service import COMPOSE_LABEL
 from envforge.errors import InputError
+from envforge.formats.variables import Value
 from envforge.host.machine import ready_engine
 from envforge.plan.launch import programs
-from envforge.plan.launch.model import WORKSPACE, Launch, Value
+from envforge.plan.launch.model import WORKSPACE, Launch
 from envforge.plan.model import Plan
 from envforge.render.native_command import before_variables, native_command, shell_word
 from envforge.spec.project import Project

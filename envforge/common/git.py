@@ -49,3 +49,14 @@ def require_trusted(folder: Path) -> None:
             f"the repository {refused[1]} belongs to another user, so git refuses to read it",
             f"Run envforge as that user. If you trust the repository, you can instead run `{trust}`.",
         )
+
+
+def submodule_paths(folder: Path) -> list[str]:
+    """The paths in the folder's .gitmodules. The list is empty on a machine without git."""
+    file = folder.absolute() / ".gitmodules"
+    if not file.is_file() or not shutil.which("git"):
+        return []
+    # Inside the folder, git would stop at a `.git` file that points to a missing repository.
+    listed = git(Path(file.anchor), "config", "--file", str(file), "--null", "--list").stdout
+    settings = (entry.partition("\n") for entry in os.fsdecode(listed).split("\0"))
+    return [value for key, _, value in settings if key.rpartition(".")[2] == "path"]

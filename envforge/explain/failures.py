@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from envforge.spec.validation import Section, validate
+from envforge.formats.validation import Section, validate
+from envforge.formats.yaml_tree import read_yaml
 from envforge.spec.values import Many
-from envforge.spec.yaml_tree import read_yaml
 
 DATA = Path(__file__).with_name("failures.yaml")
 MAX_DISTANCE = 200

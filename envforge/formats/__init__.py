@@ -1,1 +1,1 @@
-"""Readers and writers of file formats that are not envforge's own."""
+"""Readers and writers of file formats. They know nothing about specs or plans."""

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from pydantic import AfterValidator, BeforeValidator
 
 from envforge.common.text import suggest
+from envforge.formats.validation import Invalid
 from envforge.host.credentials import with_encoded_login, with_netrc_login
-from envforge.spec.validation import Invalid
 from envforge.spec.values import IndexName, Line
 
 APT_ARCHIVES = ("debian", "debian-security", "ubuntu")

@@ -12,14 +12,14 @@ from envforge.common.files import with_home
 from envforge.common.redact import keep_secret
 from envforge.engine.docker.location import OWN_ENGINE_SETTINGS, uses_own_engine
 from envforge.errors import InputError, Place
+from envforge.formats.validation import Invalid, Section, require_format_version, validate
+from envforge.formats.yaml_tree import Node, read_yaml
 from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
 from envforge.host.client_config import client_defaults, git_variable_settings
 from envforge.host.credentials import secrets_in
 from envforge.host.folders import config_path as config_path
 from envforge.host.folders import config_paths
-from envforge.spec.validation import Invalid, Section, require_format_version, validate
 from envforge.spec.values import ImageName, Line, Many
-from envforge.spec.yaml_tree import Node, read_yaml
 
 FORMAT_VERSION = 1
 NETWORK_REMEDY = "Check the network, or set `{}`, `https_proxy` or `ca_bundle` in your config."

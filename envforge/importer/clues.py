@@ -13,17 +13,16 @@ from packaging.utils import canonicalize_name
 from envforge.common.platforms import AMD64
 from envforge.common.versions import minor
 from envforge.errors import Place
+from envforge.formats.build_labels import CPU_LABEL, find_compute_platform
+from envforge.formats.conda import split_match_spec
+from envforge.formats.requirement_limits import require_modest
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.packages.limits import require_modest
 
 _CONDA_CUDA = ("pytorch-cuda", "cudatoolkit", "cudatoolkit-dev", "cuda-version", "cuda-toolkit", "cuda")
 _PART_OF_CUDA = re.compile(r"cuda-(nvcc|cudart|runtime)|nvidia-cuda-runtime(-cu\d+)?")
 _FOR_A_GPU = ("paddlepaddle-gpu", "pytorch-gpu")
 _FOR_THE_CPU = ("cpuonly", "pytorch-cpu")
-_BUILD_LABEL = re.compile(
-    r"(?i)(?<![a-z])(?:cu|cuda[-_]?|post(?=1\d\d\b))(9|1\d)\.?(\d)(?!\d)|(?<![a-z])cpu\b"
-)
 
 
 @dataclass(frozen=True)
@@ -85,18 +84,17 @@ def pip_clues(requirement: Requirement, place: Place) -> Iterator[Clue]:
 
 
 def conda_clues(text: str, place: Place) -> Iterator[Clue]:
-    channel, _, rest = text.rpartition("::")
-    match = re.match(r"([\w.+-]+)\s*([=<>!~]*\s*[\d*][^\s=|]*(?:=?(?<=[<>!]=)[^\s=|]*)*)?(.*)", rest.strip())
-    if not match:
+    parts = split_match_spec(text)
+    if not parts:
         return
-    name, limits = match[1].lower(), (match[2] or "").replace(" ", "")
+    channel, name, limits, build = parts
     if prefix := re.fullmatch(r"=?(\d[\d.]*?)\.?\*?", limits):
         limits = f"=={prefix[1]}.*"
     if name == "python":
         yield Clue(name, _of_minor(limits), text, place)
     elif name in _CONDA_CUDA:
         yield Clue("cuda", _of_minor(limits), text, place)
-    for subject, versions, is_weak in _about(name, limits.replace("=*", ""), f"{limits} {match[3]}"):
+    for subject, versions, is_weak in _about(name, limits.replace("=*", ""), f"{limits} {build}"):
         yield Clue(subject, versions, text, place, is_weak)
     yield from label_clues(channel, text, place)
 
@@ -135,8 +133,11 @@ def _about(name: str, limits: str, build: str) -> Iterator[tuple[str, SpecifierS
 
 
 def _labelled(text: str) -> Iterator[tuple[str, SpecifierSet]]:
-    if match := _BUILD_LABEL.search(text):
-        yield ("cuda", SpecifierSet(f"=={match[1]}.{match[2]}.*")) if match[1] else ("cpu", SpecifierSet())
+    platform = find_compute_platform(text)
+    if platform == CPU_LABEL:
+        yield "cpu", SpecifierSet()
+    elif platform:
+        yield "cuda", SpecifierSet(f"=={platform}.*")
 
 
 def _of_minor(limits: str) -> SpecifierSet:

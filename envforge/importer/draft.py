@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from envforge.common.encoding import Decoded, decode
 from envforge.common.files import display_path, read_decoded, read_text, with_line_feeds, write_text
 from envforge.errors import Impossible, InputError, Place
+from envforge.formats.yaml_tree import USUAL_LIMITS, parse_yaml
 from envforge.importer.spec_text import with_value
 from envforge.plan.model import Held, Plan
 from envforge.plan.planner import make_plan
@@ -17,7 +18,6 @@ from envforge.spec.cuda import AUTO, CudaSpec
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project, project_of, safe_name
 from envforge.spec.variants import expand
-from envforge.spec.yaml_tree import USUAL_LIMITS, parse_yaml
 
 _NEW = """\
 # `envforge plan` shows what this chooses; `envforge build` builds and verifies it.

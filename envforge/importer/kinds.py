@@ -7,9 +7,10 @@ from pathlib import Path
 
 from envforge.common.files import display_path, read_text
 from envforge.errors import InputError, Place
+from envforge.formats.conda import is_package_list
 from envforge.importer.findings import Findings
 from envforge.importer.launches.launch_json import read_launch_json
-from envforge.importer.packages.conda import is_package_list, read_environment, read_package_list
+from envforge.importer.packages.conda import read_environment, read_package_list
 from envforge.importer.packages.pyproject import read_pyproject, read_setup_py
 from envforge.importer.packages.requirements import read_requirements_file
 from envforge.importer.shell.script import read_script

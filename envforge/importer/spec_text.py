@@ -7,10 +7,10 @@ from typing import Any
 import yaml
 
 from envforge.errors import InputError
-from envforge.importer.yaml_text import block_lines, flow_text
+from envforge.formats.yaml_text import block_lines, flow_text
+from envforge.formats.yaml_tree import NULLS, parse_yaml
 from envforge.spec.model import Spec
 from envforge.spec.spellings import usual_key, with_usual_keys
-from envforge.spec.yaml_tree import NULLS, parse_yaml
 
 _KEY_ORDER = list(Spec.model_fields)
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
 from envforge.errors import EnvforgeError, HostError
+from envforge.formats.python_project import read_declared
 from envforge.host.settings import Settings
 from envforge.lock.catalog import WheelCatalog
 from envforge.lock.git_source import check_out
 from envforge.lock.model import LockedExtension
 from envforge.lock.source_packages import find_source_package, unpack_metadata
-from envforge.plan.extensions.declared import read_declared
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.extensions.planning import needs
 from envforge.plan.model import Plan

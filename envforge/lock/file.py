@@ -10,11 +10,11 @@ import yaml
 from envforge.common.files import display_path, read_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError, Place
+from envforge.formats.validation import require_format_version, validate
+from envforge.formats.yaml_tree import Limits, read_yaml
 from envforge.lock.damage import checksums
 from envforge.lock.model import FORMAT_VERSION, NO_LOCK, Lock
 from envforge.plan.model import LOCK_REMEDY
-from envforge.spec.validation import require_format_version, validate
-from envforge.spec.yaml_tree import Limits, read_yaml
 
 _LIMITS = Limits(file_bytes=64 * 2**20, values=8_000_000, characters=256_000_000)
 _HEADER = "# Written by `envforge lock`. Commit it, and do not edit it.\n"

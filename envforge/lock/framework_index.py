@@ -8,11 +8,12 @@ from packaging.version import Version
 
 from envforge.common.platforms import AMD64, Platform
 from envforge.errors import EnvforgeError, HostError, InputError
+from envforge.formats.build_labels import compute_platform_of
 from envforge.host.settings import Settings
 from envforge.lock.catalog import WheelCatalog
 from envforge.lock.wheels import wheel_rank
 from envforge.plan.model import IndexWheel
-from envforge.plan.wheel_facts import WheelFile, labelled_flavour
+from envforge.plan.wheel_facts import WheelFile
 
 
 def locate(wheel: IndexWheel, python: str, glibc: str, platform: Platform, settings: Settings) -> WheelFile:
@@ -43,7 +44,7 @@ def _best_file(
         version = Version(wheel.version)
         files = [file for file in catalog.in_folders(wheel.index, wheel.name) if file.version == version]
         # Paddle 3 gives all its CUDA builds one file name.
-        if not (version.local or labelled_flavour(version)):
+        if not (version.local or compute_platform_of(version)):
             files = [file for file in files if catalog.facts(file).flavour == wheel.index.flavour]
         files = files if best(files) else published(wheel, platform, settings)
     if file := best(files):

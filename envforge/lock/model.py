@@ -7,11 +7,12 @@ from typing import Annotated, Any, TypeVar
 from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, FailFast, model_validator
 
+from envforge.formats.conda import CHANNEL_NAME
+from envforge.formats.validation import Invalid, Section
 from envforge.plan.cudnn import CONDA_NAMES
 from envforge.plan.model import LOCK_REMEDY, Found, Held
 from envforge.spec.project import DEFAULT_ENVIRONMENT, Project
-from envforge.spec.validation import Invalid, Section
-from envforge.spec.values import CHANNEL_NAME, ImageName, Line, matching
+from envforge.spec.values import ImageName, Line, matching
 
 FORMAT_VERSION = 2
 """Format 1 is the same without the checksums."""

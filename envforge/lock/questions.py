@@ -15,7 +15,7 @@ from envforge.plan.facts import toolchain
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import IndexWheel, Plan, Request, Requests, Route, distinct_texts
 from envforge.plan.packages.overriding import without
-from envforge.plan.packages.pip_requirements import pip_request
+from envforge.plan.pip_requests import pip_request
 from envforge.plan.releases import companion_names
 
 

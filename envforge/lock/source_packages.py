@@ -19,10 +19,10 @@ from packaging.version import Version
 from envforge.common.files import MAX_FILE_BYTES
 from envforge.common.text import join_words
 from envforge.errors import InputError
+from envforge.formats.python_project import BUILD_FILES
 from envforge.lock.catalog import Link, WheelCatalog
 from envforge.lock.wheels import local_files
 from envforge.plan.extensions.model import ExtensionPlan
-from envforge.plan.folders import BUILD_FILES
 from envforge.plan.model import Plan
 
 _METADATA = re.compile(

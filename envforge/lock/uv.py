@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
 
-from envforge.common.toml import tomllib
 from envforge.errors import HostError, InputError
+from envforge.formats.toml import tomllib
 from envforge.host.folders import cache_failure
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.faults import no_solution, shortened

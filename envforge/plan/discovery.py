@@ -13,12 +13,13 @@ from envforge.common.hashing import digest
 from envforge.common.text import join_words
 from envforge.common.versions import minor, starts_with
 from envforge.errors import HostError, InputError
+from envforge.formats.build_labels import compute_platform_of
 from envforge.plan.facts import framework_facts, known_releases, toolchain
 from envforge.plan.flavours import best_flavour, cuda_versions, described, suits, wanted_flavour
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Found, FrameworkPlan, Held, Index, Request
 from envforge.plan.python import no_build_for
-from envforge.plan.wheel_facts import Catalog, WheelFacts, WheelFile, exact_version, labelled_flavour
+from envforge.plan.wheel_facts import Catalog, WheelFacts, WheelFile, exact_version
 from envforge.spec.cuda import AUTO
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project
@@ -151,7 +152,7 @@ class _Search:
         """The newest that suits. The builds that it passes over go in `others`."""
         versions = sorted({file.version for file in files}, reverse=True)
         others |= {
-            v: flavour for v in versions if (flavour := labelled_flavour(v)) and not self._suits(flavour)
+            v: flavour for v in versions if (flavour := compute_platform_of(v)) and not self._suits(flavour)
         }
         groups = [[file for file in files if file.version == v] for v in versions if v not in others]
         if self.python:

@@ -9,9 +9,9 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 from pydantic import Field, TypeAdapter
 
+from envforge.formats.validation import Section
 from envforge.spec.cuda import Architectures
 from envforge.spec.rows import Compatibility, Release, Toolkit
-from envforge.spec.validation import Section
 
 DATA = Path(__file__).with_name("data")
 RowT = TypeVar("RowT", bound=Section)

@@ -4,24 +4,14 @@ import os
 import re
 from pathlib import Path
 
-from envforge.spec.validation import Invalid
-
-BUILD_FILES = ("pyproject.toml", "setup.py", "CMakeLists.txt")
+from envforge.formats.python_project import BUILD_FILES
+from envforge.formats.validation import Invalid
 
 
 class EmptyFolder(Invalid):
     def __init__(self, path: str) -> None:
         remedy = "If it is a submodule, run `git submodule update --init --recursive`."
         super().__init__(f"the folder {path} is empty", remedy)
-
-
-def without_editable(line: str) -> str:
-    """To pip, what follows `-e` is a URL or a path, and never a package on an index."""
-    match = re.fullmatch(r"""(?:-e|--editable)[\s=]*(["']?)(.*)\1""", line.strip())
-    if not match:
-        return line.strip()
-    is_plain = not match[2] or re.match(r"[.~/]|file:|[A-Za-z]:|.*://|\S+@\S+:", match[2])
-    return match[2] if is_plain else f"./{match[2]}"
 
 
 def workspace_folder(path: str, workspace: Path, remedy: str) -> Path:

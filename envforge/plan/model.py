@@ -8,13 +8,13 @@ from pydantic import model_validator
 
 from envforge.common.versions import minor
 from envforge.errors import Place
+from envforge.formats.validation import Invalid, Section
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.launch.model import Launch
 from envforge.plan.source.model import SourcePlan
 from envforge.spec.framework import SourceKind
 from envforge.spec.project import Project
 from envforge.spec.rows import CPU, Build, Flavour, Package, Release
-from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import matching
 
 LOCK_REMEDY = "Restore the lock from version control, or delete it and run `envforge lock`."

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from envforge.common import layout
 from envforge.errors import Place
+from envforge.plan.conda_requests import terms_notes
 from envforge.plan.facts import framework_facts, toolchain
 from envforge.plan.model import FrameworkPlan
-from envforge.plan.packages.conda_requirements import terms_notes
 from envforge.spec.project import Project
 
 _FOR_ONE_PROGRAM = "give it to one program, under its launch entry's `env`"

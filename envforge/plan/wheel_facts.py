@@ -14,6 +14,7 @@ from packaging.version import Version
 from envforge.common.hashing import digest
 from envforge.common.platforms import Platform
 from envforge.common.versions import minor
+from envforge.formats.build_labels import compute_platform_of
 from envforge.plan.model import Index
 from envforge.spec.rows import CPU, LIBRARIES, Build
 
@@ -73,7 +74,9 @@ def read_facts(wheel: zipfile.ZipFile, version: Version, platform: Platform) -> 
     source = "".join(wheel.read(name).decode(errors="replace") for name in _VERSION_FILES if name in names)
     content = digest([(info.filename, info.CRC) for info in wheel.infolist()])
 
-    cuda = _assigned(source, "cuda|cuda_version") or _pin(requires, *_CUDA_PINS) or labelled_flavour(version)
+    cuda = (
+        _assigned(source, "cuda|cuda_version") or _pin(requires, *_CUDA_PINS) or compute_platform_of(version)
+    )
     if cuda in (None, CPU):
         return WheelFacts(CPU, Build(), requires, content)
     wanted = " ".join(
@@ -90,12 +93,6 @@ def read_facts(wheel: zipfile.ZipFile, version: Version, platform: Platform) -> 
         archs=tuple(re.findall(r"\d{2,3}", compiled[1])) if compiled else (),
     )
     return WheelFacts(minor(str(cuda)), build, requires, content)
-
-
-def labelled_flavour(version: Version) -> str | None:
-    """The build that a version such as 2.6.0+cu124 or 2.6.2.post112 names."""
-    match = re.search(r"\+(cpu)\b|(?:\+cu|\.post)(\d\d)(\d)\b", str(version))
-    return match and (match[1] or f"{match[2]}.{match[3]}")
 
 
 def exact_version(requirement: Requirement) -> str | None:

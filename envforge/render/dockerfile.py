@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from envforge.common import layout
 from envforge.common.hashing import digest
+from envforge.formats.variables import Variable, sole_variable, tokenize
 from envforge.host.settings import index_variable, setting_variable
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.facts import toolchain
@@ -15,7 +16,6 @@ from envforge.render.extensions import recipes
 from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
 from envforge.render.source_build import clone_arguments, identity_of, source_files
 from envforge.render.system_libraries import system_libraries
-from envforge.spec.values import VARIABLE_NAME
 
 
 def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
@@ -147,18 +147,27 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
 def env_value(name: str, value: str) -> str:
     """The value in a Dockerfile's quoting, where only `$NAME` and `$$` keep a meaning."""
     # In a search path, an unset variable would leave an empty part, which means the working folder.
-    parts = value.split(":") if name.endswith("PATH") else [value]
-    is_variable = [re.fullmatch(rf"\${VARIABLE_NAME}", part) is not None for part in parts]
-    anchor = is_variable.index(False) if False in is_variable else 0
+    texts = value.split(":") if name.endswith("PATH") else [value]
+    parts = [tokenize(text) for text in texts]
+    anchor = next((index for index, part in enumerate(parts) if not sole_variable(part)), 0)
     pieces = []
     for index, part in enumerate(parts):
-        text = re.sub(rf'\$\$|\$({VARIABLE_NAME})|[$"\\]', _escaped, part)
-        joined = f"{text}:" if index < anchor else f":{text}" if index > anchor else text
-        pieces.append(f"{text[:-1]}:+{joined}}}" if is_variable[index] and index != anchor else joined)
+        text = "".join(map(_quoted, part))
+        if index < anchor:
+            text = f"{text}:"
+        elif index > anchor:
+            text = f":{text}"
+        if index != anchor and (variable := sole_variable(part)):
+            text = f"${{{_at_build_time(variable)}:+{text}}}"
+        pieces.append(text)
     return f'"{"".join(pieces)}"'
 
 
-def _escaped(match: re.Match[str]) -> str:
-    if not match[1]:
-        return f"\\{match[0][0]}"
-    return "${WORKSPACE}" if match[1] == "PWD" else f"${{{match[1]}}}"
+def _quoted(token: str | Variable) -> str:
+    if isinstance(token, Variable):
+        return f"${{{_at_build_time(token.name)}}}"
+    return re.sub(r'[$"\\]', r"\\\g<0>", token)
+
+
+def _at_build_time(variable: str) -> str:
+    return "WORKSPACE" if variable == "PWD" else variable

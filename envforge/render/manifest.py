@@ -6,12 +6,12 @@ from pathlib import Path
 from envforge.common.files import read_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
+from envforge.formats.validation import Section, require_format_version, validate
+from envforge.formats.yaml_tree import Limits, read_yaml
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import Digests
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SLOTS, SharedFile
 from envforge.spec.project import DEVCONTAINER
-from envforge.spec.validation import Section, require_format_version, validate
-from envforge.spec.yaml_tree import Limits, read_yaml
 
 MANIFEST = f"{DEVCONTAINER}/envforge.json"
 PENDING = f"{DEVCONTAINER}/envforge.pending.json"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from envforge.common import layout
-from envforge.plan.launch.model import Launch, Value, Variable
+from envforge.formats.variables import Value, Variable
+from envforge.plan.launch.model import Launch
 
 DEBUG_FLAGS = "-O0 -g"
 # gdb's machine interface would take those few for options of its own.

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, field_validator
 
 from envforge.common import layout
-from envforge.spec.validation import Invalid, Section
-from envforge.spec.values import VARIABLE_NAME, Many, PassedThrough, Text, is_off, matching
+from envforge.formats.validation import Invalid, Section
+from envforge.formats.variables import VARIABLE_NAME
+from envforge.spec.values import Many, PassedThrough, Text, is_off, matching
 
 
 @dataclass(frozen=True)

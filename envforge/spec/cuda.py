@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from envforge.spec.validation import Invalid, Section
+from envforge.formats.validation import Invalid, Section
 from envforge.spec.values import Text, is_off, one_of
 
 AUTO = "auto"

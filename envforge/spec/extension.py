@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from envforge.spec.validation import Invalid, Section
+from envforge.formats.validation import Invalid, Section
 from envforge.spec.values import Command, Many, ModuleName, Text, Variables, Words, matching, one_of
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from envforge.common.text import suggest
-from envforge.spec.validation import Invalid, Section
+from envforge.formats.validation import Invalid, Section
 from envforge.spec.values import Line, Many, Text, Words
 
 SourceKind = Literal["wheel", "conda-forge", "nightly", "index", "file", "source"]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from envforge.spec.validation import Invalid, Section
+from envforge.formats.validation import Invalid, Section
 from envforge.spec.values import Command, Line, Many, ModuleName, Seconds, Variables, Words, matching, one_of
 
 DEBUGGERS = ("python", "gdb", "mixed", "cuda-gdb")

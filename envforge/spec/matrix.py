@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from envforge.spec.validation import Invalid, Section
+from envforge.formats.validation import Invalid, Section
 
 MAX_COMBINATIONS = 5000
 _VALUE = {"type": ["string", "number", "boolean", "object"]}

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from envforge.spec.validation import Invalid, Section
+from envforge.formats.validation import Invalid, Section
 from envforge.spec.values import ChannelName, IndexName, Line, Many, Words, is_off, matching, public_url
 
 LEFT_OUT = "none"

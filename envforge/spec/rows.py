@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from envforge.formats.validation import Section
 from envforge.spec.cuda import Architectures
-from envforge.spec.validation import Section
 from envforge.spec.values import ImageName, Many, Text, matching
 
 CPU = "cpu"

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
+from envforge.formats.validation import Invalid, Section
 from envforge.spec.extension import BuildType, GitRef, Jobs, inner_folder
-from envforge.spec.validation import Invalid, Section
 from envforge.spec.values import Command, Many, Variables, Words, is_off, one_of
 
 KEY = "build_from_source"

@@ -7,14 +7,14 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from envforge.errors import InputError, Place
+from envforge.formats.build_labels import CPU_LABEL, split_build_label
+from envforge.formats.yaml_tree import Node
 from envforge.spec.cuda import AUTO, NONE, CudaSpec
 from envforge.spec.model import FRAMEWORK_KEYS, Spec
 from envforge.spec.values import is_off
-from envforge.spec.yaml_tree import Node
 
 _OTHER_NAMES = {"pytorch": "torch", "paddlepaddle": "paddle"}
 _AS_A_PIN = re.compile(r"(?i)(?:==? *)?(.*?\d)(?:\.[*x])?")
-_WITH_A_BUILD = re.compile(r"(?i)(.*\d)(?:\+(cpu)|(?:\+cu|\.post)(\d\d)(\d))")
 
 
 def usual_key(key: str) -> str:
@@ -55,12 +55,15 @@ def _with_plain_versions(spec: Node) -> Node:
         if match := _AS_A_PIN.fullmatch(_version(spec, key)):
             spec = _with_version(spec, key, match[1])
     for key in FRAMEWORK_KEYS:
-        if match := _WITH_A_BUILD.fullmatch(_version(spec, key)):
-            cuda, place = "none" if match[2] else f"{match[3]}.{match[4]}", spec.find([key, "version"]).place
+        written = _version(spec, key)
+        if labelled := split_build_label(written):
+            release, platform = labelled
+            cuda = NONE if platform == CPU_LABEL else platform
+            place = spec.find([key, "version"]).place
             if not _allows(_version(spec, "cuda"), cuda):
-                cause = f"`{match[0]}` is another build than `cuda: {_version(spec, 'cuda')}` asks for"
-                raise InputError(cause, f"Write {match[1]} alone, or remove `cuda`.", place=place)
-            spec = _with_version(_with_version(spec, key, match[1]), "cuda", cuda, place)
+                cause = f"`{written}` is another build than `cuda: {_version(spec, 'cuda')}` asks for"
+                raise InputError(cause, f"Write {release} alone, or remove `cuda`.", place=place)
+            spec = _with_version(_with_version(spec, key, release), "cuda", cuda, place)
     return spec
 
 

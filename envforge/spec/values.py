@@ -6,12 +6,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, GetJsonSchemaHandler, WithJsonSchema
 from pydantic.json_schema import JsonSchemaValue
 
-from envforge.spec.validation import Invalid
-from envforge.spec.yaml_tree import Unquoted
+from envforge.formats.conda import CHANNEL_NAME
+from envforge.formats.validation import Invalid
+from envforge.formats.variables import VARIABLE_NAME
+from envforge.formats.yaml_tree import Unquoted
 
 T = TypeVar("T")
-
-VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
 def matching(pattern: str, what: str, remedy: str) -> AfterValidator:
@@ -124,7 +124,6 @@ IndexName = Annotated[
 ModuleName = Annotated[
     str, matching(r"[^\W\d]\w*(\.[^\W\d]\w*)*", "a module", "Write it as for `python -m`, such as pkg.train.")
 ]
-CHANNEL_NAME = r"\w[\w.-]*(/\w[\w.-]*)*"
 ChannelName = Annotated[
     str,
     matching(

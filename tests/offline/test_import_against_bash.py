@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.cli import execute, write
 
 from envforge import api
-from envforge.spec.yaml_tree import parse_yaml
+from envforge.formats.yaml_tree import parse_yaml
 
 _START = "A=1; B='x y'; G=0,1,2; L=(p q)\n"
 _MODELLED = [

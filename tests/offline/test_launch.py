@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.cli import write
 
-from envforge.render.vscode import jsonc
+from envforge.formats import jsonc
 
 COMMON = "name type request preLaunchTask presentation "
 # From each extension's package.json, and the keys that VS Code adds. The editor ignores any other.

@@ -11,8 +11,8 @@ from support.cli import ENVFORGE, snapshot, write
 
 from envforge.errors import InputError
 from envforge.explain.explainer import explain_file
+from envforge.formats.yaml_tree import Limits, parse_yaml
 from envforge.lock.file import lock_text, read_lock
-from envforge.spec.yaml_tree import Limits, parse_yaml
 
 TOML, TXT, CONDA = "pyproject.toml", "requirements.txt", "environment.yml"
 SPECS = {

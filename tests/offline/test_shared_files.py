@@ -11,9 +11,9 @@ from support.cli import snapshot, write
 
 from envforge.commands.project import resolve_project
 from envforge.common.progress import SILENT
+from envforge.formats import jsonc
 from envforge.host.gpus import ContainerGpus
 from envforge.plan.launch.defaults import GDB_ON_PYTHON
-from envforge.render.vscode import jsonc
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SharedFile
 from envforge.verify.debug_checks import launch_probes
 

@@ -5,18 +5,18 @@ from itertools import count
 from typing import Any
 
 from envforge.errors import InputError
+from envforge.formats.validation import validate
+from envforge.formats.yaml_text import flow_text
+from envforge.formats.yaml_tree import parse_yaml
 from envforge.importer.draft import Draft
 from envforge.importer.launches.entries import entry_of
 from envforge.importer.launches.start import Start, Unusable, require_few_starts
 from envforge.importer.launches.variables import hide_secrets
 from envforge.importer.report import Remarks
 from envforge.importer.secrets import Secrets
-from envforge.importer.yaml_text import flow_text
 from envforge.plan.launch.entries import plan_launches
 from envforge.plan.model import Plan
 from envforge.spec.launch import LaunchEntry
-from envforge.spec.validation import validate
-from envforge.spec.yaml_tree import parse_yaml
 
 
 def with_launches(draft: Draft, starts: list[Start], remarks: Remarks, secrets: Secrets) -> Draft:

@@ -69,7 +69,7 @@ def _locate(start: Start, paths: HostPaths) -> tuple[str, str | None]:
     if not start.program:
         return cwd, None
     program = absolute(paths.mapped(start.program), cwd)
-    if not all(map(ALWAYS_SET.fullmatch, variables_in(program))):
+    if not ALWAYS_SET.issuperset(variables_in(program)):
         raise Unusable(f"only running the script would tell which program {readable(start.program)} is")
     if posixpath.basename(program) == "setup.py":
         raise Unusable("it builds the project; import that setup.py itself")
@@ -121,7 +121,7 @@ def _remark_on_unknown_values(
         if name in variables:
             why = "the entry's `env` sets that name too, so check the value"
             start.remarks.guessed(start.place, f"${name} for {what}; {why}")
-        elif name not in supplied and not ALWAYS_SET.fullmatch(name):
+        elif name not in supplied and name not in ALWAYS_SET:
             start.remarks.guessed(start.place, f"${name} for {what}; give it a value under the entry's `env`")
     for name, text in variables.items():
         if name in variables_in(text) and name not in supplied and not name.endswith("PATH"):

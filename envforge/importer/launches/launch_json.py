@@ -11,6 +11,7 @@ from envforge.common import layout
 from envforge.common.files import display_path, read_text
 from envforge.common.text import join_words, pasted_text_advice
 from envforge.errors import InputError, Place
+from envforge.formats import jsonc
 from envforge.importer.findings import Findings
 from envforge.importer.launches.command_line import read_command_line
 from envforge.importer.launches.editor_values import EditorValues
@@ -21,7 +22,6 @@ from envforge.importer.launches.text import readable, variable
 from envforge.importer.secrets import Secrets, variable_name
 from envforge.importer.shell.syntax import Budget
 from envforge.plan.launch.model import MIXED_HALVES
-from envforge.render.vscode import jsonc
 from envforge.render.vscode.shared_file import FOLDER
 
 _DEBUGGERS = {"python": "python", "debugpy": "python", "cppdbg": "gdb", "lldb": "gdb", "cuda-gdb": "cuda-gdb"}

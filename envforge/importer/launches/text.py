@@ -5,10 +5,12 @@ A variable is its name between two NULs, which no file that we read can hold. So
 
 import re
 
+from envforge.formats.variables import Variable, untokenize
+from envforge.plan.image_variables import Trait, variables_with
+
 _MARK = "\0"
-ALWAYS_SET = re.compile(
-    r"(PYTHON|(LD_)?LIBRARY_|C|CMAKE_PREFIX_|PKG_CONFIG_|CUDA_)?PATH|PWD|HOME|WORKSPACE|BUILD_DIR|CONDA_PREFIX|CUDA_HOME"
-)
+# The variables that a script may use in a path without setting them first.
+ALWAYS_SET = (variables_with(Trait.PATH) - {"SHELL"}) | {"PWD", "PYTHONPATH", "LIBRARY_PATH", "CPATH"}
 
 
 def variable(name: str) -> str:
@@ -35,14 +37,14 @@ def readable(text: str) -> str:
 
 def spec_text(text: str, env: dict[str, str]) -> str:
     """A spec has no ${NAME}, so letters that follow a variable become another one, which is put in `env`."""
-    result = ""
-    for index, piece in enumerate(text.split(_MARK)):
+    parts: list[str | Variable] = []
+    for index, piece in enumerate(split_variables(text)):
         if index % 2:
-            result += f"${piece}"
-            continue
-        if index and (letters := re.match(r"\w+", piece, re.ASCII)):
+            parts.append(Variable(piece))
+        elif index and (letters := re.match(r"\w+", piece, re.ASCII)):
             helper = f"TEXT_{letters[0]}"
             env[helper] = letters[0]
-            result, piece = f"{result}${helper}", piece[letters.end() :]
-        result += piece.replace("$", "$$")
-    return result
+            parts += [Variable(helper), piece[letters.end() :]]
+        else:
+            parts.append(piece)
+    return untokenize(parts)

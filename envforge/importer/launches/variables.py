@@ -2,15 +2,17 @@
 
 import re
 
+from envforge.formats.variables import VARIABLE_NAME
 from envforge.importer.launches.paths import HostPaths, is_hosts_cuda
 from envforge.importer.launches.start import Start
 from envforge.importer.launches.text import readable, variable, variables_in
 from envforge.importer.secrets import Secrets, has_password
-from envforge.spec.values import VARIABLE_NAME
+from envforge.plan.image_variables import Trait, variables_with
 
-_SET_BY_THE_IMAGE = re.compile(
-    r"CUDA_(HOME|PATH|ROOT|TOOLKIT_ROOT_DIR)|CUDACXX|CUDAHOSTCXX|CUDNN_(HOME|PATH|ROOT|\w*DIR|LIBRARY)|CONDA_\w+"
-    r"|PYTHONHOME|VIRTUAL_ENV|FLAGS_(cudnn|cuda|nccl)_dir|CC|CXX|HOME|PWD|WORKSPACE|BUILD_DIR"
+# These point to the host's CUDA, Python or working folder.
+_OF_THE_HOST = re.compile(
+    r"CUDA_(ROOT|TOOLKIT_ROOT_DIR)|CUDNN_(HOME|PATH|ROOT|\w*DIR|LIBRARY)|CONDA_\w+"
+    r"|PYTHONHOME|VIRTUAL_ENV|FLAGS_(cudnn|cuda|nccl)_dir|PWD"
 )
 _SET_BY_A_LAUNCHER = re.compile(r"MASTER_(ADDR|PORT)|(LOCAL_|NODE_)?RANK|WORLD_SIZE")
 _PROXY = re.compile(r"(?i)(https?|all|no|ftp)_proxy")
@@ -59,7 +61,7 @@ def _is_name(text: str) -> bool:
 def _why_not(name: str, value: str, start: Start) -> str | None:
     if not _is_name(name):
         return "that is no name for a variable"
-    if _SET_BY_THE_IMAGE.fullmatch(name):
+    if name in variables_with(Trait.FIXED) or _OF_THE_HOST.fullmatch(name):
         return "the image has its own"
     if _PROXY.fullmatch(name):
         return "a proxy is a machine setting"

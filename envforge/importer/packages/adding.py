@@ -5,13 +5,13 @@ import posixpath
 from envforge.common.files import display_path
 from envforge.common.text import join_words
 from envforge.errors import Place
+from envforge.formats.locations import without_editable
 from envforge.importer.clues import framework_of, is_companion
 from envforge.importer.draft import Draft
 from envforge.importer.findings import Listing, Package
 from envforge.importer.report import Remarks
 from envforge.importer.secrets import HAS_A_SECRET, holds_secret
 from envforge.plan.extensions.planning import plan_extensions
-from envforge.plan.folders import without_editable
 from envforge.plan.packages.collect import comes_with_the_image
 from envforge.plan.packages.listed import read_listed
 

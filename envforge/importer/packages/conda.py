@@ -3,23 +3,22 @@
 import re
 from pathlib import Path
 
-from envforge.common.files import display_path, read_text
+from envforge.common.files import display_path
 from envforge.common.text import join_words
 from envforge.errors import Place
+from envforge.formats.conda import (
+    Entry,
+    environment_entries,
+    exported_pin,
+    package_list_entries,
+    parse_match_spec,
+)
+from envforge.formats.requirement_limits import require_few, require_modest
 from envforge.importer.clues import conda_clues, label_clues
 from envforge.importer.findings import Findings, Listing, Package
 from envforge.importer.packages.requirements import PipLines
-from envforge.plan.packages.conda_requirements import (
-    ANACONDAS_CHANNELS,
-    environment_entries,
-    is_left_out,
-    parse_match_spec,
-    portable,
-)
-from envforge.plan.packages.limits import require_few, require_modest
-from envforge.plan.packages.requirement_lines import logical_lines
+from envforge.plan.conda_requests import ANACONDAS_CHANNELS, is_left_out, portable
 
-_WITH_BUILD = re.compile(r"((?:\S+::)?[\w.+-]+)==?([^=<>,|\s]+)=([^=*\s]+)")
 # An export lists these because others depend on them. Their pins hold only for the channel and the system
 # that it was made on, and MKL and CUDA's libraries would be loaded in place of the framework's own.
 _BENEATH = re.compile(
@@ -39,26 +38,14 @@ _OTHER_KEYS = {
 }
 
 
-def is_package_list(text: str) -> bool:
-    """Whether a text file is conda's, and not pip's."""
-    lines = [line for _, line in logical_lines(text)]
-    return bool(lines) and all(map(_WITH_BUILD.fullmatch, lines))
-
-
 def read_package_list(path: Path, found: Findings) -> None:
-    lines = logical_lines(read_text(path))
-    _read(
-        [("dependencies", line, Place(display_path(path), number)) for number, line in lines],
-        path,
-        found,
-        True,
-    )
+    _read(list(package_list_entries(path)), path, found, is_export=True)
 
 
 def read_environment(path: Path, found: Findings) -> None:
     entries = list(environment_entries(path, None))
     packages = [text for section, text, _ in entries if section == "dependencies"]
-    has_builds = sum(bool(_WITH_BUILD.fullmatch(text)) for text in packages) > len(packages) / 2
+    has_builds = sum(bool(exported_pin(text)) for text in packages) > len(packages) / 2
     # With --no-builds, an export still shows by what nobody would ask for.
     is_export = has_builds or any(
         re.match(r"_|(ca-certificates|ld_impl_linux-64)=", text) for text in packages
@@ -66,7 +53,7 @@ def read_environment(path: Path, found: Findings) -> None:
     _read(entries, path, found, is_export)
 
 
-def _read(entries: list[tuple[str, str, Place]], path: Path, found: Findings, is_export: bool) -> None:
+def _read(entries: list[Entry], path: Path, found: Findings, is_export: bool) -> None:
     require_few(len(entries), Place(display_path(path)))
     listing = found.new_listing(path)
     if is_export:
@@ -74,18 +61,19 @@ def _read(entries: list[tuple[str, str, Place]], path: Path, found: Findings, is
     pip, beneath = PipLines(found, listing), []
     for section, text, place in entries:
         require_modest(text, place)
-        build = _WITH_BUILD.fullmatch(text) if section == "dependencies" else None
+        pin = exported_pin(text) if section == "dependencies" else None
         if section == "channels":
             _channel(text, place, listing, found)
         elif section == "pip":
             pip.line(text, place, path.parent)
-        elif build and build[3] == "pypi_0":
-            pip.line(f"{build[1]}=={build[2]}", place, path.parent)
+        elif pin and pin.build == "pypi_0":
+            pip.line(f"{pin.name}=={pin.version}", place, path.parent)
         elif section == "dependencies":
             found.clues += conda_clues(text, place)
-            channel, _, bare = (f"{build[1]}={build[2]}" if build and is_export else text).rpartition("::")
+            wanted = f"{pin.name}={pin.version}" if pin and is_export else text
+            channel, _, bare = wanted.rpartition("::")
             kept = portable(bare if _why_not(channel) else f"{channel}::{bare}")
-            name = parse_match_spec(kept, place).conda[0].name
+            name = parse_match_spec(kept, place).name
             if is_export and _BENEATH.fullmatch(name):
                 beneath.append(name)
             else:
@@ -100,7 +88,8 @@ def _read(entries: list[tuple[str, str, Place]], path: Path, found: Findings, is
 
 
 def _channel(name: str, place: Place, listing: Listing, found: Findings) -> None:
-    found.clues += label_clues(name, name, place) if "cuda" in name else ()
+    if "cuda" in name:
+        found.clues += label_clues(name, name, place)
     if why := _why_not(name):
         found.remarks.left_out(place, f"the channel {name}: {why}")
         if not is_left_out(name):  # a spec that names the file would search it

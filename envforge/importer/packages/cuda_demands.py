@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from envforge.common.python_code import parse_python
+from envforge.formats.setup_py import parse_python
 
 _SEES_A_GPU = re.compile(r"(\w+\.)*cuda\.(is_available\(\)|device_count\(\)( > 0)?)")
 _HAS_A_TOOLKIT = re.compile(r"(\w+\.)*CUDA_HOME( is not None| != None)?")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from envforge.errors import InputError, Place
-from envforge.importer.packages.toml_file import url_of
+from envforge.importer.packages.urls import url_of
 from envforge.importer.report import Remarks
 
 _MAX_LENGTH = 200

@@ -5,19 +5,17 @@ import re
 from pathlib import Path
 
 from envforge.common.files import display_path, read_text
-from envforge.common.python_code import TooComplex, parse_python
 from envforge.common.text import join_words, pasted_text_advice
 from envforge.errors import InputError, Place
+from envforge.formats.python_project import declared_dependencies, has_code_to_compile, tool_indexes
+from envforge.formats.requirement_limits import require_few
+from envforge.formats.setup_py import TooComplex, parse_python, setup_arguments
+from envforge.formats.toml import TomlFile
 from envforge.importer.clues import python_clue
 from envforge.importer.findings import Findings, Listing
 from envforge.importer.packages.poetry import poetry_limits, poetry_requirements
 from envforge.importer.packages.requirements import PipLines, read_requirements_file
-from envforge.importer.packages.toml_file import TomlFile
 from envforge.importer.packages.uv import read_uv_settings, require_short_list
-from envforge.plan.extensions.setup_py import setup_arguments
-from envforge.plan.packages.limits import require_few
-from envforge.plan.packages.local_project import has_code_to_compile
-from envforge.plan.packages.pyproject import declared_dependencies
 
 _INDEX_LISTS = (("uv", "index"), ("poetry", "source"), ("pdm", "source"))
 
@@ -84,7 +82,7 @@ def read_pyproject(path: Path, found: Findings) -> None:
     if not is_listed and not poetry:
         _dependencies_elsewhere(file, found)
     for keys in _INDEX_LISTS:
-        file_indexes = file.indexes(keys)
+        file_indexes = tool_indexes(file, keys)
         require_short_list(file_indexes, keys[1], file)
         # Where extras choose between a CPU and a CUDA index, the CUDA image serves both.
         for url in sorted(file_indexes.values(), key=lambda url: "cpu" in url):

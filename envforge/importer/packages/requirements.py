@@ -8,28 +8,28 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from envforge.errors import InputError, Place
+from envforge.formats.locations import classify, is_explicit_path, split_url
+from envforge.formats.python_project import has_code_to_compile, read_declared, tool_indexes
+from envforge.formats.requirements import (
+    OptionLine,
+    ParsedLine,
+    RequirementLine,
+    RequirementLines,
+    parse_line,
+)
+from envforge.formats.toml import TomlFile
+from envforge.formats.validation import Invalid
 from envforge.importer.clues import framework_of, pip_clues
 from envforge.importer.findings import Findings, Listing, Package
 from envforge.importer.packages.compiled import is_compiled, package_clues, project_clues, remark_on_gpu_test
 from envforge.importer.packages.indexes import index_at
-from envforge.importer.packages.toml_file import TomlFile
 from envforge.importer.packages.urls import name_in, over_https
-from envforge.plan.extensions.declared import read_declared
 from envforge.plan.extensions.sources import parse_source
-from envforge.plan.folders import EmptyFolder, without_editable
-from envforge.plan.packages.limits import require_modest
-from envforge.plan.packages.local_project import has_code_to_compile
-from envforge.plan.packages.pip_requirements import (
-    INDEX_OPTIONS,
-    OPTION,
+from envforge.plan.folders import EmptyFolder
+from envforge.plan.pip_requests import (
     parse_requirement,
     pip_request,
 )
-from envforge.plan.packages.requirement_lines import RequirementLines, without_hashes
-from envforge.spec.validation import Invalid
-
-_URL = re.compile(r"(?:([\w.-]+(?:\[[^]]*\])?)\s*@\s*)?([\w+]+://\S+|git\+git@\S+)(\s+;.*)?")
-_PATH = re.compile(r"[.~/]|[\w.-]+[/\\]|[A-Za-z]:\\|file:|[^\s:]+\.(whl|zip|tar\.gz)$")
 
 
 def read_requirements_file(path: Path, found: Findings) -> None:
@@ -43,44 +43,53 @@ class PipLines:
         self._lines = lines or RequirementLines()
 
     def read(self, path: Path, named_at: Place | None) -> None:
-        for line, place in self._lines.of(path, named_at):
-            self.line(line, place, path.parent)
+        for line in self._lines.read(path, named_at):
+            self._add_line(line)
 
-    def line(self, line: str, place: Place, folder: Path, package: str | None = None) -> None:
-        """`package` is the one that the line's option stands after."""
-        line = without_hashes(line)
-        require_modest(line, place)
-        option = OPTION.fullmatch(line)
-        if not option or option[1] in ("-e", "--editable"):
-            self._requirement(line, place, folder)
-        elif option[1] in INDEX_OPTIONS:
-            if "://" in option[2]:
-                self.index(option[2], line, place, package)
-            elif option[1] != "--trusted-host":
-                self._found.remarks.left_out(place, f"`{line}`: `wheel_folders` in your config names folders")
-        elif option[1] not in ("-r", "--requirement", "-c", "--constraint"):
-            self._found.remarks.left_out(place, f"`{line}`: envforge has no such option")
-        elif "://" in option[2]:
-            self._refuse(place, f"`{line}`: a file at a URL cannot be locked; save it in the workspace")
-        elif option[1] in ("-r", "--requirement"):
-            self.read(folder / option[2].strip("\"'"), place)
+    def line(self, text: str, place: Place, folder: Path) -> None:
+        self._add_line(parse_line(text, place, folder))
+
+    def _add_line(self, line: ParsedLine, package: str | None = None) -> None:
+        """`package` is the requirement that an option was written after."""
+        if isinstance(line, RequirementLine):
+            self._requirement(line)
+        elif isinstance(line, OptionLine):
+            self._option(line, package)
+        elif line.path is None:
+            self._refuse(
+                line.place, f"`{line.text}`: a file at a URL cannot be locked; save it in the workspace"
+            )
+        elif line.is_constraints:
+            self._constraints(line.path, line.text, line.place)
         else:
-            self._constraints(folder / option[2].strip("\"'"), line, place)
+            self.read(line.path, line.place)
+
+    def _option(self, line: OptionLine, package: str | None) -> None:
+        remarks = self._found.remarks
+        if not line.is_index:
+            remarks.left_out(line.place, f"`{line.text}`: envforge has no such option")
+        elif "://" in line.value:
+            self.index(line.value, line.text, line.place, package)
+        elif line.name != "--trusted-host":
+            remarks.left_out(line.place, f"`{line.text}`: `wheel_folders` in your config names folders")
 
     def index(self, url: str, source: str, place: Place, package: str | None = None) -> None:
         name = canonicalize_name(package) if package else None
-        index = index_at(url, source, place, None if not name or framework_of(name) else name)
+        if name and framework_of(name):
+            name = None
+        index = index_at(url, source, place, name)
         self._found.clues += index.clues
         self._found.indexes.append(index)
 
     def index_by_name(self, file: TomlFile, keys: tuple[str, str], name: object, package: str) -> None:
-        if url := file.indexes(keys).get(str(name)):
+        if url := tool_indexes(file, keys).get(str(name)):
             self.index(url, url, file.place(url), package)
 
     def project(self, text: str, place: Place) -> None:
         """A folder of the workspace, perhaps with extras."""
         workspace = self._found.workspace
-        text = text if re.match(r"[.~/]|file:|[A-Za-z]:", text) else f"./{text}"
+        if not is_explicit_path(text):
+            text = f"./{text}"
         if text.startswith(".") and "\\" in text:
             text = text.replace("\\", "/")
             self._obstruct(place)
@@ -130,25 +139,29 @@ class PipLines:
         rest = "for packages that the copy does not name; `packages.override` can hold one to a version"
         self._listing.if_copied.left_out(place, f"`{line}`, {rest}")
 
-    def _requirement(self, text: str, place: Place, folder: Path) -> None:
-        text = without_editable(text)
-        if options := re.search(r"(?<!\s)\s+(--?[a-z][\w-]*.*)", text.partition(";")[0]):
+    def _requirement(self, line: RequirementLine) -> None:
+        place = line.place
+        text, options = line.split_loose_options()
+        if options:
             # pip ignores an index here, but people write one to say where the package is.
-            text = text.replace(options[0], "")
             self._obstruct(place)
             name = "" if "://" in text else re.split(r"[^\w.-]", text)[0]
-            for option in re.split(r"(?<!\s)\s+(?=--?[a-z])", options[1]):
-                self.line(option, place, folder, name)
-        if _PATH.match(text):
+            for option in options:
+                self._add_line(parse_line(option, place, line.folder), name)
+        if classify(text) in ("folder", "archive", "host_path"):
             self.project(text, place)
             return
         try:
             requests = parse_requirement(text, place, self._found.workspace).pip
         except InputError:
-            url = _URL.fullmatch(text)
-            if not url:
+            named_url = split_url(text)
+            parts = re.fullmatch(r"(\S+)(\s+;.*)?", named_url.url) if named_url else None
+            if not named_url or not parts:
                 raise
-            self._mend_url(url[1], url[2], url[3] or "", place)
+            package = named_url.name
+            if named_url.extras is not None:
+                package = f"{package}[{named_url.extras}]"
+            self._mend_url(package, parts[1], parts[2] or "", place)
             return
         for request in requests:
             self._take(request.text, place)
@@ -174,8 +187,9 @@ class PipLines:
         egg = parts.pop("egg", None)
         named = name or egg or name_in(https, parts.get("subdirectory"))
         rest = "&".join(f"{key}={value}" for key, value in parts.items())
+        target = f"{https}#{rest}" if rest else https
         try:
-            text = f"{named} @ {https}{'#' * bool(rest)}{rest}{marker}"
+            text = f"{named} @ {target}{marker}"
             (request,) = parse_requirement(text, place, self._found.workspace).pip
         except InputError as fault:
             self._refuse(place, f"`{url}`: {fault.cause}. {' '.join(fault.advice)}")

@@ -1,6 +1,7 @@
 """What a requirement's URL tells of its package."""
 
 import re
+from typing import Any
 from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
@@ -36,3 +37,12 @@ def over_https(address: str) -> str:
     """A repository that is named by SSH or git's own protocol. Any other address stays as it is."""
     https = re.sub(r"^git(\+git|\+ssh)?://(git@)?|^git\+git@", "git+https://", address)
     return re.sub(r"^(git\+https://[^/:@]+):(?!\d+/)", r"\1/", https)
+
+
+def url_of(table: dict[str, Any]) -> str | None:
+    """uv and Poetry write a repository or a file in the same way."""
+    folder = f"#subdirectory={table['subdirectory']}" if "subdirectory" in table else ""
+    if "git" in table:
+        ref = next((f"@{table[key]}" for key in ("rev", "tag", "branch") if key in table), "")
+        return f"git+{str(table['git']).removeprefix('git+')}{ref}{folder}"
+    return f"{table['url']}{folder}" if "url" in table else None

@@ -10,13 +10,14 @@ from packaging.utils import canonicalize_name
 from envforge.common.files import display_path
 from envforge.common.text import join_words
 from envforge.errors import InputError, Place
+from envforge.formats.requirement_limits import require_modest
+from envforge.formats.toml import TomlFile
 from envforge.importer.clues import framework_of, holds_on_linux, pip_clues
 from envforge.importer.findings import Findings, Listing, Package
 from envforge.importer.packages.compiled import is_compiled, package_clues
 from envforge.importer.packages.requirements import PipLines
-from envforge.importer.packages.toml_file import TomlFile, url_of
-from envforge.plan.packages.limits import require_modest
-from envforge.plan.packages.pip_requirements import pip_request
+from envforge.importer.packages.urls import url_of
+from envforge.plan.pip_requests import pip_request
 from envforge.spec.packages import LEFT_OUT
 
 _MAX_SETTINGS = 100

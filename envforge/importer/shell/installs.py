@@ -7,6 +7,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from envforge.common.files import display_path
 from envforge.errors import Place
+from envforge.formats.python_project import has_code_to_compile
+from envforge.formats.requirement_limits import require_modest
 from envforge.importer.clues import conda_clues, label_clues, pip_clues
 from envforge.importer.findings import Findings
 from envforge.importer.launches.paths import HostPaths, absolute, in_workspace
@@ -14,8 +16,6 @@ from envforge.importer.launches.text import is_known, readable
 from envforge.importer.shell.flow import Command
 from envforge.importer.shell.install_command import read_installation
 from envforge.plan.folders import EmptyFolder, refuse_empty
-from envforge.plan.packages.limits import require_modest
-from envforge.plan.packages.local_project import has_code_to_compile
 
 _LIST_THEM = "list its packages under `packages`"
 

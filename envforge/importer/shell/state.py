@@ -162,7 +162,8 @@ class State:
     def stand_in(self, name: str, what: str) -> str:
         """A variable in place of a value that only running the script would tell."""
         name = re.sub(r"\W|^(?=\d)|^$", "_", name[:80], flags=re.ASCII)
-        name += "_" if ALWAYS_SET.fullmatch(name) else ""
+        if name in ALWAYS_SET:
+            name += "_"
         while self.stand_ins.setdefault(name, what) != what:
             name += str(len(self.stand_ins)) if name.endswith("___") else "_"
         return variable(name)

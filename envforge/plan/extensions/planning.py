@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from envforge.errors import InputError, Place
-from envforge.plan.extensions.declared import Declared, read_declared
+from envforge.formats.python_project import BUILD_FILES, Declared, read_declared
+from envforge.formats.requirement_limits import require_modest
+from envforge.formats.validation import Invalid
 from envforge.plan.extensions.model import ExtensionPlan, Source
 from envforge.plan.extensions.sources import are_one_project, parse_source
-from envforge.plan.folders import BUILD_FILES, folder_meant, refuse_empty
+from envforge.plan.folders import folder_meant, refuse_empty
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import Request, Requests
-from envforge.plan.packages.limits import require_modest
-from envforge.plan.packages.pip_requirements import pip_request
+from envforge.plan.pip_requests import pip_request
 from envforge.spec.extension import Extension
 from envforge.spec.project import Project
-from envforge.spec.validation import Invalid
 
 _FRAMEWORK_NAMES = {alias for framework in FRAMEWORKS.values() for alias in framework.aliases}
 

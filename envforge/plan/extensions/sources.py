@@ -9,29 +9,36 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from envforge.common.redact import redacted
+from envforge.formats.locations import (
+    ARCHIVE_SUFFIXES,
+    NamedUrl,
+    classify,
+    extra_names,
+    has_path_separator,
+    is_ssh_or_git_url,
+    split_extras,
+    split_url,
+    without_editable,
+)
+from envforge.formats.validation import Invalid
 from envforge.plan.extensions.model import Source
-from envforge.plan.folders import without_editable, workspace_folder
+from envforge.plan.folders import workspace_folder
 from envforge.spec.extension import inner_folder
 from envforge.spec.project import safe_name
-from envforge.spec.validation import Invalid
 from envforge.spec.values import public_url
 
-ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
-_EXTRAS = r"(?:\[(?P<extras>[\w\s,.-]*)\])?"
-_URL = re.compile(rf"(?:(?P<name>[\w.-]+){_EXTRAS}\s*@\s*)?(?P<url>[\w+]+://[^#]*)(?:#(?P<options>.*))?")
-_FOLDER = re.compile(rf"(?P<path>[.~/].*?|[^@<>=;]*[/\\].*?){_EXTRAS}")
 _HIDE_CREDENTIALS = "Put them under `git_mirrors` in your config."
 
 
 def parse_source(text: str, workspace: Path) -> Source:
     """Raises Invalid. A name that is only guessed may be replaced by the project's own."""
     text = without_editable(text)
-    if re.match(r"(git\+)?(ssh://|git://|[\w-]+@[\w.-]+:(?!//))", text):
+    if is_ssh_or_git_url(text):
         raise Invalid("the image build reaches git only over https", "Write the repository's https URL.")
-    if match := _URL.fullmatch(text):
-        return _from_url(match)
-    if match := _FOLDER.fullmatch(text):
-        return _from_folder(match, workspace)
+    if (named_url := split_url(text)) and "://" in named_url.url:
+        return _from_url(named_url)
+    if classify(text) in ("folder", "archive") or has_path_separator(text):
+        return _from_folder(text, workspace)
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
@@ -43,35 +50,32 @@ def parse_source(text: str, workspace: Path) -> Source:
     return Source("index", str(requirement.specifier), name, extras=extras)
 
 
-def _extras(match: re.Match[str]) -> tuple[str, ...]:
-    return tuple(sorted(re.findall(r"[\w.-]+", match["extras"] or "")))
-
-
-def _from_folder(match: re.Match[str], workspace: Path) -> Source:
-    remedy = "Name a folder in it, a package on an index, or a git URL."
-    folder = workspace_folder(match["path"].strip(), workspace, remedy)
+def _from_folder(text: str, workspace: Path) -> Source:
+    written, extras = split_extras(text)
+    folder = workspace_folder(written, workspace, "Name a folder in it, a package on an index, or a git URL.")
     path = folder.relative_to(workspace).as_posix()
-    # A clone's own folder can have any name, so that one is never used.
-    return Source("folder", path, "project" if path == "." else safe_name(folder.name), extras=_extras(match))
+    # The workspace's folder name differs between clones, so it cannot name the extension.
+    name = "project" if path == "." else safe_name(folder.name)
+    return Source("folder", path, name, extras=tuple(sorted(extras)))
 
 
-def _from_url(match: re.Match[str]) -> Source:
-    options = {key: values[-1] for key, values in parse_qs(match["options"] or "").items()}
+def _from_url(named_url: NamedUrl) -> Source:
+    address, _, fragment = named_url.url.partition("#")
+    extras = tuple(sorted(extra_names(named_url.extras)))
+    options = {key: values[-1] for key, values in parse_qs(fragment).items()}
     subdir = inner_folder(options.get("subdirectory", "."))
-    named = match["name"] or options.get("egg")
-    url = public_url(match["url"].removeprefix("git+"), _HIDE_CREDENTIALS)
+    named = named_url.name or options.get("egg")
+    url = public_url(address.removeprefix("git+"), _HIDE_CREDENTIALS)
     if url.endswith(".whl"):
         raise Invalid("a wheel is compiled already", "List it under `packages.pip`, as NAME @ URL.")
     if url.endswith(ARCHIVE_SUFFIXES):
         guess = re.split(r"/archive/|-v?\d[^/]*$", url)[0]
-        return Source(
-            "archive", url, safe_name(named or posixpath.basename(guess)), None, subdir, _extras(match)
-        )
+        return Source("archive", url, safe_name(named or posixpath.basename(guess)), None, subdir, extras)
     url, _, ref = url.partition("@")
     if ref and not re.fullmatch(r"\w[\w./+-]*", ref):
         raise Invalid(f"`{ref}` is not a git reference", "Write a branch, a tag or a commit.")
     name = safe_name(named or posixpath.basename(url.removesuffix(".git").rstrip("/")))
-    return Source("git", url, name, ref or None, subdir, _extras(match))
+    return Source("git", url, name, ref or None, subdir, extras)
 
 
 def are_one_project(one: Source, other: Source) -> bool:

@@ -5,31 +5,16 @@ from dataclasses import dataclass
 from typing import Literal, NoReturn
 
 from envforge.errors import InputError
+from envforge.formats.variables import Value, Variable
 from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.image_variables import Trait, image_variables, is_tool_setting, variables_with
 from envforge.plan.launch import programs
 from envforge.plan.launch.launchers import LAUNCHER_OF, launcher_words
-from envforge.plan.launch.model import MIXED_HALVES, Launch, Location, Value, Variable
+from envforge.plan.launch.model import MIXED_HALVES, Launch, Location
 from envforge.plan.launch.values import Scope
 from envforge.plan.model import CudaPlan, FrameworkPlan
 from envforge.spec.launch import LAUNCHERS, LaunchEntry
 from envforge.spec.project import Project
-
-_IN_EVERY_IMAGE = {
-    "PATH",
-    "CONDA_PREFIX",
-    "HOME",
-    "WORKSPACE",
-    "BUILD_DIR",
-    "SHELL",
-    "CMAKE_PREFIX_PATH",
-    "PKG_CONFIG_PATH",
-}
-_WITH_CUDA = {"CUDA_HOME", "LD_LIBRARY_PATH"}
-# The image's other variables, which are no path lists.
-_IMAGES_OWN = re.compile(
-    r"USER|HOSTNAME|LANG|CC|CXX|FORCE_CUDA|CUDA(CXX|HOSTCXX|ARCHS)|\w*CUDA_ARCH_LIST|(PIP|UV)_\w*CONSTRAINT"
-    r"|CONDA_(DEFAULT_ENV|SHLVL)|CMAKE_\w+_LAUNCHER|(CCACHE|PYDEVD)_\w+"
-)
 
 
 def plan_launches(
@@ -68,9 +53,13 @@ def _lacking_launcher(entry: LaunchEntry, framework: FrameworkPlan | None) -> st
 def _scope(project: Project, framework: FrameworkPlan | None, cuda: CudaPlan | None) -> Scope:
     spec = project.spec
     assigned = {**spec.env, **dict(text.partition("=")[::2] for text in spec.container.env)}
-    certain = {name for name, value in assigned.items() if re.sub(r"\$\w+|:", "", value)} | _IN_EVERY_IMAGE
-    certain |= set(FRAMEWORKS[framework.name].variables("", "")) if framework else set()
-    certain |= _WITH_CUDA | ({"CUDA_PATH"} if cuda.has_nvcc else set()) if cuda else set()
+    certain = {name for name, value in assigned.items() if re.sub(r"\$\w+|:", "", value)}
+    in_image = image_variables(
+        has_cuda=cuda is not None, has_nvcc=bool(cuda and cuda.has_nvcc), has_fast_compile=spec.fast_compile
+    )
+    certain |= in_image & variables_with(Trait.PATH)
+    if framework:
+        certain |= set(FRAMEWORKS[framework.name].variables("", ""))
     return Scope(certain, set(assigned), base_may_set_any=spec.base is not None)
 
 
@@ -141,7 +130,7 @@ class _Reader:
         known = self.scope.certain | self.scope.possible | personal
         words = (launch.cwd, *launch.launcher, launch.target, *launch.args)
         names = dict.fromkeys(part.name for word in words for part in word if isinstance(part, Variable))
-        return [name for name in names if name not in known and not _IMAGES_OWN.fullmatch(name)]
+        return [name for name in names if name not in known and not is_tool_setting(name)]
 
     def _refuse_what_would_change(self, launch: Launch) -> None:
         """What a debugger would alter, with no way to quote it."""

@@ -2,7 +2,8 @@
 
 from packaging.version import Version
 
-from envforge.plan.launch.model import BUILD_DIR, Value
+from envforge.formats.variables import Value
+from envforge.plan.launch.model import BUILD_DIR
 from envforge.plan.model import FrameworkPlan
 
 LAUNCHER_OF = {"torch": "torchrun", "paddle": "paddle"}

@@ -4,15 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from envforge.formats.variables import Value, Variable
 
-@dataclass(frozen=True)
-class Variable:
-    """One of the container's, as it is when the debugger starts."""
-
-    name: str
-
-
-Value = tuple[str | Variable, ...]
 MIXED_HALVES = (" (Python half)", " (gdb half)")
 WORKSPACE = Variable("WORKSPACE")
 BUILD_DIR = Variable("BUILD_DIR")

@@ -1,12 +1,10 @@
 """The meaning of `$NAME`, `$$` and paths in a launch entry."""
 
 import posixpath
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from envforge.plan.launch.model import WORKSPACE, Value, Variable
-from envforge.spec.values import VARIABLE_NAME
+from envforge.formats.variables import Value, Variable, join_literals, sole_variable, tokenize
+from envforge.plan.launch.model import WORKSPACE
 
 
 @dataclass
@@ -22,10 +20,12 @@ class Scope:
 
     def value(self, text: str) -> Value:
         parts: list[str | Variable] = []
-        for index, piece in enumerate(re.split(rf"\$(\$|{VARIABLE_NAME})", text)):
-            is_name = index % 2 and piece != "$"
-            parts += self.own.get(piece, (Variable(piece),)) if is_name else [piece]
-        return joined(parts)
+        for part in tokenize(text):
+            if isinstance(part, Variable) and part.name in self.own:
+                parts += self.own[part.name]
+            else:
+                parts.append(part)
+        return join_literals(parts)
 
     def path(self, text: str) -> Value:
         first, *rest = self.value(text) or ("",)
@@ -42,22 +42,11 @@ class Scope:
         """An empty part would mean the working folder, and the editor has no way to test a variable."""
         parts: list[str | Variable] = []
         for value in filter(None, map(self.value, text.split(":"))):
-            only = value[0].name if len(value) == 1 and isinstance(value[0], Variable) else None
+            only = sole_variable(value)
             if only is None or only in self.certain or ":" not in text:
                 parts += [":", *value]
             elif only in self.possible or self.base_may_set_any:
                 parts += [":", *value, "/."]
             else:
                 self.left_out.append(only)
-        return joined(parts[1:])
-
-
-def joined(parts: Iterable[str | Variable]) -> Value:
-    """With neighbouring texts made one."""
-    result: list[str | Variable] = []
-    for part in filter(None, parts):
-        if result and isinstance(part, str) and isinstance(last := result[-1], str):
-            result[-1] = last + part
-        else:
-            result.append(part)
-    return tuple(result)
+        return join_literals(parts[1:])

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envforge.errors import InputError, Place
+from envforge.formats.requirement_limits import require_few, require_modest
+from envforge.formats.requirements import RequirementLines
+from envforge.plan.conda_requests import conda_request, read_environment_file
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.extensions.planning import instead_of_line, local_needs
 from envforge.plan.model import Request, Requests, Route
-from envforge.plan.packages.conda_requirements import parse_match_spec, read_environment_file
-from envforge.plan.packages.limits import require_few, require_modest
-from envforge.plan.packages.pip_requirements import parse_requirement, pip_request, read_requirements
-from envforge.plan.packages.requirement_lines import RequirementLines
+from envforge.plan.pip_requests import parse_requirement, pip_request, read_requirements
 from envforge.spec.project import Project
 
 
@@ -33,7 +33,7 @@ def read_listed(project: Project, extensions: Sequence[ExtensionPlan]) -> Listed
     require_few(len(packages.conda) + len(packages.pip), project.place("packages"))
     own, from_files = Requests(channels=packages.channels), Requests()
     for index, text in enumerate(packages.conda):
-        own += parse_match_spec(text, project.place("packages", "conda", index))
+        own += conda_request(text, project.place("packages", "conda", index))
     for index, text in enumerate(packages.pip):
         requests = parse(text, project.place("packages", "pip", index))
         if requests.import_paths:

@@ -6,10 +6,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from envforge.errors import InputError, Place
+from envforge.formats.requirement_limits import require_modest
 from envforge.plan.facts import toolchain
 from envforge.plan.model import FrameworkPlan, Request, Requests
-from envforge.plan.packages.limits import require_modest
-from envforge.plan.packages.pip_requirements import pip_request
+from envforge.plan.pip_requests import pip_request
 from envforge.spec.packages import LEFT_OUT
 from envforge.spec.project import Project
 

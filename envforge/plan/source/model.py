@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import Field
 
 from envforge.errors import Place
+from envforge.formats.validation import Section
 from envforge.spec.source_build import SourceBuild
-from envforge.spec.validation import Section
 
 CMAKE_BUILD_TYPES = {"release": "Release", "relwithdebinfo": "RelWithDebInfo", "debug": "Debug"}
 _TRUTHS = {

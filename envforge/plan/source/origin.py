@@ -1,18 +1,16 @@
 """Where the framework's source comes from."""
 
-import re
 from pathlib import PurePosixPath
 
 from envforge.common import layout
 from envforge.common.files import with_home
 from envforge.errors import InputError
+from envforge.formats.locations import is_remote_repository
+from envforge.formats.validation import Invalid
 from envforge.plan.extensions.sources import parse_source
 from envforge.plan.source.model import Folder, Repository
 from envforge.spec.project import Project
 from envforge.spec.source_build import KEY, SourceBuild
-from envforge.spec.validation import Invalid
-
-_URL = re.compile(r"[\w+]+://|[\w-]+@[\w.-]+:")
 
 
 def choose_origin(project: Project, spec: SourceBuild, upstream: str, version: str) -> Repository | Folder:
@@ -35,7 +33,7 @@ def choose_origin(project: Project, spec: SourceBuild, upstream: str, version: s
 
 def local_folder(project: Project) -> Folder | None:
     spec = project.spec.build_from_source
-    if not spec or not spec.repo or _URL.match(spec.repo):
+    if not spec or not spec.repo or is_remote_repository(spec.repo):
         return None
     path = (project.workspace / with_home(spec.repo)).resolve()
     mount = layout.CHECKOUT

@@ -10,7 +10,7 @@ from envforge.plan.archs import capability
 from envforge.plan.extensions.model import ExtensionPlan, Source
 from envforge.plan.frameworks import FRAMEWORKS
 from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests
-from envforge.plan.packages.pip_requirements import pip_request
+from envforge.plan.pip_requests import pip_request
 from envforge.plan.source.model import Folder, Owned, SourcePlan, Wanted
 from envforge.plan.source.origin import choose_origin
 from envforge.plan.source.recipes import fitting, holds, recipes_of

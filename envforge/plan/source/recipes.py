@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from pydantic import Field
 
+from envforge.formats.validation import Section
 from envforge.plan.facts import Rule, load_data
 from envforge.plan.source.model import Commands, Sample, truth
-from envforge.spec.validation import Section
 
 
 class Row(Rule):

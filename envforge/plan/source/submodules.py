@@ -1,17 +1,16 @@
 """Finds the empty submodules of a local tree, which would fail its build only after many minutes."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
+from envforge.common.git import submodule_paths
 from envforge.common.text import join_words
 from envforge.errors import InputError
 from envforge.plan.source.model import Folder
 from envforge.plan.source.recipes import holds
 
-_PATH = re.compile(r"""^\s*path\s*=\s*(?:"(.+)"|([^#;\n]*[^#;\s]))""", re.MULTILINE | re.IGNORECASE)
 _SHOWN = 5
 
 
@@ -45,9 +44,7 @@ def refuse_empty_submodules(
 
 
 def _listed_in(parent: Path) -> list[Path]:
-    file = parent / ".gitmodules"
-    text = file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
-    paths = (Path(quoted or bare) for quoted, bare in _PATH.findall(text))
+    paths = map(Path, submodule_paths(parent))
     return [
         parent / path for path in paths if path.parts and not path.is_absolute() and ".." not in path.parts
     ]

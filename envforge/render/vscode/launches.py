@@ -5,7 +5,8 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.common.hashing import digest
-from envforge.plan.launch.model import CURRENT_FILE, MIXED_HALVES, WORKSPACE, Launch, Value, Variable
+from envforge.formats.variables import Value, Variable
+from envforge.plan.launch.model import CURRENT_FILE, MIXED_HALVES, WORKSPACE, Launch
 from envforge.render.native_command import before_variables, native_command, shell_word
 from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, TASKS, Members
 

@@ -10,7 +10,7 @@ from typing import Any
 from envforge.common.encoding import Decoded
 from envforge.common.files import display_path, read_decoded, resolved, with_line_feeds
 from envforge.errors import InputError
-from envforge.render.vscode import jsonc
+from envforge.formats import jsonc
 
 FOLDER = ".vscode"
 _NEW_FILES: dict[str, dict[str, Any]] = {

@@ -1,16 +1,47 @@
-"""A TOML file whose values may be of any kind, with a place for each."""
+"""The TOML reader, which Python has only from 3.11, and the limits that a user's file needs around it."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 from envforge.common.files import display_path, read_text
 from envforge.common.text import pasted_text_advice
-from envforge.common.toml import MAX_TOML_BYTES, parse_toml, tomllib
 from envforge.errors import InputError, Place
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+__all__ = ["MAX_TOML_BYTES", "TomlFile", "parse_toml", "tomllib"]
+
+MAX_TOML_BYTES = 256 * 1024
+_TOO_DEEP = "nested deeper than the limit of 32 levels"
+_KEY_PART = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
+# The reader recurses for each bracket, and its memory grows with the square of a key's parts.
+_PAST_A_LIMIT = {
+    r"(?:[\[{][^\[\]{}]*){33}": _TOO_DEEP,
+    rf"(?m)(?:^|[\[{{,])[ \t]*(?:{_KEY_PART}[ \t]*\.[ \t]*){{32}}": f"this key is {_TOO_DEEP}",
+    r"(?<!\w)\d\w{1000}": "this number is longer than the limit of 1,000 digits",
+}
+_REMEDY = "Simplify it, or check that this is the file you meant."
+
+
+def parse_toml(text: str, name: str) -> dict[str, Any]:
+    """Raises TOMLDecodeError for broken text."""
+    for pattern, cause in _PAST_A_LIMIT.items():
+        if match := re.search(pattern, text):
+            raise InputError(cause, _REMEDY, place=Place(name, text.count("\n", 0, match.start()) + 1))
+    try:
+        return dict(tomllib.loads(text))
+    except RecursionError:
+        raise InputError(_TOO_DEEP, _REMEDY, place=Place(name)) from None
 
 
 class TomlFile:
+    """A TOML file whose values are not validated, and can be traced to their lines."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._text = read_text(path, max_bytes=MAX_TOML_BYTES)
@@ -35,17 +66,3 @@ class TomlFile:
         pattern = rf"""(?im)^[^#\n]*?(?:^|["'\[.]){re.escape(word)}(?![\w-])"""
         match = re.compile(pattern).search(self._text, max(self._text.find(after), 0))
         return Place(display_path(self.path), self._text.count("\n", 0, match.start()) + 1 if match else 1)
-
-    def indexes(self, keys: tuple[str, str]) -> dict[str, str]:
-        """The URLs in one of a tool's lists, by their names."""
-        tables = (one for one in self.get(list, "tool", *keys) if isinstance(one, dict) and one.get("url"))
-        return {str(table.get("name", table["url"])): str(table["url"]) for table in tables}
-
-
-def url_of(table: dict[str, Any]) -> str | None:
-    """uv and Poetry write a repository or a file in the same way."""
-    folder = f"#subdirectory={table['subdirectory']}" if "subdirectory" in table else ""
-    if "git" in table:
-        ref = next((f"@{table[key]}" for key in ("rev", "tag", "branch") if key in table), "")
-        return f"git+{str(table['git']).removeprefix('git+')}{ref}{folder}"
-    return f"{table['url']}{folder}" if "url" in table else None

@@ -7,7 +7,7 @@ from pydantic_core import ErrorDetails
 
 from envforge.common.text import join_words, pasted_text_advice, suggest
 from envforge.errors import InputError
-from envforge.spec.yaml_tree import KeyPath, Node
+from envforge.formats.yaml_tree import KeyPath, Node
 
 _EXPECTED = {
     "string_type": "text",
