@@ -11,8 +11,8 @@ from pathlib import Path
 
 from support.cli import TOOLS, Result, docker, envforge, execute, write
 
+from envforge.frameworks.data import framework_facts
 from envforge.host.settings import load_settings
-from envforge.plan.facts import framework_facts
 
 Measurement = tuple[str, float, float]
 """The work, our figure, and the figure that it is compared with."""

@@ -25,8 +25,7 @@ from envforge.host.settings import load_settings
 from envforge.importer.report import ImportReport
 from envforge.lock.base_image import replacement_for
 from envforge.lock.file import lock_text
-from envforge.lock.locker import NO_UPGRADE, Upgrade
-from envforge.lock.whole import update_whole_lock
+from envforge.lock.update import NO_UPGRADE, Upgrade, update_lock
 from envforge.report.model import Environment, Report
 from envforge.report.sbom import cyclonedx
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
@@ -93,9 +92,7 @@ def lock(
             resolved.require_fresh()
             return False
         matrix, old = resolved.matrix, resolved.lock
-        new = update_whole_lock(
-            matrix, resolved.chosen, old, load_settings(), progress, moves, seek_digest=True
-        )
+        new = update_lock(matrix, resolved.chosen, old, load_settings(), progress, moves, seek_digest=True)
         return new != old and write_text(matrix.project.lock_path, lock_text(new))
 
 

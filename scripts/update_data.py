@@ -1,4 +1,4 @@
-"""Refreshes envforge/plan/data/*-releases.yaml from the wheels' own metadata, and from conda-forge.
+"""Refreshes envforge/frameworks/*/releases.yaml from the wheels' own metadata, and from conda-forge.
 
 It reads PyPI, and each framework's own index where that can be reached, through this machine's settings.
 What it cannot read stays as it is, and no row is removed: a mirror may lack what others still have.
@@ -22,19 +22,22 @@ from rattler import Gateway
 
 from envforge.common.versions import major
 from envforge.errors import EnvforgeError, HostError
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.base import Framework
+from envforge.frameworks.data import FOLDER, framework_facts
+from envforge.frameworks.model import Index
 from envforge.host.conda_channels import conda_channel
 from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 from envforge.lock.catalog import WheelCatalog
-from envforge.plan.facts import DATA, amended, cuda_facts, framework_facts
-from envforge.plan.flavours import cuda_versions
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.frameworks.protocol import Framework
-from envforge.plan.model import Index
+from envforge.plan.compat_data import amended, cuda_facts
+from envforge.plan.compute_platform import cuda_versions
 from envforge.plan.wheel_facts import WheelFile, exact_version
-from envforge.spec.rows import CPU, Release
+from envforge.spec.compatibility import CPU, Release
 
-HEADER = "# Written by scripts/update_data.py, which keeps what it cannot read. Its sources are in {}.yaml.\n"
+HEADER = (
+    "# Written by scripts/update_data.py, which keeps what it cannot read. Its sources are in rules.yaml.\n"
+)
 Rows = dict[str, Release]
 catalog = WheelCatalog(load_settings)
 
@@ -58,12 +61,12 @@ def wheel_rows(framework: Framework, index: Index | None, name: str, oldest: str
         for (version, files), facts in zip(releases.items(), all_facts, strict=True):
             build = facts.build.model_dump(exclude_defaults=True)
             build |= {"suffix": f".post{version.post}" if version.post else ""}
-            row: dict[str, object] = {"wheels": {facts.flavour: build}}
+            row: dict[str, object] = {"wheels": {facts.compute_platform: build}}
             if index is None:
-                on_pypi = {} if facts.flavour == CPU else {"pypi": facts.flavour}
+                on_pypi = {} if facts.compute_platform == CPU else {"pypi": facts.compute_platform}
                 # PyTorch publishes a CPU build of each release, though not on PyPI.
                 cpu: dict[str, object] = {} if framework.cpu_is_on_pypi else {CPU: {}}
-                row = {"python": pythons(files), "wheels": {**cpu, facts.flavour: build}, **on_pypi}
+                row = {"python": pythons(files), "wheels": {**cpu, facts.compute_platform: build}, **on_pypi}
             yield {version.base_version: Release.model_validate(row)}
 
 
@@ -98,17 +101,19 @@ def conda_rows(rows: Rows) -> Iterator[Rows]:
         groups = await Gateway().query([channel], ["linux-64"], ["pytorch"], recursive=False)
         return {(str(record.version), str(record.build)) for group in groups for record in group}
 
-    flavours = {version: set(row.conda_forge) for version, row in rows.items()}
+    compute_platforms = {version: set(row.conda_forge) for version, row in rows.items()}
     for version, build in asyncio.run(builds()):
         if version in rows and (match := re.match(r"cpu|cuda(\d\d)(\d)", build)):
-            flavours[version].add(f"{match[1]}.{match[2]}" if match[1] else CPU)
+            compute_platforms[version].add(f"{match[1]}.{match[2]}" if match[1] else CPU)
     yield {
-        version: Release(conda_forge=tuple(in_order(found))) for version, found in flavours.items() if found
+        version: Release(conda_forge=tuple(in_order(found)))
+        for version, found in compute_platforms.items()
+        if found
     }
 
 
-def in_order(flavours: set[str]) -> list[str]:
-    return [*({CPU} & flavours), *cuda_versions(flavours)]
+def in_order(compute_platforms: set[str]) -> list[str]:
+    return [*({CPU} & compute_platforms), *cuda_versions(compute_platforms)]
 
 
 def updated(framework: Framework, rows: Rows, *, pypi_only: bool) -> Rows:
@@ -129,17 +134,21 @@ def updated(framework: Framework, rows: Rows, *, pypi_only: bool) -> Rows:
         take(conda_rows(rows))
     # An index cannot be asked which builds it has, so each toolkit is tried, and the next few.
     newest = major(list(cuda_facts().toolkits)[-1])
-    for flavour in cuda_versions([*cuda_facts().toolkits, *(f"{newest}.{minor}" for minor in range(10))]):
+    for compute_platform in cuda_versions(
+        [*cuda_facts().toolkits, *(f"{newest}.{minor}" for minor in range(10))]
+    ):
         try:
-            found = wheel_rows(framework, framework.index(flavour), framework.distribution(flavour), oldest)
-            take(c for c in found if all(v in rows and rows[v].pypi != flavour for v in c))
+            found = wheel_rows(
+                framework, framework.index(compute_platform), framework.distribution(compute_platform), oldest
+            )
+            take(c for c in found if all(v in rows and rows[v].pypi != compute_platform for v in c))
         except HostError as error:
             print(f"{framework.name}'s own index was left out: {error.cause}", file=sys.stderr)
             break
     return rows
 
 
-def text_of(name: str, rows: Rows) -> str:
+def text_of(rows: Rows) -> str:
     """One line for each key and each build, so that a diff shows what moved."""
 
     def flow(value: object) -> str:
@@ -150,25 +159,28 @@ def text_of(name: str, rows: Rows) -> str:
         row = rows[version].model_dump(mode="json", exclude_defaults=True)
         wheels = row.pop("wheels")
         lines += [f"{version}:", *(f"  {key}: {flow(value)}" for key, value in row.items()), "  wheels:"]
-        lines += [f"    {flow(flavour)}: {flow(wheels[flavour])}" for flavour in in_order(set(wheels))]
-    return HEADER.format(name) + "\n".join(lines) + "\n"
+        lines += [
+            f"    {flow(compute_platform)}: {flow(wheels[compute_platform])}"
+            for compute_platform in in_order(set(wheels))
+        ]
+    return HEADER + "\n".join(lines) + "\n"
 
 
 def main(
     frameworks: Annotated[list[str] | None, typer.Argument(help="Default: all.")] = None,
-    folder: Annotated[Path, typer.Option(help="Where the files are.")] = DATA,
+    folder: Annotated[Path, typer.Option(help="Where the files are.")] = FOLDER,
     pypi_only: Annotated[bool, typer.Option(help="Leave out the other sources.")] = False,
 ) -> None:
     status = 0
     try:
         for name in frameworks or FRAMEWORKS:
-            path = folder / f"{name}-releases.yaml"
+            path = folder / name / "releases.yaml"
             before = path.read_text(encoding="utf-8")
             rows = TypeAdapter(Rows).validate_python(yaml.safe_load(before))
             with network_settings(catalog.settings):
-                after = text_of(name, updated(FRAMEWORKS[name], rows, pypi_only=pypi_only))
+                after = text_of(updated(FRAMEWORKS[name], rows, pypi_only=pypi_only))
             path.write_text(after, encoding="utf-8")
-            print(f"{path.name}: {'unchanged' if after == before else 'updated'}", flush=True)
+            print(f"{name}: {'unchanged' if after == before else 'updated'}", flush=True)
     except EnvforgeError as error:
         print(error, file=sys.stderr, flush=True)
         status = error.exit_status

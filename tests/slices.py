@@ -7,7 +7,7 @@ SLICES = {
     "engines": ["*/test_other_engines.py::*", "*/test_setup.py::*"],
     "cudnn": ["*/test_wrong_cudnn.py::*", "*/test_cuda_images.py::test_paddle_takes_the_toolkit*"],
     "cuda-source": ["*/test_debian_torch_cuda.py::*"],
-    "source": ["*/test_source*.py::*"],
+    "source": ["*/test_source_*.py::*", "*/test_framework_sources.py::*"],
     "cuda": [
         "*/test_cuda_images.py::*",
         "*/test_gpus.py::*",
@@ -19,9 +19,9 @@ SLICES = {
     "cuda-versions": ["*/test_combinations.py::*cuda:*"],
     "combinations": ["*/test_combinations.py::*"],
     "extensions": ["*/test_real_extensions.py::*", "*/test_edit_loop.py::*"],
-    "matrix": ["*/test_fleet.py::*"],
+    "matrix": ["*/test_registry_cache.py::*"],
     "network": ["*/test_restricted_network.py::*", "*/test_reproducible.py::*", "*/indexes/*"],
-    "failures": ["*/test_*failures.py::*", "*/test_faults.py::*", "*/test_hangs.py::*"],
+    "failures": ["*/test_*failures.py::*", "*/test_interruptions.py::*", "*/test_hangs.py::*"],
     "rest": ["*"],
 }
 

@@ -5,12 +5,12 @@ from envforge.engine.base import Engine
 from envforge.engine.errors import RegistryError
 from envforge.engine.model import BaseImage
 from envforge.errors import HostError
-from envforge.explain.explainer import explain_text
-from envforge.explain.wording import described
+from envforge.explain.match import explain_text
+from envforge.explain.messages import describe
 from envforge.host.settings import Settings
 from envforge.lock.base_image import mirrored, stand_in_for
 from envforge.lock.model import LockedBase
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 from envforge.spec.project import Project
 
 
@@ -58,7 +58,7 @@ def find_base(
     if any(failure.id == "pull-limit" for failure in known):
         remedy = "Then build again."  # the registry is within reach, so nothing has to replace it
     cause = f"the base image {wanted} is not here"
-    raise HostError(cause, reason, *described(known), remedy, explanations=known)
+    raise HostError(cause, reason, *describe(known), remedy, explanations=known)
 
 
 def _pull(reference: str, project: Project, engine: Engine, progress: Progress) -> str:

@@ -16,7 +16,7 @@ from envforge.engine.model import BaseImage
 from envforge.errors import InputError
 from envforge.host.state import State
 from envforge.plan.model import Plan
-from envforge.render.overrides import INPUTS_LABEL
+from envforge.render.compose_overrides import INPUTS_LABEL
 from envforge.spec.project import Project
 
 BASE_ID_LABEL = "dev.envforge.base-id"

@@ -2,8 +2,8 @@
 
 from envforge.engine.errors import FULL_DISK_REMEDY, StepFailed, reports_full_disk
 from envforge.errors import BuildError, EnvforgeError, HostError
-from envforge.explain.explainer import explain_file
-from envforge.explain.wording import NOTHING_KNOWN, described
+from envforge.explain.match import explain_file
+from envforge.explain.messages import NOTHING_KNOWN, describe
 
 # As uv and rattler say it. The remedies are for a locked build, so `explain` could not give them.
 _BAD_DOWNLOADS = {
@@ -24,5 +24,5 @@ def explained(step: StepFailed) -> EnvforgeError:
         return HostError(f"the engine's disk filled up at: {step.title}", *lines, FULL_DISK_REMEDY, full_log)
     known = explain_file(step.log)
     advice = [text for words, text in _BAD_DOWNLOADS.items() if words in printed.lower()]
-    advice += described(known, step.log.name)
+    advice += describe(known, step.log.name)
     return BuildError(step.cause, *lines, *(advice or [NOTHING_KNOWN]), full_log, explanations=known)

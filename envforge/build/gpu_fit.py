@@ -9,7 +9,7 @@ from envforge.common.text import join_words
 from envforge.errors import HostError
 from envforge.host.gpus import ContainerGpus, Gpu, host_gpus
 from envforge.plan.archs import needed_toolkit, refused_archs, runs_on, toolkit_archs
-from envforge.plan.facts import cuda_facts
+from envforge.plan.compat_data import cuda_facts
 from envforge.plan.model import CudaPlan, Plan
 from envforge.spec.project import PERSONAL_SPEC, Project
 

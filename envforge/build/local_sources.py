@@ -19,7 +19,7 @@ from envforge.common.workspace_files import (
 from envforge.errors import InputError
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Folder
-from envforge.render.listings import our_files
+from envforge.render.git_listings import our_files
 from envforge.spec.project import Project
 
 

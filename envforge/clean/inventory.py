@@ -8,7 +8,7 @@ from envforge.engine.base import Engine
 from envforge.engine.model import ContainerInfo
 from envforge.engine.service import COMPOSE_LABEL
 from envforge.render.compose import CACHE_VOLUME
-from envforge.render.overrides import INPUTS_LABEL
+from envforge.render.compose_overrides import INPUTS_LABEL
 
 # A compose project's name, as `Project.instance` or initialize.sh makes it.
 _INSTANCE = re.compile(r".+-([0-9a-f]{6}|\d+)")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.host.state import State
-from envforge.render.overrides import last_verified
+from envforge.render.compose_overrides import last_verified
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import NoReturn
 from envforge.cli.streams import prepare_streams
 from envforge.common.text import printable
 from envforge.errors import BuildError, EnvforgeError, HostError, Interrupted
-from envforge.explain.wording import to_json
+from envforge.explain.messages import to_json
 
 
 def main() -> NoReturn:

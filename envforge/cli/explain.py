@@ -10,8 +10,8 @@ from envforge.cli.options import AsJson
 from envforge.cli.output import print_json
 from envforge.common.files import display_path
 from envforge.errors import InputError
-from envforge.explain.explainer import explain_file, explain_stream
-from envforge.explain.wording import NOTHING_KNOWN, described, to_json
+from envforge.explain.match import explain_file, explain_stream
+from envforge.explain.messages import NOTHING_KNOWN, describe, to_json
 
 _STANDARD_INPUT = "<stdin>"
 
@@ -30,4 +30,4 @@ def explain(
     if as_json:
         print_json({"log": name, "explanations": to_json(found)})
     else:
-        print("\n\n".join("\n".join(described([one], name)) for one in found) or NOTHING_KNOWN)
+        print("\n\n".join("\n".join(describe([one], name)) for one in found) or NOTHING_KNOWN)

@@ -13,7 +13,7 @@ from envforge.cli.options import AsJson, Only, Spec
 from envforge.cli.output import PlainProgress, print_json, show
 from envforge.commands.project import resolve_project
 from envforge.common.files import display_path
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS
 from envforge.plan.starter import write_starter
 from envforge.render.ci import CiOptions, job_list, pipeline_text
 from envforge.report import tables
@@ -33,7 +33,7 @@ def init(
     ] = FrameworkName.torch,
 ) -> None:
     """Write a starter spec, and offer to import the files beside it."""
-    from envforge.importer.kinds import importable_files
+    from envforge.importer.file_types import importable_files
 
     path = new_spec_path(spec)
     write_starter(path, framework.value)

@@ -18,7 +18,7 @@ from envforge.errors import EnvforgeError, HostError, InputError
 from envforge.host.gpus import host_gpus
 from envforge.host.settings import load_settings
 from envforge.plan.model import Plan
-from envforge.render.overrides import pushed_name
+from envforge.render.compose_overrides import pushed_name
 from envforge.report.model import Environment, Pushed, Report
 from envforge.verify.results import as_failed_check
 

@@ -16,7 +16,7 @@ from envforge.engine.service import COMPOSE_LABEL
 from envforge.errors import InputError
 from envforge.formats.variables import Value
 from envforge.host.machine import ready_engine
-from envforge.plan.launch import programs
+from envforge.plan.launch import cmake_tasks
 from envforge.plan.launch.model import WORKSPACE, Launch
 from envforge.plan.model import Plan
 from envforge.render.native_command import before_variables, native_command, shell_word
@@ -51,8 +51,8 @@ def _find_launch(plan: Plan, name: str) -> Launch:
     workspace, file = plan.project.workspace, Path(name).absolute()
     if file.is_file() and (file := file.parent.resolve() / file.name).is_relative_to(workspace):
         launch = Launch(name, "gdb", "compiled", (WORKSPACE, f"/{file.relative_to(workspace).as_posix()}"))
-        if file.suffix in programs.SOURCE_SUFFIXES:
-            return programs.from_one_file(launch)
+        if file.suffix in cmake_tasks.SOURCE_SUFFIXES:
+            return cmake_tasks.from_one_file(launch)
         return replace(launch, kind="script") if file.suffix == ".py" else launch
     names = [launch.name for launch in plan.launches]
     advice = suggest(name, names) if names else "Add one under `launch`."

@@ -13,7 +13,7 @@ from envforge.host.gpus import ContainerGpus
 from envforge.host.machine import Machine, ready_engine
 from envforge.host.state import State
 from envforge.lock.damage import DAMAGE_REMEDY, damage_in
-from envforge.lock.locker import stale_parts
+from envforge.lock.staleness import stale_parts
 from envforge.plan.model import Plan
 from envforge.render.rendering import render
 from envforge.spec.project import Project

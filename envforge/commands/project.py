@@ -12,8 +12,9 @@ from envforge.errors import HostError, InputError
 from envforge.host.folder_lock import locking
 from envforge.lock.damage import DAMAGE_REMEDY, damage_in, with_damage_marked
 from envforge.lock.file import read_lock
-from envforge.lock.locker import NO_UPGRADE, Upgrade, plan_with_lock, require_fresh, stale_parts
 from envforge.lock.model import Lock, LockedEnvironment
+from envforge.lock.staleness import require_fresh, stale_parts
+from envforge.lock.update import NO_UPGRADE, Upgrade, plan_with_lock
 from envforge.plan.matrix import MatrixPlan, naming, plan_matrix, truncate
 from envforge.plan.model import Plan
 from envforge.spec.project import Project, load_project

@@ -12,11 +12,11 @@ from envforge.host.machine import Machine
 from envforge.host.settings import Settings
 from envforge.lock.file import lock_text
 from envforge.lock.model import Lock, LockedEnvironment
-from envforge.lock.whole import update_whole_lock
+from envforge.lock.update import update_lock
 from envforge.plan.model import Plan
-from envforge.render.listings import listed_folders, listing_folder
+from envforge.render.compose_overrides import LOCAL_FILE, is_another_folders, local_override
+from envforge.render.git_listings import listed_folders, listing_folder
 from envforge.render.manifest import current_text
-from envforge.render.overrides import LOCAL_FILE, is_another_folders, local_override
 from envforge.render.rendering import Rendering, render
 from envforge.render.workspace import pending_changes
 from envforge.spec.project import PERSONAL_SPEC, Project
@@ -56,7 +56,7 @@ def write_files(
     if locked:
         resolved.require_fresh()
     else:
-        lock = update_whole_lock(resolved.matrix, resolved.chosen, lock, settings, progress)
+        lock = update_lock(resolved.matrix, resolved.chosen, lock, settings, progress)
     renderings = _renderings(resolved.chosen, lock)
     changes = pending_changes(resolved.matrix, renderings)
     if not force:

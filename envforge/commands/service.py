@@ -9,7 +9,7 @@ from envforge.engine.service import Service
 from envforge.errors import InputError, Place
 from envforge.host.machine import Machine
 from envforge.render.compose import compose_file
-from envforge.render.overrides import image_override, local_override
+from envforge.render.compose_overrides import image_override, local_override
 from envforge.spec.project import PERSONAL_SPEC, Project
 
 

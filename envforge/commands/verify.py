@@ -18,7 +18,7 @@ from envforge.host.gpus import ContainerGpus
 from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
-from envforge.render.overrides import IMAGE_FILE, image_override, last_verified
+from envforge.render.compose_overrides import IMAGE_FILE, image_override, last_verified
 from envforge.report.model import Environment, Report
 from envforge.spec.project import Project
 from envforge.verify.results import CheckResult, requiring_gpu

@@ -17,11 +17,11 @@ from envforge.common.text import last_lines
 from envforge.doctor import remedies
 from envforge.doctor.findings import Finding
 from envforge.doctor.machine import driver_finding
-from envforge.doctor.search_order import Search
+from envforge.doctor.search_order import CudnnSearch
 from envforge.engine.model import CommandResult
 from envforge.errors import InputError
+from envforge.frameworks import FRAMEWORKS
 from envforge.host.gpus import host_gpus
-from envforge.plan.frameworks import FRAMEWORKS
 from envforge.verify.probe import PROBES
 from envforge.verify.verdicts import probe_verdict
 
@@ -72,7 +72,7 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
     with environment.progress.step("look for cuDNN"):
         printed = environment.run("cudnn_search.py", name).output
     try:
-        search = Search.model_validate_json(
+        search = CudnnSearch.model_validate_json(
             next((x for x in printed.splitlines() if x.startswith('{"framework"')), "")
         )
     except ValidationError:
@@ -102,7 +102,7 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
     )
 
 
-def _tried(environment: _Environment, search: Search) -> remedies.Remedy:
+def _tried(environment: _Environment, search: CudnnSearch) -> remedies.Remedy:
     remedy = remedies.for_libraries(search, environment.python, remedies.link_folder(search.prefix))
     if not remedy.only_links:
         return remedy

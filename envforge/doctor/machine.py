@@ -18,7 +18,7 @@ from envforge.errors import HostError
 from envforge.host.gpus import TOOLKIT_REMEDY, Gpu, container_gpus, has_container_toolkit, host_gpus
 from envforge.host.machine import require_readable_state
 from envforge.host.settings import load_settings
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 
 # Roughly what one build takes: the image, its layers in the build cache, and the downloads.
 _GIGABYTES = {"CPU": 10, "CUDA": 30}

@@ -26,15 +26,15 @@ _ENGINE_REASONS: dict[Reason, str] = {
 
 
 @dataclass(frozen=True)
-class Obstacle:
+class NetworkFault:
     reason: Reason
     seen: str
 
 
-NO_ANSWER = Obstacle("no route", f"no answer in {SECONDS} s")
+NO_ANSWER = NetworkFault("no route", f"no answer in {SECONDS} s")
 
 
-def obstacle_to_url(url: str, settings: Settings, *, must_exist: bool, is_index: bool) -> Obstacle | None:
+def obstacle_to_url(url: str, settings: Settings, *, must_exist: bool, is_index: bool) -> NetworkFault | None:
     """To be called within `network_settings`. Only pip's indexes can be among its trusted hosts."""
     bare, login, host = split_login(url)[1], login_of(url), host_of(url)
     is_trusted = is_index and bool({host, re.sub(r":\d+$", "", host)} & set(settings.pip_trusted_hosts))
@@ -45,7 +45,7 @@ def obstacle_to_url(url: str, settings: Settings, *, must_exist: bool, is_index:
     try:
         proxy = select_proxy(bare, get_environ_proxies(bare))
         if proxy and proxy.startswith("socks"):
-            return Obstacle("untried", "the doctor cannot use a SOCKS proxy")
+            return NetworkFault("untried", "the doctor cannot use a SOCKS proxy")
         # The body is left unread, as a channel's list of packages is huge.
         with requests.get(bare, auth=login, verify=verify, timeout=SECONDS, stream=True) as response:
             status = response.status_code
@@ -54,39 +54,39 @@ def obstacle_to_url(url: str, settings: Settings, *, must_exist: bool, is_index:
     if obstacle := _refusal(status, proxy, has_login=login is not None, must_exist=must_exist):
         return obstacle
     if settings.network != "host" and names_loopback(proxy or bare):
-        return Obstacle("loopback", f"inside a build, {host_of(proxy or bare)} is not this machine")
+        return NetworkFault("loopback", f"inside a build, {host_of(proxy or bare)} is not this machine")
     return None
 
 
-def _failed_request(error: Exception, proxy: str | None) -> Obstacle:
+def _failed_request(error: Exception, proxy: str | None) -> NetworkFault:
     cause: BaseException = error
     while cause.__context__:
         cause = cause.__context__
     seen = str(getattr(cause, "verify_message", None) or getattr(cause, "strerror", None) or cause)
     if isinstance(error, requests.exceptions.SSLError):
-        return Obstacle("certificate", seen)
+        return NetworkFault("certificate", seen)
     if isinstance(error, ValueError):
-        return Obstacle("wrong answer", seen)
+        return NetworkFault("wrong answer", seen)
     seen = NO_ANSWER.seen if isinstance(cause, TimeoutError) else seen
-    return Obstacle("proxy", f"{host_of(proxy)}: {seen}") if proxy else Obstacle("no route", seen)
+    return NetworkFault("proxy", f"{host_of(proxy)}: {seen}") if proxy else NetworkFault("no route", seen)
 
 
-def _refusal(status: int, proxy: str | None, *, has_login: bool, must_exist: bool) -> Obstacle | None:
+def _refusal(status: int, proxy: str | None, *, has_login: bool, must_exist: bool) -> NetworkFault | None:
     if status == 407 or (proxy and status in (502, 503, 504)):
-        return Obstacle("proxy", f"{host_of(proxy) if proxy else 'on the way'}: HTTP {status}")
+        return NetworkFault("proxy", f"{host_of(proxy) if proxy else 'on the way'}: HTTP {status}")
     # An index in a storage bucket forbids what it does not have.
     if status == 401 or (status == 403 and (has_login or must_exist)):
-        return Obstacle("password", f"HTTP {status}; {'ours is refused' if has_login else 'none is set'}")
+        return NetworkFault("password", f"HTTP {status}; {'ours is refused' if has_login else 'none is set'}")
     if status >= 500 or (status >= 400 and must_exist):
-        return Obstacle("wrong answer", f"HTTP {status}")
+        return NetworkFault("wrong answer", f"HTTP {status}")
     return None
 
 
-def obstacle_to_image(image: str, engine: Engine) -> Obstacle | None:
+def obstacle_to_image(image: str, engine: Engine) -> NetworkFault | None:
     try:
         engine.images.require_in_registry(image)
     except RegistryError as error:
         said = " ".join(error.cause.split())
         reasons = (reason for reason, words in _ENGINE_REASONS.items() if re.search(words, said))
-        return Obstacle(next(reasons, "wrong answer"), said)
+        return NetworkFault(next(reasons, "wrong answer"), said)
     return None

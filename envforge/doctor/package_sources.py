@@ -13,18 +13,26 @@ from urllib3.exceptions import InsecureRequestWarning
 from envforge.build.built_image import BASE_LABEL
 from envforge.common.redact import redacted
 from envforge.doctor.findings import Finding
-from envforge.doctor.network import NO_ANSWER, SECONDS, Obstacle, Reason, obstacle_to_image, obstacle_to_url
+from envforge.doctor.network import (
+    NO_ANSWER,
+    SECONDS,
+    NetworkFault,
+    Reason,
+    obstacle_to_image,
+    obstacle_to_url,
+)
 from envforge.engine.base import Engine
 from envforge.engine.errors import EngineRefused
 from envforge.engine.model import ContainerSpec
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.data import framework_facts
 from envforge.host.conda_channels import package_url
 from envforge.host.network import network_settings
 from envforge.host.settings import Settings
 from envforge.lock.base_image import mirrored
-from envforge.plan.facts import framework_facts, toolchain
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.render.overrides import INPUTS_LABEL
-from envforge.spec.rows import CPU
+from envforge.plan.compat_data import toolchain
+from envforge.render.compose_overrides import INPUTS_LABEL
+from envforge.spec.compatibility import CPU
 
 _REMEDIES: dict[Reason, str] = {
     "no route": "In your config, set `{}` to a mirror within reach, or set `http_proxy` and `https_proxy`.",
@@ -52,7 +60,7 @@ class Endpoint:
     id: str
     setting: str
     address: str
-    ask: Callable[[], Obstacle | None]
+    ask: Callable[[], NetworkFault | None]
     needed_by: str = ""
     """Which specs need it, unless all of them do."""
 
@@ -84,9 +92,9 @@ def _local_base(settings: Settings, engine: Engine) -> str | None:
     return next(filter(engine.images.find, names), None) or next(on_it, None)
 
 
-def _ask_together(sources: Sequence[Endpoint]) -> dict[str, Obstacle | None]:
+def _ask_together(sources: Sequence[Endpoint]) -> dict[str, NetworkFault | None]:
     """In threads that nothing waits for at the end, as looking up a name cannot be given a time limit."""
-    obstacles: dict[str, Obstacle | None] = {source.id: NO_ANSWER for source in sources}
+    obstacles: dict[str, NetworkFault | None] = {source.id: NO_ANSWER for source in sources}
 
     def ask(source: Endpoint) -> None:
         obstacles[source.id] = source.ask()
@@ -100,7 +108,7 @@ def _ask_together(sources: Sequence[Endpoint]) -> dict[str, Obstacle | None]:
     return dict(obstacles)
 
 
-def _finding(source: Endpoint, obstacles: Mapping[str, Obstacle | None]) -> Finding:
+def _finding(source: Endpoint, obstacles: Mapping[str, NetworkFault | None]) -> Finding:
     obstacle = obstacles[source.id]
     if obstacle is None:
         return Finding(redacted(source.id), "passed", redacted(f"{source.address} answers"))
@@ -174,7 +182,7 @@ def _indexes(settings: Settings) -> Iterator[Endpoint]:
     for name, framework in FRAMEWORKS.items():
         index = framework.index(framework_facts(name).default_cuda or CPU)
         setting, needed_by = str(index.mirror_setting), f"a {name} wheel that is not on PyPI or on disk"
-        package = framework.distribution(str(index.flavour))
+        package = framework.distribution(str(index.compute_platform))
         root = getattr(settings, setting) or index.root
         yield web(f"{name}-index", setting, root, f"/{index.path}/{package}/", needed_by=needed_by)
     for name, url in settings.indexes.items():

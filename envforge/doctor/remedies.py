@@ -8,8 +8,8 @@ from shlex import quote
 
 from envforge.common.hashing import digest
 from envforge.common.versions import major, minor
-from envforge.doctor.search_order import Search
-from envforge.explain.explainer import explain_text
+from envforge.doctor.search_order import CudnnSearch
+from envforge.explain.match import explain_text
 from envforge.plan.cuda import pinning_package
 
 # Not all of a lib folder: on LD_LIBRARY_PATH, conda's ncurses and OpenSSL would break bash and git.
@@ -44,7 +44,7 @@ def for_fault(fault: str, prefix: Path) -> Remedy:
     return Remedy(" ".join(f"{one.cause} {one.remedy}" for one in explain_text(fault)))
 
 
-def for_libraries(search: Search, python: str, folder: Path) -> Remedy:
+def for_libraries(search: CudnnSearch, python: str, folder: Path) -> Remedy:
     best = search.best
     if best is None:
         return _installing(search, python)
@@ -69,7 +69,7 @@ def for_libraries(search: Search, python: str, folder: Path) -> Remedy:
     )
 
 
-def _telling_old_paddle(search: Search, python: str, folder: Path, links: list[str]) -> Remedy:
+def _telling_old_paddle(search: CudnnSearch, python: str, folder: Path, links: list[str]) -> Remedy:
     """Its loader has an option that outranks the hard-coded folder, but reads options only on import."""
     start_up = search.folder / "fluid/__init__.py"
     if not os.access(start_up.parent, os.W_OK):
@@ -89,7 +89,7 @@ def _telling_old_paddle(search: Search, python: str, folder: Path, links: list[s
     )
 
 
-def _installing(search: Search, python: str) -> Remedy:
+def _installing(search: CudnnSearch, python: str) -> Remedy:
     built = str(search.built_for)
     versions = f">={minor(built)},<{int(major(built)) + 1}"
     if (search.prefix / "conda-meta").is_dir() and not (search.folder.parent / "nvidia").is_dir():

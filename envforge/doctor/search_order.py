@@ -1,12 +1,13 @@
 """Why a framework loaded the cuDNN that it did."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from envforge.common.text import join_words
 from envforge.doctor.findings import Candidate
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.base import CudnnSearchOrder
 
 _WHERE = {
     "LD_PRELOAD": "LD_PRELOAD",
@@ -19,35 +20,14 @@ _WHERE = {
 }
 
 
-@dataclass(frozen=True)
-class _Order:
-    places: tuple[str, ...]
-    is_versioned: bool = True
-    """Whether it opens libcudnn.so.9, and not libcudnn.so."""
-    caveat: str = ""
-
-
-# From dynamic_loader.cc of Paddle, whose PR 33722 moved /usr/local/cuda/lib64 last and PR 60841 brought
-# versioned names; and from the rules of the loader, by which torch finds its libraries.
-_LOADERS = ("LD_LIBRARY_PATH", "wheel", "cache")
-_PADDLE_BEFORE_2_2 = _Order(
-    ("system", *_LOADERS),
-    is_versioned=False,
-    caveat="Before 2.2 that folder is hard-coded to come first, and no environment variable changes that",
-)
-_PADDLE_2 = _Order((*_LOADERS, "system"), is_versioned=False, caveat="FLAGS_cudnn_dir is not read")
-_PADDLE_3 = _Order(("wheel", "LD_LIBRARY_PATH", "cache", "system"))
-_TORCH = _Order(("LD_PRELOAD", *_LOADERS))
-
-
-class Seen(BaseModel):
+class CudnnFile(BaseModel):
     place: str
     path: Path
     real: Path
     version: str | None
 
 
-class Search(BaseModel):
+class CudnnSearch(BaseModel):
     """What the probe cudnn_search.py prints."""
 
     framework: str
@@ -58,7 +38,7 @@ class Search(BaseModel):
     built_for: str | None
     loaded: Path | None
     loaded_version: str | None
-    candidates: list[Seen]
+    candidates: list[CudnnFile]
 
     def suits(self, version: str | None) -> bool:
         found, built = _major_and_minor(version or "0"), _major_and_minor(self.built_for or "0")
@@ -66,7 +46,7 @@ class Search(BaseModel):
 
     @property
     def ignores_variables(self) -> bool:
-        return self._order is _PADDLE_BEFORE_2_2
+        return self._order.ignores_variables
 
     @property
     def opens(self) -> str:
@@ -74,7 +54,7 @@ class Search(BaseModel):
         return f"libcudnn.so{suffix}"
 
     @property
-    def best(self) -> Seen | None:
+    def best(self) -> CudnnFile | None:
         """The one that should load: the environment's own, if that will do."""
         suitable = [seen for seen in self.candidates if self.suits(seen.version)]
         return min(
@@ -82,18 +62,13 @@ class Search(BaseModel):
         )
 
     @property
-    def _order(self) -> _Order:
-        if self.framework == "torch":
-            return _TORCH
-        release = _major_and_minor(self.version)
-        if release >= (3, 0) or release == (0, 0):
-            return _PADDLE_3
-        return _PADDLE_2 if release >= (2, 2) else _PADDLE_BEFORE_2_2
+    def _order(self) -> CudnnSearchOrder:
+        return FRAMEWORKS[self.framework].cudnn_search_order(_major_and_minor(self.version))
 
     def listing(self) -> tuple[Candidate, ...]:
         """Each file once, in the order of the search."""
         ranked = [*self._order.places, *_WHERE]
-        places: dict[Path, dict[str, Seen]] = {}
+        places: dict[Path, dict[str, CudnnFile]] = {}
         for seen in sorted(self.candidates, key=lambda seen: ranked.index(seen.place)):
             places.setdefault(seen.real, {}).setdefault(seen.place, seen)
         found = [

@@ -24,7 +24,7 @@ _STARTING_A_VALUE = ("a block scalar", "an alias", "the next token")
 
 
 @dataclass(frozen=True)
-class Limits:
+class YamlLimits:
     file_bytes: int = 256 * 1024
     # These two count each alias as a copy of what it stands for.
     values: int = 20_000
@@ -33,7 +33,7 @@ class Limits:
     """Those that the file spells out. Each takes memory, which an alias does not."""
 
 
-USUAL_LIMITS = Limits()
+USUAL_LIMITS = YamlLimits()
 
 
 class Unquoted(str):
@@ -79,13 +79,13 @@ class Node:
         return parent.key_places.get(str(path[-1]), self.find(path).place)
 
 
-def read_yaml(path: Path, limits: Limits = USUAL_LIMITS, *, named_at: Place | None = None) -> Node:
+def read_yaml(path: Path, limits: YamlLimits = USUAL_LIMITS, *, named_at: Place | None = None) -> Node:
     return parse_yaml(
         read_text(path, max_bytes=limits.file_bytes, named_at=named_at), display_path(path), limits
     )
 
 
-def parse_yaml(text: str, name: str, limits: Limits = USUAL_LIMITS) -> Node:
+def parse_yaml(text: str, name: str, limits: YamlLimits = USUAL_LIMITS) -> Node:
     # libyaml is ten times as fast, which a large lock needs. PyYAML's own parser words a fault better,
     # and it alone takes JSON's pair of escapes for a character beyond U+FFFF.
     is_fast = limits != USUAL_LIMITS and yaml.__with_libyaml__ and "\\ud" not in text
@@ -149,7 +149,7 @@ class _Anchor(NamedTuple):
 class _TreeBuilder:
     """Works from parser events, so that it can stop at a limit before the rest is read."""
 
-    def __init__(self, name: str, events: Iterator[Any], limits: Limits) -> None:
+    def __init__(self, name: str, events: Iterator[Any], limits: YamlLimits) -> None:
         self._name = name
         self._events = events
         self._limits = limits
@@ -271,3 +271,8 @@ class _TreeBuilder:
                 "An alias counts as a copy of what it stands for. Use fewer values or aliases.",
                 place=place,
             )
+
+
+def load_data(path: Path) -> Any:
+    """One of envforge's own data files, which needs neither limits nor places."""
+    return yaml.load(path.read_bytes(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -11,7 +11,7 @@ from envforge.common.files import display_path, read_decoded, read_text, with_li
 from envforge.errors import Impossible, InputError, Place
 from envforge.formats.yaml_tree import USUAL_LIMITS, parse_yaml
 from envforge.importer.spec_text import with_value
-from envforge.plan.model import Held, Plan
+from envforge.plan.model import LockedVersions, Plan
 from envforge.plan.planner import make_plan
 from envforge.plan.starter import is_starter
 from envforge.spec.cuda import AUTO, CudaSpec
@@ -92,9 +92,9 @@ class Draft:
 
 def _plan(project: Project) -> Plan:
     try:
-        return make_plan(project, Held(), _NoCatalog())
+        return make_plan(project, LockedVersions(), _NoCatalog())
     except _NeedsIndex:
-        return make_plan(_with_known_build(project), Held(), _NoCatalog())
+        return make_plan(_with_known_build(project), LockedVersions(), _NoCatalog())
 
 
 def _can_exist(project: Project) -> bool:

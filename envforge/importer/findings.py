@@ -5,11 +5,11 @@ from pathlib import Path
 
 from envforge.common.text import printable
 from envforge.errors import Place
-from envforge.importer.clues import Clue
-from envforge.importer.launches.start import Start
-from envforge.importer.packages.indexes import Index
-from envforge.importer.report import Remarks
+from envforge.importer.launches.candidate import LaunchCandidate
+from envforge.importer.packages.indexes import ImportedIndex
+from envforge.importer.report import ImportLog
 from envforge.importer.secrets import Secrets
+from envforge.importer.versions.hints import VersionHint
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Package:
 
 
 @dataclass
-class Listing:
+class PackageList:
     """One file's packages. The spec names the file where it can, and else gets a copy of them."""
 
     path: Path
@@ -35,7 +35,7 @@ class Listing:
     packages: list[Package] = field(default_factory=list)
     obstacle: str | None = None
     """Why the file cannot be used as it is."""
-    if_copied: Remarks = field(default_factory=Remarks)
+    if_copied: ImportLog = field(default_factory=ImportLog)
     indirect: list[Package] = field(default_factory=list)
     """What the projects that it names depend on."""
     constraints: list[Package] = field(default_factory=list)
@@ -50,15 +50,15 @@ class Findings:
     workspace: Path
     given: frozenset[Path] = frozenset()
     """The files that are imported together, resolved."""
-    remarks: Remarks = field(default_factory=Remarks)
-    clues: list[Clue] = field(default_factory=list)
-    listings: list[Listing] = field(default_factory=list)
+    log: ImportLog = field(default_factory=ImportLog)
+    hints: list[VersionHint] = field(default_factory=list)
+    package_lists: list[PackageList] = field(default_factory=list)
     extensions: list[Package] = field(default_factory=list)
     unisolated: set[str] = field(default_factory=set)
     """Packages that a file says to build without isolation."""
-    indexes: list[Index] = field(default_factory=list)
+    indexes: list[ImportedIndex] = field(default_factory=list)
     overrides: list[Package] = field(default_factory=list)
-    starts: list[Start] = field(default_factory=list)
+    candidates: list[LaunchCandidate] = field(default_factory=list)
     secrets: Secrets = field(default_factory=Secrets)
 
     def relative(self, path: Path) -> str | None:
@@ -68,12 +68,12 @@ class Findings:
                 return absolute.relative_to(self.workspace).as_posix()
         return None
 
-    def new_listing(self, path: Path) -> Listing:
+    def new_package_list(self, path: Path) -> PackageList:
         relative = self.relative(path)
-        listing = Listing(path, obstacle="it is outside the workspace")
+        package_list = PackageList(path, obstacle="it is outside the workspace")
         if relative and printable(relative) != relative:  # as in a ZIP archive that was made under GBK
-            listing.obstacle = "its name is not text in this locale"
+            package_list.obstacle = "its name is not text in this locale"
         elif relative:
-            listing = Listing(path, ("files", relative))
-        self.listings.append(listing)
-        return listing
+            package_list = PackageList(path, ("files", relative))
+        self.package_lists.append(package_list)
+        return package_list

@@ -7,20 +7,19 @@ from packaging.specifiers import SpecifierSet
 
 from envforge.common.files import display_path, resolved
 from envforge.errors import InputError, Place
-from envforge.importer.clues import Clue, framework_of
+from envforge.frameworks import FRAMEWORKS
 from envforge.importer.draft import Draft
+from envforge.importer.file_types import reader_for
 from envforge.importer.findings import Findings
-from envforge.importer.kinds import reader_for
-from envforge.importer.launches.adding import with_launches
-from envforge.importer.packages.adding import with_packages
-from envforge.importer.packages.indexes import Index
-from envforge.importer.packages.routing import with_extensions, with_indexes, with_overrides
+from envforge.importer.launches.apply import with_launches
+from envforge.importer.packages.apply import with_packages
+from envforge.importer.packages.indexes import ImportedIndex
+from envforge.importer.packages.routes import with_extensions, with_indexes, with_overrides
 from envforge.importer.platforms import with_platforms
-from envforge.importer.report import ImportReport, Remarks
+from envforge.importer.report import ImportLog, ImportReport
 from envforge.importer.source_code import imported_framework
-from envforge.importer.versions.choosing import choose_framework_name, opened, with_versions
-from envforge.importer.versions.fit import fits
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.importer.versions.hints import VersionHint, framework_of
+from envforge.importer.versions.infer import choose_framework_name, fits, opened, with_versions
 
 
 def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
@@ -47,46 +46,46 @@ def _import(spec: Path, paths: Iterable[Path], found: Findings) -> ImportReport:
             raise InputError(
                 "this file is nested too deeply", "Flatten it.", place=Place(display_path(path))
             ) from None
-    clues = [*found.clues, *_launchers_frameworks(found)]
+    hints = [*found.hints, *_launchers_frameworks(found)]
     # A spec of the user's own may have no framework on purpose.
-    if not any(framework_of(clue.subject) for clue in clues) and (draft.is_starter or not spec.exists()):
-        clues += filter(None, [imported_framework(found.workspace)])
-    draft = _with_environment(draft, found, clues)
-    draft = with_overrides(draft, found.overrides, found.remarks)
-    draft = with_launches(draft, found.starts, found.remarks, found.secrets)
-    draft = with_platforms(draft, found.remarks)
+    if not any(framework_of(hint.subject) for hint in hints) and (draft.is_starter or not spec.exists()):
+        hints += filter(None, [imported_framework(found.workspace)])
+    draft = _with_environment(draft, found, hints)
+    draft = with_overrides(draft, found.overrides, found.log)
+    draft = with_launches(draft, found.candidates, found.log, found.secrets)
+    draft = with_platforms(draft, found.log)
     draft.plan()
-    return found.remarks.report(spec, draft.save(), found.secrets)
+    return found.log.report(spec, draft.save(), found.secrets)
 
 
-def _with_environment(draft: Draft, found: Findings, clues: list[Clue]) -> Draft:
+def _with_environment(draft: Draft, found: Findings, hints: list[VersionHint]) -> Draft:
     """Which indexes suit the versions shows only once those are chosen, which takes the packages."""
-    framework = choose_framework_name(draft, clues)
+    framework = choose_framework_name(draft, hints)
     draft, open_keys = opened(draft, framework)
 
-    def attempt(indexes: list[Index], remarks: Remarks) -> Draft:
-        result = with_extensions(with_indexes(draft, found, indexes, remarks), found, remarks)
-        for listing in found.listings:
-            result = with_packages(result, listing, framework, remarks)
-        return with_versions(result, framework, open_keys, clues, remarks)
+    def attempt(indexes: list[ImportedIndex], log: ImportLog) -> Draft:
+        result = with_extensions(with_indexes(draft, found, indexes, log), found, log)
+        for package_list in found.package_lists:
+            result = with_packages(result, package_list, framework, log)
+        return with_versions(result, framework, open_keys, hints, log)
 
-    remarks = Remarks()
-    result = attempt(found.indexes, remarks)
+    log = ImportLog()
+    result = attempt(found.indexes, log)
     plan = result.plan()
-    if misfits := [i for i in found.indexes if i.packages and not all(fits(clue, plan) for clue in i.clues)]:
-        remarks = Remarks()
-        result = attempt([index for index in found.indexes if index not in misfits], remarks)
+    if misfits := [i for i in found.indexes if i.packages and not all(fits(hint, plan) for hint in i.hints)]:
+        log = ImportLog()
+        result = attempt([index for index in found.indexes if index not in misfits], log)
     for index in misfits:
         advice = "its wheels are for another torch or CUDA; name one that suits under `packages.indexes`"
-        remarks.left_out(index.place, f"the index in `{index.source}`: {advice}")
-    found.remarks.add(remarks)
+        log.left_out(index.place, f"the index in `{index.source}`: {advice}")
+    found.log.add(log)
     return result
 
 
-def _launchers_frameworks(found: Findings) -> list[Clue]:
+def _launchers_frameworks(found: Findings) -> list[VersionHint]:
     return [
-        Clue(name, SpecifierSet(), start.launcher, start.place, is_weak=True)
-        for start in found.starts
+        VersionHint(name, SpecifierSet(), start.launcher, start.place, is_weak=True)
+        for start in found.candidates
         for name in FRAMEWORKS
         if start.launcher and start.launcher.startswith(name)
     ]

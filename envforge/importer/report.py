@@ -6,7 +6,7 @@ from pathlib import Path
 from envforge.common.redact import redacted
 from envforge.common.text import printable
 from envforge.errors import Place
-from envforge.importer.launches.text import readable
+from envforge.importer.launches.placeholders import readable
 from envforge.importer.secrets import Secrets
 
 
@@ -20,7 +20,7 @@ class ImportReport:
 
 
 @dataclass
-class Remarks:
+class ImportLog:
     taken: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
     omissions: list[str] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Remarks:
     def left_out(self, place: Place | None, text: str) -> None:
         self.omissions.append(_line(place, text))
 
-    def add(self, other: "Remarks") -> None:
+    def add(self, other: "ImportLog") -> None:
         self.taken += other.taken
         self.guesses += other.guesses
         self.omissions += other.omissions

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from envforge.common.redact import CONDA_TOKEN
 from envforge.common.secret_names import is_secret_name
 from envforge.errors import InputError
-from envforge.importer.launches.text import is_known, split_variables, variable, variables_in
+from envforge.importer.launches.placeholders import is_known, split_variables, variable, variables_in
 
 HAS_A_SECRET = "its URL holds a secret, and a spec is committed"
 _SHORTEST = 6  # a shorter value would be found in ordinary words and numbers

@@ -13,8 +13,8 @@ from envforge.common.encoding import noting_encodings
 from envforge.common.files import display_path, read_text
 from envforge.common.progress import SILENT
 from envforge.errors import InputError, Place
-from envforge.importer.clues import Clue
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS
+from envforge.importer.versions.hints import VersionHint
 
 _IMPORT = re.compile(rf"(?m)^(?:import|from) ({'|'.join(FRAMEWORKS)})\b")
 # A workspace may hold a data set.
@@ -22,9 +22,9 @@ _MAX_FOLDERS = 500
 _MAX_FILES = 300
 
 
-def imported_framework(workspace: Path) -> Clue | None:
+def imported_framework(workspace: Path) -> VersionHint | None:
     """The one that most files import."""
-    clues = []
+    hints = []
     for path in islice(python_files(workspace), _MAX_FILES):
         try:
             with noting_encodings(SILENT.note):  # what is looked for is ASCII
@@ -33,9 +33,9 @@ def imported_framework(workspace: Path) -> Clue | None:
             continue
         if match := _IMPORT.search(text):
             place = Place(display_path(path), text.count("\n", 0, match.start()) + 1)
-            clues.append(Clue(match[1], SpecifierSet(), f"import {match[1]}", place, is_weak=True))
-    counts = Counter(clue.subject for clue in clues)
-    return max(clues, key=lambda clue: counts[clue.subject], default=None)
+            hints.append(VersionHint(match[1], SpecifierSet(), f"import {match[1]}", place, is_weak=True))
+    counts = Counter(hint.subject for hint in hints)
+    return max(hints, key=lambda hint: counts[hint.subject], default=None)
 
 
 def python_files(workspace: Path) -> Iterator[Path]:

@@ -9,8 +9,8 @@ import yaml
 from envforge.errors import InputError
 from envforge.formats.yaml_text import block_lines, flow_text
 from envforge.formats.yaml_tree import NULLS, parse_yaml
+from envforge.spec.aliases import usual_key, with_usual_keys
 from envforge.spec.model import Spec
-from envforge.spec.spellings import usual_key, with_usual_keys
 
 _KEY_ORDER = list(Spec.model_fields)
 

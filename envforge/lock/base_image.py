@@ -5,11 +5,11 @@ import re
 from envforge.common.progress import Progress
 from envforge.engine.discovery import can_ask_registry, registry_digest
 from envforge.engine.errors import RegistryError
-from envforge.explain.explainer import explain_text
+from envforge.explain.match import explain_text
 from envforge.host.network import network_settings
 from envforge.host.settings import Settings
 from envforge.lock.model import LockedBase
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 
 _DOCKER_HUB = re.compile(r"((index\.|registry-1\.)?docker\.io/)?(?P<name>(?![^/]*[.:][^/]*/|localhost/).*)")
 

@@ -21,11 +21,11 @@ from envforge.common.files import display_path
 from envforge.common.platforms import AMD64, Platform
 from envforge.common.redact import redacted
 from envforge.errors import HostError, InputError
+from envforge.frameworks.model import Index
 from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
 from envforge.lock.wheels import local_files, wheel_rank
-from envforge.plan.facts import toolchain
-from envforge.plan.model import Index
+from envforge.plan.compat_data import toolchain
 from envforge.plan.wheel_facts import WheelFacts, WheelFile, read_facts
 
 _SECONDS = 30

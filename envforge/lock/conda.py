@@ -29,48 +29,54 @@ from envforge.host.conda_channels import conda_channel
 from envforge.host.folders import HOME_REMEDY, cache_failure
 from envforge.host.network import network_settings
 from envforge.host.settings import NETWORK_REMEDY, Settings
-from envforge.lock.faults import no_solution
+from envforge.lock.conflicts import no_solution
 from envforge.lock.model import CondaPackage, CondaPins
-from envforge.lock.questions import CondaQuestion
+from envforge.lock.solve_requests import CondaSolveRequest
 from envforge.plan.model import Request
 
 _DISTRIBUTION = re.compile(r"site-packages/([^/-]+)-([^/-]+)(?:-py[^/]*)?\.(?:dist|egg)-info(?:/|$)")
 
 
-def solve_conda(question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings) -> CondaPins:
+def solve_conda(
+    solve_request: CondaSolveRequest, keep: Sequence[CondaPackage], settings: Settings
+) -> CondaPins:
     """Packages in `keep` stay as they are, unless the question rules that out."""
     try:
-        packages = _within_pip_limits(question, keep, settings)
+        packages = _within_pip_limits(solve_request, keep, settings)
     except InputError:
-        if not any(request.fallback for request in question.requests):
+        if not any(request.fallback for request in solve_request.requests):
             raise
-        looser = tuple(replace(r, text=r.fallback or r.text) for r in question.requests)
-        packages = _within_pip_limits(replace(question, requests=looser), keep, settings)
-    needed = (package for package in packages if package.name not in question.in_base)
-    return CondaPins(inputs=question.inputs, packages=tuple(sorted(needed, key=lambda package: package.name)))
+        looser = tuple(replace(r, text=r.fallback or r.text) for r in solve_request.requests)
+        packages = _within_pip_limits(replace(solve_request, requests=looser), keep, settings)
+    needed = (package for package in packages if package.name not in solve_request.in_base)
+    return CondaPins(
+        inputs=solve_request.inputs, packages=tuple(sorted(needed, key=lambda package: package.name))
+    )
 
 
 def _within_pip_limits(
-    question: CondaQuestion, keep: Sequence[CondaPackage], settings: Settings
+    solve_request: CondaSolveRequest, keep: Sequence[CondaPackage], settings: Settings
 ) -> list[CondaPackage]:
     try:
         with network_settings(settings):
-            constraints = question.constraints
+            constraints = solve_request.constraints
             while True:
-                packages = asyncio.run(_solve(question, constraints, keep, settings))
+                packages = asyncio.run(_solve(solve_request, constraints, keep, settings))
                 needed = [
-                    limit for limit in _limits_for(packages, question.pip_limits) if limit not in constraints
+                    limit
+                    for limit in _limits_for(packages, solve_request.pip_limits)
+                    if limit not in constraints
                 ]
                 if not needed:
                     return packages
                 constraints += tuple(needed)
     except (SolverError, InvalidMatchSpecError) as error:
-        raise no_solution("conda", question.requests + constraints, str(error)) from None
+        raise no_solution("conda", solve_request.requests + constraints, str(error)) from None
     except AuthenticationStorageError as error:
         raise HostError(f"cannot solve conda packages: {error}", HOME_REMEDY) from None
     except (GatewayError, OSError) as error:
         said = redacted(str(error))
-        cause = f"cannot read the conda channel {join_words(question.channels, 'or')}"
+        cause = f"cannot read the conda channel {join_words(solve_request.channels, 'or')}"
         raise cache_failure(said) or HostError(cause, said, NETWORK_REMEDY.format("conda_mirror")) from None
 
 
@@ -87,14 +93,14 @@ def _limits_for(packages: list[CondaPackage], pip_limits: tuple[Request, ...]) -
 
 
 async def _solve(
-    question: CondaQuestion,
+    solve_request: CondaSolveRequest,
     constraints: tuple[Request, ...],
     keep: Sequence[CondaPackage],
     settings: Settings,
 ) -> list[CondaPackage]:
     client = Client.default_client()
     gateway = Gateway(client=client)
-    channels = {name: conda_channel(name, settings) for name in question.channels}
+    channels = {name: conda_channel(name, settings) for name in solve_request.channels}
     names = {channel.base_url.rstrip("/"): name for name, channel in channels.items()}
     kept = {(package.channel, package.file): package for package in keep}
 
@@ -108,16 +114,16 @@ async def _solve(
         return MatchSpec(f"{channels[channel].base_url}::{rest}" if channel else rest)
 
     sources = list(channels.values())
-    subdirs: Any = [question.platform.conda, "noarch"]
+    subdirs: Any = [solve_request.platform.conda, "noarch"]
     known = await gateway.query(sources, subdirs, [p.name for p in keep], recursive=False)
     records = await solve(
         sources,
-        [match_spec(request) for request in question.requests],
+        [match_spec(request) for request in solve_request.requests],
         gateway=gateway,
         platforms=subdirs,
         locked_packages=[record for group in known for record in group if identity(record) in kept],
         constraints=[match_spec(request) for request in constraints],
-        virtual_packages=_virtual_packages(question),
+        virtual_packages=_virtual_packages(solve_request),
     )
 
     async def pinned(record: RepoDataRecord) -> CondaPackage:
@@ -132,19 +138,19 @@ async def _solve(
             channel=channel,
             file=file,
             sha256=record.sha256.hex(),
-            provides=await _distributions(client, record) if question.shared_with_pip else {},
+            provides=await _distributions(client, record) if solve_request.shared_with_pip else {},
         )
 
     return await asyncio.gather(*map(pinned, records))
 
 
-def _virtual_packages(question: CondaQuestion) -> list[GenericVirtualPackage]:
+def _virtual_packages(solve_request: CondaSolveRequest) -> list[GenericVirtualPackage]:
     described = [
         ("__unix", "0", "0"),
         ("__linux", "4.18", "0"),
-        ("__glibc", question.glibc, "0"),
-        *([("__cuda", question.cuda, "0")] if question.cuda else []),
-        ("__archspec", "1", question.platform.machine),
+        ("__glibc", solve_request.glibc, "0"),
+        *([("__cuda", solve_request.cuda, "0")] if solve_request.cuda else []),
+        ("__archspec", "1", solve_request.platform.machine),
     ]
     return [
         GenericVirtualPackage(PackageName(name), Version(version), BuildString(build))

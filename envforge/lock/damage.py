@@ -9,12 +9,12 @@ from envforge.common.files import display_path
 from envforge.common.hashing import digest
 from envforge.common.text import join_words
 from envforge.lock.model import FORMAT_VERSION, Lock, LockedEnvironment, Pins
-from envforge.lock.questions import (
-    CondaQuestion,
-    PipQuestion,
-    environment_question,
-    pip_question,
-    tools_question,
+from envforge.lock.solve_requests import (
+    CondaSolveRequest,
+    PipSolveRequest,
+    conda_solve_request,
+    pip_solve_request,
+    tools_solve_request,
 )
 from envforge.plan.model import Plan
 
@@ -76,16 +76,16 @@ def _missing_requests(plan: Plan, pins: Pins) -> dict[str, list[str]]:
     """By section, the packages that the spec asks for and the lock lacks. A stale section is left out."""
     # The spec need not name its compiler, and the `tools` check uses it.
     compiler = {canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in plan.compiler.conda}
-    questions: dict[str, CondaQuestion | PipQuestion] = {
-        "tools": tools_question(plan),
-        "conda": environment_question(plan, pins.extensions),
-        "pip": pip_question(plan, pins.conda, pins.extensions),
+    questions: dict[str, CondaSolveRequest | PipSolveRequest] = {
+        "tools": tools_solve_request(plan),
+        "conda": conda_solve_request(plan, pins.extensions),
+        "pip": pip_solve_request(plan, pins.conda, pins.extensions),
     }
     missing = {}
     for key in SECTIONS:
-        section, question = getattr(pins, key), questions[key]
+        section, solve_request = getattr(pins, key), questions[key]
         present = {canonicalize_name(package.name) for package in section.packages} | compiler
-        names = sorted(name for name in question.required if canonicalize_name(name) not in present)
-        if names and section.inputs in (question.inputs, _DAMAGED):
+        names = sorted(name for name in solve_request.required if canonicalize_name(name) not in present)
+        if names and section.inputs in (solve_request.inputs, _DAMAGED):
             missing[key] = names
     return missing

@@ -14,7 +14,7 @@ from envforge.lock.git_source import check_out
 from envforge.lock.model import LockedExtension
 from envforge.lock.source_packages import find_source_package, unpack_metadata
 from envforge.plan.extensions.model import ExtensionPlan
-from envforge.plan.extensions.planning import needs
+from envforge.plan.extensions.planner import needs
 from envforge.plan.model import Plan
 
 

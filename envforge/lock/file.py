@@ -11,12 +11,12 @@ from envforge.common.files import display_path, read_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError, Place
 from envforge.formats.validation import require_format_version, validate
-from envforge.formats.yaml_tree import Limits, read_yaml
+from envforge.formats.yaml_tree import YamlLimits, read_yaml
+from envforge.frameworks.model import LOCK_REMEDY
 from envforge.lock.damage import checksums
 from envforge.lock.model import FORMAT_VERSION, NO_LOCK, Lock
-from envforge.plan.model import LOCK_REMEDY
 
-_LIMITS = Limits(file_bytes=64 * 2**20, values=8_000_000, characters=256_000_000)
+_LIMITS = YamlLimits(file_bytes=64 * 2**20, values=8_000_000, characters=256_000_000)
 _HEADER = "# Written by `envforge lock`. Commit it, and do not edit it.\n"
 _CONFLICT_MARKER = re.compile(r"^(<{7}|={7}|>{7})( .*)?$", re.MULTILINE)
 

@@ -45,7 +45,9 @@ def _best_file(
         files = [file for file in catalog.in_folders(wheel.index, wheel.name) if file.version == version]
         # Paddle 3 gives all its CUDA builds one file name.
         if not (version.local or compute_platform_of(version)):
-            files = [file for file in files if catalog.facts(file).flavour == wheel.index.flavour]
+            files = [
+                file for file in files if catalog.facts(file).compute_platform == wheel.index.compute_platform
+            ]
         files = files if best(files) else published(wheel, platform, settings)
     if file := best(files):
         return file

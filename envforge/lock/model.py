@@ -9,8 +9,9 @@ from pydantic import AfterValidator, FailFast, model_validator
 
 from envforge.formats.conda import CHANNEL_NAME
 from envforge.formats.validation import Invalid, Section
+from envforge.frameworks.model import LOCK_REMEDY, DiscoveredBuild
 from envforge.plan.cudnn import CONDA_NAMES
-from envforge.plan.model import LOCK_REMEDY, Found, Held
+from envforge.plan.model import LockedVersions
 from envforge.spec.project import DEFAULT_ENVIRONMENT, Project
 from envforge.spec.values import ImageName, Line, matching
 
@@ -136,7 +137,7 @@ class Pins(Section):
 class LockedFramework(Section):
     name: Name
     version: VersionText
-    found: Found | None = None
+    found: DiscoveredBuild | None = None
 
 
 class LockedBase(Section):
@@ -161,10 +162,12 @@ class LockedEnvironment(Section):
         return pins
 
     @property
-    def held(self) -> Held:
+    def locked(self) -> LockedVersions:
         if self.framework is None:
-            return Held(self.python)
-        return Held(self.python, (self.framework.name, self.framework.version), self.framework.found)
+            return LockedVersions(self.python)
+        return LockedVersions(
+            self.python, (self.framework.name, self.framework.version), self.framework.found
+        )
 
 
 class Lock(Section):
@@ -199,9 +202,9 @@ class Lock(Section):
         name = min(names, key=lambda name: len(_words(name) ^ own), default=None)
         return self.of(replace(project, environment=name)) if name else None
 
-    def held(self, project: Project) -> Held:
+    def locked(self, project: Project) -> LockedVersions:
         environment = self.environments.get(project.environment) or self.nearest(project)
-        return environment.held if environment else Held()
+        return environment.locked if environment else LockedVersions()
 
 
 def _words(environment: str) -> set[str]:

@@ -1,37 +1,34 @@
 """Tying packages to the spec's own indexes."""
 
-import json
 import re
 from collections.abc import Sequence
 
+import tomli_w
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 from envforge.common.platforms import Platform
 from envforge.common.versions import minor
 from envforge.errors import InputError
+from envforge.frameworks.model import Index
 from envforge.host.settings import Settings
 from envforge.lock.catalog import WheelCatalog, is_page_of_links
 from envforge.lock.model import PipPackage
-from envforge.plan.model import Index, IndexWheel, Request, Route
+from envforge.plan.model import IndexWheel, Request, Route
 
 _PROJECT = "envforge-routes"
 
 
-def explicit_indexes(routes: Sequence[Route], settings: Settings) -> list[str]:
-    """The lines of a pyproject.toml: only in a project does uv keep every other package off an index."""
-    indexes = {route.index: settings.indexes.get(route.index, route.url) for route in routes}
-    packages = {route.package: route.index for route in routes}
-    return [
-        f'[project]\nname = "{_PROJECT}"\nversion = "0"\ndependencies = {json.dumps(list(packages))}',
-        "[tool.uv.sources]",
-        *(f'"{package}" = {{index = "{index}"}}' for package, index in packages.items()),
-        *(
-            f'[[tool.uv.index]]\nname = "{name}"\nurl = {json.dumps(url)}\nexplicit = true\n'
-            f'format = "{"flat" if is_page_of_links(url) else "simple"}"'
-            for name, url in indexes.items()
-        ),
+def routing_pyproject(routes: Sequence[Route], settings: Settings) -> str:
+    """Only in a project does uv keep every other package off an index."""
+    urls = {route.index: settings.indexes.get(route.index, route.url) for route in routes}
+    sources = {route.package: {"index": route.index} for route in routes}
+    indexes = [
+        {"name": name, "url": url, "explicit": True, "format": "flat" if is_page_of_links(url) else "simple"}
+        for name, url in urls.items()
     ]
+    project = {"name": _PROJECT, "version": "0", "dependencies": list(sources)}
+    return tomli_w.dumps({"project": project, "tool": {"uv": {"sources": sources, "index": indexes}}})
 
 
 def without_our_project(explanation: str) -> str:

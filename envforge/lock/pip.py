@@ -12,27 +12,29 @@ from envforge.host.settings import Settings
 from envforge.lock.framework_index import locate
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.named_indexes import wheel_for_override
-from envforge.lock.questions import PipQuestion
+from envforge.lock.solve_requests import PipSolveRequest
 from envforge.lock.uv import run_uv
 from envforge.plan.model import IndexWheel
 from envforge.plan.wheel_facts import WheelFile
 
 
-def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
+def solve_pip(solve_request: PipSolveRequest, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
     """Packages in `keep` stay as they are, unless the question rules that out."""
-    _refuse_condas_copies(question)
-    offered = {wheel.name: wheel for wheel in question.index_wheels}
-    for override, route in itertools.product(question.overrides, question.routes):
+    _refuse_condas_copies(solve_request)
+    offered = {wheel.name: wheel for wheel in solve_request.index_wheels}
+    for override, route in itertools.product(solve_request.overrides, solve_request.routes):
         if override.name == route.package:
             offered[route.package] = wheel_for_override(
-                override, route, question.python, question.platform, keep, settings
+                override, route, solve_request.python, solve_request.platform, keep, settings
             )
-    wanted = offered.keys() & {entry.name for entry in question.requests}
+    wanted = offered.keys() & {entry.name for entry in solve_request.requests}
     files: dict[str, WheelFile] = {}
     while True:
         for name in sorted(wanted - files.keys()):
-            files[name] = locate(offered[name], question.python, question.glibc, question.platform, settings)
-        entries = run_uv(question, files, keep, settings)
+            files[name] = locate(
+                offered[name], solve_request.python, solve_request.glibc, solve_request.platform, settings
+            )
+        entries = run_uv(solve_request, files, keep, settings)
         # A dependency may bring in a companion, which must then come from the framework's index too.
         brought_in = offered.keys() & {entry["name"] for entry in entries}
         if brought_in <= wanted:
@@ -41,34 +43,36 @@ def solve_pip(question: PipQuestion, keep: Sequence[PipPackage], settings: Setti
     kept = {(package.name, package.version): package for package in keep}
     packages = []
     for entry in entries:
-        if entry["name"] not in question.installed_otherwise:
+        if entry["name"] not in solve_request.installed_otherwise:
             name = entry["name"]
             package = (
-                _from_index(entry, offered[name], files[name]) if name in files else _pinned(entry, question)
+                _from_index(entry, offered[name], files[name])
+                if name in files
+                else _pinned(entry, solve_request)
             )
             earlier = kept.get((package.name, package.version))
-            packages.append(earlier if earlier and _still_fits(earlier, package, question) else package)
-    return PipPins(inputs=question.inputs, packages=tuple(packages))
+            packages.append(earlier if earlier and _still_fits(earlier, package, solve_request) else package)
+    return PipPins(inputs=solve_request.inputs, packages=tuple(packages))
 
 
-def _refuse_condas_copies(question: PipQuestion) -> None:
+def _refuse_condas_copies(solve_request: PipSolveRequest) -> None:
     """pip leaves alone what conda installs, so the spec's own source for it would go unused."""
-    sourced = {route.package for route in question.routes} | {
-        r.name for r in question.overrides if "://" in r.text
+    sourced = {route.package for route in solve_request.routes} | {
+        r.name for r in solve_request.overrides if "://" in r.text
     }
-    for request in question.overrides + question.requests:
-        if request.name in sourced & question.provided.keys():
+    for request in solve_request.overrides + solve_request.requests:
+        if request.name in sourced & solve_request.provided.keys():
             cause = f"conda installs {request.name}, so it cannot come from this index or URL"
             raise InputError(
                 cause, "Move the conda package that brings it to `packages.pip`.", place=request.place
             )
 
 
-def _still_fits(earlier: PipPackage, fresh: PipPackage, question: PipQuestion) -> bool:
-    if any(route.package == fresh.name for route in question.routes):
+def _still_fits(earlier: PipPackage, fresh: PipPackage, solve_request: PipSolveRequest) -> bool:
+    if any(route.package == fresh.name for route in solve_request.routes):
         return False  # the index's URL may have changed, and two builds may share a file name
     file = earlier.file or ""
-    installable = not file.endswith(".whl") or question.rank(file) is not None
+    installable = not file.endswith(".whl") or solve_request.rank(file) is not None
     return installable and (earlier.url, earlier.ref, earlier.index) == (fresh.url, fresh.ref, fresh.index)
 
 
@@ -79,7 +83,7 @@ def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> Pi
     )
 
 
-def _pinned(entry: dict[str, Any], question: PipQuestion) -> PipPackage:
+def _pinned(entry: dict[str, Any], solve_request: PipSolveRequest) -> PipPackage:
     name, version = entry["name"], entry.get("version")
     source = entry.get("vcs") or entry.get("archive")
     if source:
@@ -92,12 +96,12 @@ def _pinned(entry: dict[str, Any], question: PipQuestion) -> PipPackage:
         ref, sha256 = source.get("requested-revision"), source.get("hashes", {}).get("sha256")
         return PipPackage(name=name, version=version, url=url, ref=ref, sha256=sha256)
     files = {_file_name(file): file for file in entry.get("wheels", [])}
-    ranks = {file: rank for file in files if (rank := question.rank(file)) is not None}
+    ranks = {file: rank for file in files if (rank := solve_request.rank(file)) is not None}
     best = files[min(sorted(ranks, reverse=True), key=ranks.__getitem__)] if ranks else entry.get("sdist")
     if not best or "sha256" not in best.get("hashes", {}):
         remedy = "Use an index that gives hashes, or put its wheel in one of your `wheel_folders`."
         raise HostError(f"the index gives no SHA-256 hash for {name} {version}", remedy)
-    index = next((route.index for route in question.routes if route.package == name), None)
+    index = next((route.index for route in solve_request.routes if route.package == name), None)
     return PipPackage(
         name=name, version=version, index=index, file=_file_name(best), sha256=best["hashes"]["sha256"]
     )

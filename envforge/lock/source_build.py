@@ -10,7 +10,7 @@ from envforge.host.settings import Settings
 from envforge.lock.git_source import remote_commit
 from envforge.lock.model import CondaPins, LockedSource, PipPins
 from envforge.lock.pip import solve_pip
-from envforge.lock.questions import PipQuestion
+from envforge.lock.solve_requests import PipSolveRequest
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Folder, Repository, SourcePlan
 
@@ -58,13 +58,13 @@ def pin_commit(plan: Plan, source: SourcePlan, kept: LockedSource | None, settin
 
 
 def packages_for_build(
-    plan: Plan, question: PipQuestion, pins: PipPins, settings: Settings
+    plan: Plan, solve_request: PipSolveRequest, pins: PipPins, settings: Settings
 ) -> tuple[str, ...]:
     """With their dependencies. The rest come after the build, so that adding one compiles nothing."""
     requests = tuple(
-        request for request in question.requests if request.name in plan.requests.for_source_build
+        request for request in solve_request.requests if request.name in plan.requests.for_source_build
     )
-    part = solve_pip(replace(question, requests=requests), pins.packages, settings)
+    part = solve_pip(replace(solve_request, requests=requests), pins.packages, settings)
     return tuple(package.name for package in part.packages)
 
 

@@ -1,6 +1,5 @@
 """One run of `uv pip compile`: its input files, its variables, and the wording of its failure."""
 
-import json
 import os
 import re
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import tomli_w
 from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
 
@@ -18,10 +18,10 @@ from envforge.errors import HostError, InputError
 from envforge.formats.toml import tomllib
 from envforge.host.folders import cache_failure
 from envforge.host.settings import NETWORK_REMEDY, Settings
-from envforge.lock.faults import no_solution, shortened
+from envforge.lock.conflicts import no_solution, shortened
 from envforge.lock.model import PipPackage
-from envforge.lock.named_indexes import explicit_indexes, without_our_project
-from envforge.lock.questions import PipQuestion
+from envforge.lock.named_indexes import routing_pyproject, without_our_project
+from envforge.lock.solve_requests import PipSolveRequest
 from envforge.lock.wheels import metadata_of, write_stub
 from envforge.plan.wheel_facts import WheelFile
 
@@ -37,42 +37,31 @@ _NETWORK_FAULTS = (
 
 
 def run_uv(
-    question: PipQuestion, files: Mapping[str, WheelFile], keep: Sequence[PipPackage], settings: Settings
+    wanted: PipSolveRequest,
+    files: Mapping[str, WheelFile],
+    keep: Sequence[PipPackage],
+    settings: Settings,
 ) -> list[dict[str, Any]]:
     """The packages of the pylock.toml that it writes. Each of `files` is that package's only candidate."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        constraints = [request.text for request in question.constraints]
+        constraints = [request.text for request in wanted.constraints]
         constraints += [f"{name} @ {_url(file, folder)}" for name, file in files.items()]
-        for provided, version in question.installed_otherwise.items():
+        for provided, version in wanted.installed_otherwise.items():
             constraints.append(f"{provided} @ {write_stub(folder, provided, _pep440(version)).as_uri()}")
+        routes = [route for route in wanted.routes if route.package not in files]
         inputs = {
-            "wanted.txt": [request.text for request in question.requests],
+            "wanted.txt": [request.text for request in wanted.requests],
             "constraints.txt": constraints,
-            "overrides.txt": [request.text for request in question.overrides],
-            "excludes.txt": list(question.left_out),
-            "pyproject.toml": explicit_indexes(
-                [r for r in question.routes if r.package not in files], settings
-            ),
+            "overrides.txt": [request.text for request in wanted.overrides],
+            "excludes.txt": list(wanted.left_out),
+            "pyproject.toml": [routing_pyproject(routes, settings)],
             "pylock.toml": [_preferences(keep)],
         }
         for file, lines in inputs.items():
             (folder / file).write_text("\n".join(lines), encoding="utf-8")
         result = subprocess.run(
-            [
-                *(
-                    find_uv_bin(),
-                    "pip",
-                    "compile",
-                    "wanted.txt",
-                    "pyproject.toml" if question.routes else "--no-sources",
-                ),
-                *(f"--{kind}={kind}.txt" for kind in ("constraints", "overrides", "excludes")),
-                *("--output-file=pylock.toml", "--no-config", "--quiet", "--color=never"),
-                *(f"--python={sys.executable}", f"--python-version={question.python}"),
-                f"--python-platform={question.platform.machine}-manylinux_{question.glibc.replace('.', '_')}",
-                *(f"--find-links={link}" for link in settings.wheel_folders),
-            ],
+            _compile_command(wanted, settings),
             cwd=folder,
             env=_uv_variables(settings),
             stdin=subprocess.DEVNULL,
@@ -81,7 +70,7 @@ def run_uv(
             errors="replace",
         )
         if result.returncode:
-            raise _failure(without_our_project(result.stderr), question, files)
+            raise _failure(without_our_project(result.stderr), wanted, files)
         return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
 
 
@@ -90,6 +79,17 @@ def _url(file: WheelFile, folder: Path) -> str:
     if not file.is_remote:
         return metadata_of(Path(file.location), folder).as_uri()
     return f"{file.location}#sha256={file.sha256}" if file.sha256 else file.location
+
+
+def _compile_command(wanted: PipSolveRequest, settings: Settings) -> list[str]:
+    command = [find_uv_bin(), "pip", "compile", "wanted.txt"]
+    command.append("pyproject.toml" if wanted.routes else "--no-sources")
+    command += [f"--{kind}={kind}.txt" for kind in ("constraints", "overrides", "excludes")]
+    command += ["--output-file=pylock.toml", "--no-config", "--quiet", "--color=never"]
+    command += [f"--python={sys.executable}", f"--python-version={wanted.python}"]
+    command.append(f"--python-platform={wanted.platform.machine}-manylinux_{wanted.glibc.replace('.', '_')}")
+    command += [f"--find-links={link}" for link in settings.wheel_folders]
+    return command
 
 
 def _uv_variables(settings: Settings) -> dict[str, str]:
@@ -112,22 +112,24 @@ def _preferences(keep: Sequence[PipPackage]) -> str:
     """uv prefers the versions and git commits that it finds in its output file."""
     entries = []
     for package in keep:
-        entry = f'name = "{package.name}"' + (f', version = "{package.version}"' if package.version else "")
+        entry: dict[str, Any] = {"name": package.name}
+        if package.version:
+            entry["version"] = package.version
         if package.url and package.is_from_git:
             url, _, commit = package.url.removeprefix("git+").partition("#")[0].rpartition("@")
             source = {"type": "git", "url": url, "requested-revision": package.ref, "commit-id": commit}
-            entry += f", vcs = {{{', '.join(f'{k} = {json.dumps(v)}' for k, v in source.items() if v)}}}"
-        entries.append(f"{{{entry}}}")
-    return f'lock-version = "1.0"\ncreated-by = "envforge"\npackages = [{", ".join(entries)}]\n'
+            entry["vcs"] = {key: value for key, value in source.items() if value}
+        entries.append(entry)
+    return tomli_w.dumps({"lock-version": "1.0", "created-by": "envforge", "packages": entries})
 
 
-def _failure(stderr: str, question: PipQuestion, files: Mapping[str, WheelFile]) -> Exception:
+def _failure(stderr: str, wanted: PipSolveRequest, files: Mapping[str, WheelFile]) -> Exception:
     explanation = shortened(stderr)
     if "Failed to initialize cache" in stderr and (error := cache_failure(explanation)):
         return error
     if any(fault in stderr for fault in _GIT_FAULTS):
         return HostError("cannot read a git repository", explanation, NETWORK_REMEDY.format("git_mirrors"))
-    for wheel in question.index_wheels:
+    for wheel in wanted.index_wheels:
         file = files.get(wheel.name)
         if file and file.is_remote and re.search(rf"Failed to download `{re.escape(wheel.name)} @", stderr):
             return HostError(
@@ -139,19 +141,19 @@ def _failure(stderr: str, question: PipQuestion, files: Mapping[str, WheelFile])
         return HostError(
             "cannot read a pip index",
             explanation,
-            NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(question.routes)),
+            NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(wanted.routes)),
         )
     if unbuilt := re.search(r"Failed to (?:download and )?build `([\w.-]+)", stderr):
         return InputError(
             f"{unbuilt[1]} has no wheel that fits, and its setup.py does not run on this machine",
             explanation,
             "List it under `extensions`, to compile it in the image; or choose a version with a wheel.",
-            place=next((request.place for request in question.requests if request.name == unbuilt[1]), None),
+            place=next((request.place for request in wanted.requests if request.name == unbuilt[1]), None),
         )
     advice = (
         f"conda installs {name} {version}; ask for another version under `packages.conda`."
-        for name, version in question.provided.items()
+        for name, version in wanted.provided.items()
         if f"{name}=={version}" in explanation
     )
-    requests = question.overrides + question.requests + question.constraints
+    requests = wanted.overrides + wanted.requests + wanted.constraints
     return no_solution("pip", requests, stderr, *advice, "`packages.override` overrules any pin.")

@@ -9,9 +9,11 @@ from packaging.version import Version
 
 from envforge.common.text import join_words
 from envforge.errors import InputError
-from envforge.plan.facts import cuda_facts, framework_facts, known_releases
-from envforge.plan.flavours import cuda_versions
-from envforge.plan.model import Decision, FrameworkPlan
+from envforge.frameworks.data import framework_facts
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import cuda_facts, known_releases
+from envforge.plan.compute_platform import cuda_versions
+from envforge.plan.model import Decision
 from envforge.spec.project import Project
 
 # Earlier GPUs lack the half-precision atomics that many extensions use.
@@ -45,7 +47,8 @@ def framework_archs(plan: FrameworkPlan | None) -> tuple[str, ...]:
         return plan.build.archs if plan else ()
     rules = framework_facts(plan.name).archs
     return next(
-        (r.archs for r in rules if r.covers(plan.version) and plan.flavour in SpecifierSet(r.cuda)), ()
+        (r.archs for r in rules if r.covers(plan.version) and plan.compute_platform in SpecifierSet(r.cuda)),
+        (),
     )
 
 

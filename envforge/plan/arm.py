@@ -4,7 +4,9 @@ import platform
 from functools import cache
 
 from envforge.common.platforms import PLATFORMS
-from envforge.plan.facts import Rule, load_data
+from envforge.formats.yaml_tree import load_data
+from envforge.frameworks.data import Rule
+from envforge.plan.compat_data import DATA
 from envforge.plan.model import Plan
 
 BOTH_PLATFORMS = f"platforms: [{', '.join(PLATFORMS)}]"
@@ -16,7 +18,7 @@ class ArmReleases(Rule):
 
 @cache
 def arm_releases(framework: str) -> ArmReleases:
-    return ArmReleases.model_validate(load_data("arm")[framework])
+    return ArmReleases.model_validate(load_data(DATA / "arm.yaml")[framework])
 
 
 def host_is_arm() -> bool:

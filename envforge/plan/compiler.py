@@ -5,8 +5,10 @@ import re
 from packaging.version import Version
 
 from envforge.errors import InputError
-from envforge.plan.facts import framework_facts, known_toolkits, toolchain
-from envforge.plan.model import Compiler, CudaPlan, Decision, FrameworkPlan
+from envforge.frameworks.data import framework_facts
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import known_toolkits, toolchain
+from envforge.plan.model import Compiler, CudaPlan, Decision
 from envforge.spec.project import Project
 
 

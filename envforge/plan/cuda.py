@@ -7,14 +7,15 @@ from packaging.version import Version
 from envforge.common.text import join_words
 from envforge.common.versions import major
 from envforge.errors import InputError
+from envforge.frameworks.model import FrameworkPlan
 from envforge.plan.archs import choose_archs, framework_archs
+from envforge.plan.compat_data import cuda_facts, known_toolkits
+from envforge.plan.compute_platform import cuda_of_base, cuda_versions, suits, wanted_compute_platform
 from envforge.plan.cudnn import choose_cudnn
-from envforge.plan.facts import cuda_facts, known_toolkits
-from envforge.plan.flavours import cuda_of_base, cuda_versions, suits, wanted_flavour
-from envforge.plan.model import CudaPlan, Decision, FrameworkPlan, Request, Requests
+from envforge.plan.model import CudaPlan, Decision, Request, Requests
+from envforge.spec.compatibility import LIBRARIES, Toolkit
 from envforge.spec.cuda import AUTO, CudaSpec
 from envforge.spec.project import Project
-from envforge.spec.rows import LIBRARIES, Toolkit
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _version(project: Project, wanted: CudaSpec, framework: FrameworkPlan | None
             return framework.cuda, f"the base's; {framework} is built for it"
         among = "" if wanted.version == AUTO else f" for CUDA {wanted.version}"
         return framework.cuda, f"the default build of {framework}{among}"
-    asked = wanted_flavour(project)
+    asked = wanted_compute_platform(project)
     if asked == AUTO:
         return cuda_facts().default, "the default"
     why = "from the spec" if asked == wanted.version else "the base's"

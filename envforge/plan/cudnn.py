@@ -5,8 +5,9 @@ from packaging.version import Version
 from envforge.common.text import join_words
 from envforge.common.versions import major, minor, starts_with
 from envforge.errors import InputError
-from envforge.plan.facts import cuda_facts, known_releases
-from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import cuda_facts, known_releases
+from envforge.plan.model import Cudnn, Decision, Request, Requests
 from envforge.plan.source.release import source_cudnn
 from envforge.spec.cuda import AUTO, NONE
 from envforge.spec.project import Project

@@ -14,28 +14,36 @@ from envforge.common.text import join_words
 from envforge.common.versions import minor, starts_with
 from envforge.errors import HostError, InputError
 from envforge.formats.build_labels import compute_platform_of
-from envforge.plan.facts import framework_facts, known_releases, toolchain
-from envforge.plan.flavours import best_flavour, cuda_versions, described, suits, wanted_flavour
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Found, FrameworkPlan, Held, Index, Request
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.data import framework_facts
+from envforge.frameworks.model import DiscoveredBuild, FrameworkPlan, Index
+from envforge.plan.compat_data import known_releases, toolchain
+from envforge.plan.compute_platform import (
+    best_compute_platform,
+    cuda_versions,
+    display_name,
+    suits,
+    wanted_compute_platform,
+)
+from envforge.plan.model import LockedVersions, Request
 from envforge.plan.python import no_build_for
 from envforge.plan.wheel_facts import Catalog, WheelFacts, WheelFile, exact_version
+from envforge.spec.compatibility import CPU, Release
 from envforge.spec.cuda import AUTO
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project
-from envforge.spec.rows import CPU, Release
 
 # Each look inside a wheel is a few requests, or a whole download from a server that serves no ranges.
 _MAX_LOOKS = 6
 
 
 def discover(
-    project: Project, python: Request | None, held: Held, catalog: Catalog
+    project: Project, python: Request | None, locked: LockedVersions, catalog: Catalog
 ) -> tuple[FrameworkPlan, str]:
     assert project.spec.framework
-    search = _Search(project, *project.spec.framework, wanted_flavour(project), python, catalog)
+    search = _Search(project, *project.spec.framework, wanted_compute_platform(project), python, catalog)
     is_local_file = search.wanted.kind == "file" and "://" not in search.wanted.source
-    found, why = held.found, "held by the lock"
+    found, why = locked.found, "held by the lock"
     if is_local_file or not (found and search.still_fits(found)):
         found = search.in_file() if search.wanted.kind == "file" else search.on_indexes()
         why = "read from the wheel's own metadata"
@@ -62,15 +70,15 @@ class _Search:
     project: Project
     name: str
     wanted: FrameworkSpec
-    flavour: str
+    compute_platform: str
     python: Request | None
     catalog: Catalog
 
     @property
     def asked(self) -> str:
-        return digest(self.name, self.wanted.version, self.wanted.source, self.flavour)
+        return digest(self.name, self.wanted.version, self.wanted.source, self.compute_platform)
 
-    def still_fits(self, found: Found) -> bool:
+    def still_fits(self, found: DiscoveredBuild) -> bool:
         has_python = not self.python or minor(self.python.text) in found.release.python
         return found.asked == self.asked and has_python and found.wheels.keys() >= self._companions_named
 
@@ -84,10 +92,10 @@ class _Search:
         url = self.wanted.source.rstrip("/")
         return Index(f"spec-{digest(url)[:8]}", url) if self.wanted.kind == "index" else None
 
-    def own_index(self, flavour: str) -> Index:
-        return FRAMEWORKS[self.name].index(flavour, nightly=self.wanted.kind == "nightly")
+    def own_index(self, compute_platform: str) -> Index:
+        return FRAMEWORKS[self.name].index(compute_platform, nightly=self.wanted.kind == "nightly")
 
-    def in_file(self) -> Found:
+    def in_file(self) -> DiscoveredBuild:
         place, location = self.project.place(self.name, "from"), self.file_location
         if "://" not in location and not Path(location).is_file():
             raise InputError(f"{self.wanted.source} does not exist", "Check the path.", place=place)
@@ -102,13 +110,13 @@ class _Search:
             place = self.project.place(self.name, "version")
             raise InputError(f"the wheel is {self.name} {file.version}", "Remove `version`.", place=place)
         facts = self.catalog.facts(file)
-        if not suits(facts.flavour, self.flavour):
-            raise self._other_builds(file.version, [facts.flavour])
+        if not suits(facts.compute_platform, self.compute_platform):
+            raise self._other_builds(file.version, [facts.compute_platform])
         index = None if "://" in location else f"file-{facts.content}"
         return self._found([file], facts, index, {})
 
-    def on_indexes(self) -> Found:
-        distribution = FRAMEWORKS[self.name].distribution(self.flavour)
+    def on_indexes(self) -> DiscoveredBuild:
+        distribution = FRAMEWORKS[self.name].distribution(self.compute_platform)
         others: dict[Version, str] = {}
         fault = None
         for index in self._indexes():
@@ -130,15 +138,19 @@ class _Search:
         if self.named_index:
             yield self.named_index
             return
-        if self.wanted.kind != "nightly" and (self.flavour != CPU or FRAMEWORKS[self.name].cpu_is_on_pypi):
+        if self.wanted.kind != "nightly" and (
+            self.compute_platform != CPU or FRAMEWORKS[self.name].cpu_is_on_pypi
+        ):
             yield None
         newest = list(known_releases(self.name, self.project.spec.compatibility).values())[-1]
         if self.wanted.kind == "conda-forge":
             yield None
-        elif "." in self.flavour:
-            yield self.own_index(self.flavour)
-        elif flavour := best_flavour(self.name, newest, [CPU, *newest.wheels], self.flavour):
-            yield self.own_index(flavour)
+        elif "." in self.compute_platform:
+            yield self.own_index(self.compute_platform)
+        elif compute_platform := best_compute_platform(
+            self.name, newest, [CPU, *newest.wheels], self.compute_platform
+        ):
+            yield self.own_index(compute_platform)
 
     def _is_wanted(self, version: Version) -> bool:
         if self.wanted.kind == "nightly" and not version.is_devrelease:
@@ -148,11 +160,15 @@ class _Search:
         numbers = (version.public, version.base_version)
         return self.wanted.version == "latest" or any(starts_with(n, self.wanted.version) for n in numbers)
 
-    def _best(self, files: list[WheelFile], index: Index | None, others: dict[Version, str]) -> Found | None:
+    def _best(
+        self, files: list[WheelFile], index: Index | None, others: dict[Version, str]
+    ) -> DiscoveredBuild | None:
         """The newest that suits. The builds that it passes over go in `others`."""
         versions = sorted({file.version for file in files}, reverse=True)
         others |= {
-            v: flavour for v in versions if (flavour := compute_platform_of(v)) and not self._suits(flavour)
+            v: compute_platform
+            for v in versions
+            if (compute_platform := compute_platform_of(v)) and not self._suits(compute_platform)
         }
         groups = [[file for file in files if file.version == v] for v in versions if v not in others]
         if self.python:
@@ -161,8 +177,8 @@ class _Search:
         first = None
         for group in islice(groups, _MAX_LOOKS):
             facts = self.catalog.facts(group[0])
-            if not self._suits(facts.flavour):
-                others[group[0].version] = facts.flavour
+            if not self._suits(facts.compute_platform):
+                others[group[0].version] = facts.compute_platform
                 continue
             found = self._found(
                 group, facts, index.name if index else None, self._beside(group[0], facts, index)
@@ -173,9 +189,9 @@ class _Search:
             first = first or found
         return first
 
-    def _suits(self, flavour: str) -> bool:
+    def _suits(self, compute_platform: str) -> bool:
         """For conda-forge, a wheel tells only the release's number and its Python versions."""
-        return self.wanted.kind == "conda-forge" or suits(flavour, self.flavour)
+        return self.wanted.kind == "conda-forge" or suits(compute_platform, self.compute_platform)
 
     @property
     def _companions_named(self) -> set[str]:
@@ -213,27 +229,41 @@ class _Search:
 
     def _found(
         self, files: list[WheelFile], facts: WheelFacts, index: str | None, beside: dict[str, str]
-    ) -> Found:
-        version, flavour = files[0].version, facts.flavour
-        if self.wanted.kind == "conda-forge" and (self.flavour == CPU or "." in self.flavour):
-            flavour = self.flavour
+    ) -> DiscoveredBuild:
+        version, compute_platform = files[0].version, facts.compute_platform
+        if self.wanted.kind == "conda-forge" and (
+            self.compute_platform == CPU or "." in self.compute_platform
+        ):
+            compute_platform = self.compute_platform
         pythons = sorted({python for file in files for python in file.pythons}, key=Version)
-        release = Release(python=tuple(pythons), wheels={flavour: facts.build})
+        release = Release(python=tuple(pythons), wheels={compute_platform: facts.build})
         number = version.public.replace(f".post{version.post}", "")
         if self.python and minor(self.python.text) not in pythons:
             raise no_build_for(self.name, number, {number: release}, self.python)
-        wheels = {FRAMEWORKS[self.name].distribution(flavour): str(version), **beside}
-        return Found(
-            asked=self.asked, version=number, flavour=flavour, release=release, index=index, wheels=wheels
+        wheels = {FRAMEWORKS[self.name].distribution(compute_platform): str(version), **beside}
+        return DiscoveredBuild(
+            asked=self.asked,
+            version=number,
+            flavour=compute_platform,
+            release=release,
+            index=index,
+            wheels=wheels,
         )
 
-    def _other_builds(self, version: Version, flavours: list[str]) -> InputError:
-        choices = sorted(set(flavours))
-        wanted = "the CPU, as the spec has no `cuda`" if self.flavour == CPU else described(self.flavour)
-        values = [f"`cuda: {'none' if flavour == CPU else flavour}`" for flavour in choices]
+    def _other_builds(self, version: Version, compute_platforms: list[str]) -> InputError:
+        choices = sorted(set(compute_platforms))
+        wanted = (
+            "the CPU, as the spec has no `cuda`"
+            if self.compute_platform == CPU
+            else display_name(self.compute_platform)
+        )
+        values = [
+            f"`cuda: {'none' if compute_platform == CPU else compute_platform}`"
+            for compute_platform in choices
+        ]
         return InputError(
             f"{self.name} {version.public} from `{self.wanted.source}` is not built for {wanted}",
-            f"It is built for {join_words(map(described, choices))}. Write {join_words(values, 'or')}.",
+            f"It is built for {join_words(map(display_name, choices))}. Write {join_words(values, 'or')}.",
             place=self.project.place(
                 *(("cuda", "version") if self.project.spec.cuda else (self.name, "from"))
             ),
@@ -243,7 +273,7 @@ class _Search:
         """An index cannot be asked which builds it has, so a partial `cuda` goes by the newest release."""
         version, newest = list(known_releases(self.name, self.project.spec.compatibility).items())[-1]
         return InputError(
-            f"envforge knows no nightly of {self.name} for {described(self.flavour)}",
+            f"envforge knows no nightly of {self.name} for {display_name(self.compute_platform)}",
             f"The newest known release, {version}, is built for "
             f"CUDA {join_words(cuda_versions(newest.wheels))}.",
             "Write one of those, or the two-part version of a nightly that exists, such as `cuda: 12.9`.",
@@ -257,7 +287,7 @@ class _Search:
         index = indexes[-1]
         offered = sorted({file.version for file in self.catalog.files(index, distribution, lambda _: True)})
         place = self.project.place(self.name, "version")
-        build = f" for {described(self.flavour)}" if self.flavour != AUTO else ""
+        build = f" for {display_name(self.compute_platform)}" if self.compute_platform != AUTO else ""
         cause = f"there is no wheel of {self.name} {self.wanted.version}{build} from `{self.wanted.source}`"
         if not offered:
             return InputError(

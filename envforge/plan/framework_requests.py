@@ -1,12 +1,11 @@
 """What the solvers are asked for, so that they install the chosen build of the framework and no other."""
 
-from dataclasses import replace
-
 from packaging.specifiers import SpecifierSet
 
-from envforge.plan.facts import framework_facts
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import FrameworkPlan, IndexWheel, Request, Requests
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.data import framework_facts
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.model import IndexWheel, Request, Requests
 from envforge.plan.releases import (
     companion_names,
 )
@@ -18,7 +17,7 @@ def framework_requests(project: Project, plan: FrameworkPlan) -> Requests:
     if plan.source == "conda-forge":
         # So that a release which conda-forge lacks is reported where it was asked for.
         return Requests(
-            conda=tuple(replace(request, place=place) for request in framework.conda_packages(plan))
+            conda=tuple(Request(spec.split()[0], spec, place) for spec in framework.conda_packages(plan))
         )
     # No version is below 0, so conda cannot bring a second copy as someone's dependency.
     requests = Requests(conda_constraints=tuple(Request(name, f"{name} <0") for name in framework.aliases))

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from envforge.common.text import suggest
 from envforge.errors import EnvforgeError, Impossible, InputError
-from envforge.plan.launch.sharing import with_shared_names
+from envforge.plan.launch.matrix_names import with_shared_names
 from envforge.plan.model import Plan
 from envforge.spec.project import DEFAULT_ENVIRONMENT, Project
 from envforge.spec.variants import expand

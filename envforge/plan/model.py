@@ -2,30 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated
-
-from pydantic import model_validator
 
 from envforge.common.versions import minor
 from envforge.errors import Place
-from envforge.formats.validation import Invalid, Section
+from envforge.frameworks.model import DiscoveredBuild, FrameworkPlan, Index
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.launch.model import Launch
 from envforge.plan.source.model import SourcePlan
-from envforge.spec.framework import SourceKind
 from envforge.spec.project import Project
-from envforge.spec.rows import CPU, Build, Flavour, Package, Release
-from envforge.spec.values import matching
-
-LOCK_REMEDY = "Restore the lock from version control, or delete it and run `envforge lock`."
-_Version = Annotated[
-    str,
-    matching(
-        r"\d+(\.\d+)*((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?(\+[a-z0-9]+(\.[a-z0-9]+)*)?",
-        "a version",
-        LOCK_REMEDY,
-    ),
-]
 
 
 @dataclass(frozen=True)
@@ -35,31 +19,13 @@ class Decision:
     why: str
 
 
-class Found(Section):
-    """A build that the data does not have, as its wheel describes it. The lock keeps it, for use offline."""
-
-    asked: str
-    """A digest of what the spec asked for."""
-    version: _Version
-    flavour: Flavour
-    release: Release
-    index: str | None = None
-    wheels: dict[Package, _Version]
-
-    @model_validator(mode="after")
-    def _describes_its_build(self) -> "Found":
-        if self.flavour not in self.release.wheels or not self.wheels:
-            raise Invalid("this does not describe a build", LOCK_REMEDY)
-        return self
-
-
 @dataclass(frozen=True)
-class Held:
+class LockedVersions:
     """Choices that a lock has made, kept for as long as the spec allows them."""
 
     python: str | None = None
     framework: tuple[str, str] | None = None
-    found: Found | None = None
+    found: DiscoveredBuild | None = None
 
 
 @dataclass(frozen=True)
@@ -80,26 +46,6 @@ class Request:
 def distinct_texts(*groups: tuple[Request, ...]) -> list[list[str]]:
     """What each group asks for, whatever its order and wherever it was written."""
     return [sorted({request.formerly or request.text for request in group}) for group in groups]
-
-
-@dataclass(frozen=True)
-class Index:
-    """Where a framework's wheels are, other than on PyPI. The lock holds only its name."""
-
-    name: str
-    root: str
-    """A URL; or for a wheel file, its path."""
-    path: str = ""
-    """Below the root: a simple index, or a page of links."""
-    mirror_setting: str | None = None
-    """The machine setting that replaces the root; None for an index that the spec names."""
-    flavour: str | None = None
-    label: str | None = None
-    """The local version, such as cu124, that tells its wheels in a wheel folder."""
-
-    @property
-    def is_file(self) -> bool:
-        return self.root.endswith(".whl")
 
 
 @dataclass(frozen=True)
@@ -157,34 +103,6 @@ class Requests:
 
     def __add__(self, other: "Requests") -> "Requests":
         return Requests(**{name: value + getattr(other, name) for name, value in vars(self).items()})
-
-
-@dataclass(frozen=True)
-class FrameworkPlan:
-    name: str
-    version: str
-    source: SourceKind
-    flavour: str
-    """cpu, or a CUDA version."""
-    release: Release
-    distribution: str
-    wheels: Mapping[str, str]
-    """The full version of its wheel, and of each that has to come from the same place."""
-    index: Index | None = None
-    found: Found | None = None
-    companions: tuple[str, ...] = ()
-
-    @property
-    def cuda(self) -> str | None:
-        return None if self.flavour == CPU else self.flavour
-
-    @property
-    def build(self) -> Build:
-        is_no_wheel = self.source in ("conda-forge", "source")
-        return Build(lacks=("all",)) if is_no_wheel else self.release.wheels[self.flavour]
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.version}"
 
 
 @dataclass(frozen=True)

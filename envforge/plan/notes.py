@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from envforge.common import layout
 from envforge.errors import Place
+from envforge.frameworks.data import framework_facts
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import toolchain
 from envforge.plan.conda_requests import terms_notes
-from envforge.plan.facts import framework_facts, toolchain
-from envforge.plan.model import FrameworkPlan
 from envforge.spec.project import Project
 
 _FOR_ONE_PROGRAM = "give it to one program, under its launch entry's `env`"

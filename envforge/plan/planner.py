@@ -8,21 +8,21 @@ from packaging.utils import canonicalize_name
 
 from envforge.common.platforms import AMD64
 from envforge.errors import Impossible, InputError
-from envforge.plan.additions import extension_decisions, package_decisions
 from envforge.plan.base import choose_base
 from envforge.plan.checks import validate_check_ids
+from envforge.plan.compat_data import toolchain
 from envforge.plan.compiler import choose_compiler
 from envforge.plan.cuda import choose_cuda
 from envforge.plan.cudnn import refuse_cudnn_without_cuda
-from envforge.plan.extensions.planning import plan_extensions
-from envforge.plan.facts import toolchain
+from envforge.plan.decisions import extension_decisions, package_decisions
+from envforge.plan.extensions.planner import plan_extensions
 from envforge.plan.framework_requests import framework_requests
 from envforge.plan.launch.entries import plan_launches
-from envforge.plan.model import Decision, Held, Plan, Request, Requests
+from envforge.plan.model import Decision, LockedVersions, Plan, Request, Requests
 from envforge.plan.notes import spec_notes
 from envforge.plan.packages.collect import collect_packages
-from envforge.plan.packages.listed import read_listed
-from envforge.plan.packages.overriding import overridden
+from envforge.plan.packages.lists import read_listed
+from envforge.plan.packages.overrides import overridden
 from envforge.plan.python import choose_python
 from envforge.plan.releases import (
     caps_of,
@@ -30,13 +30,13 @@ from envforge.plan.releases import (
     framework_decision,
     with_companions,
 )
-from envforge.plan.source.planning import choose_source
+from envforge.plan.source.planner import choose_source
 from envforge.plan.source.release import refuse_unbuildable
 from envforge.plan.wheel_facts import Catalog
 from envforge.spec.project import Project
 
 
-def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
+def make_plan(project: Project, locked: LockedVersions, catalog: Catalog) -> Plan:
     """The catalog is asked only about a build that neither the data nor the lock has."""
     facts = toolchain()
     extensions = plan_extensions(project)
@@ -46,11 +46,11 @@ def make_plan(project: Project, held: Held, catalog: Catalog) -> Plan:
         _refuse_cuda_elsewhere(project)
     listed = read_listed(project, extensions)
     with _as_impossible():
-        framework, why = choose_framework(project, listed.python, held, catalog) or (None, "")
+        framework, why = choose_framework(project, listed.python, locked, catalog) or (None, "")
     user = collect_packages(listed, framework, project.spec.python, has_cuda=project.spec.cuda is not None)
     framework = framework and with_companions(project, framework, user.companions)
     with _as_impossible():
-        python = choose_python(project, listed.python, framework, held)
+        python = choose_python(project, listed.python, framework, locked)
         choice = choose_cuda(project, framework)
         cuda = choice.plan if choice else None
         base, glibc = choose_base(project, choice.base if choice else None, framework)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from envforge.common.text import join_words
 from envforge.common.versions import minor
 from envforge.errors import InputError
-from envforge.plan.facts import toolchain
-from envforge.plan.model import Decision, FrameworkPlan, Held, Request
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import toolchain
+from envforge.plan.model import Decision, LockedVersions, Request
+from envforge.spec.compatibility import Release
 from envforge.spec.project import Project
-from envforge.spec.rows import Release
 
 
 def pythons_of(release: Release) -> list[str]:
@@ -27,7 +28,7 @@ def no_build_for(name: str, version: str, releases: Mapping[str, Release], wante
 
 
 def choose_python(
-    project: Project, wanted: Request | None, framework: FrameworkPlan | None, held: Held
+    project: Project, wanted: Request | None, framework: FrameworkPlan | None, locked: LockedVersions
 ) -> Decision:
     pythons = toolchain().python
     usable, subject = list(pythons.supported), "envforge"
@@ -49,8 +50,8 @@ def choose_python(
         return Decision(
             "python", wanted.text, "from the spec" if project.spec.python else f"from {wanted.place}"
         )
-    if held.python in usable:
-        return Decision("python", held.python, "held by the lock")
+    if locked.python in usable:
+        return Decision("python", locked.python, "held by the lock")
     if pythons.default in usable:
         return Decision("python", pythons.default, "the default")
     position = pythons.supported.index

@@ -7,17 +7,24 @@ from packaging.version import Version
 from envforge.common.text import join_words, suggest
 from envforge.common.versions import minor, starts_with
 from envforge.errors import InputError, Place
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.data import Cap, framework_facts
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import known_releases, toolchain
+from envforge.plan.compute_platform import (
+    best_compute_platform,
+    display_name,
+    no_such_build,
+    wanted_compute_platform,
+)
 from envforge.plan.discovery import discover
-from envforge.plan.facts import Cap, framework_facts, known_releases, toolchain
-from envforge.plan.flavours import best_flavour, described, no_such_build, wanted_flavour
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import Decision, FrameworkPlan, Held, Request
+from envforge.plan.model import Decision, LockedVersions, Request
 from envforge.plan.python import no_build_for
-from envforge.plan.source.release import source_flavour
+from envforge.plan.source.release import source_compute_platform
 from envforge.plan.wheel_facts import Catalog
+from envforge.spec.compatibility import CPU, Release
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project
-from envforge.spec.rows import CPU, Release
 
 _NEWEST = "the newest known"
 
@@ -37,7 +44,7 @@ def companion_names(framework: FrameworkPlan) -> tuple[str, ...]:
 
 
 def choose_framework(
-    project: Project, python: Request | None, held: Held, catalog: Catalog
+    project: Project, python: Request | None, locked: LockedVersions, catalog: Catalog
 ) -> tuple[FrameworkPlan, str] | None:
     """The plan, still without companions, and the reason for its release."""
     if project.spec.framework is None:
@@ -49,15 +56,15 @@ def choose_framework(
         raise InputError(f"conda-forge has no {name} package", "Write `from: wheel`.", place=place)
     _refuse_unusable_rows(project, name, releases)
     if project.spec.build_from_source:
-        return _for_source_build(project, name, wanted, releases, python, held)
+        return _for_source_build(project, name, wanted, releases, python, locked)
     if wanted.kind in ("wheel", "conda-forge"):
         if ".dev" in wanted.version:
             place = project.place(name, "version")
             remedy = f"Write `{name}: {{version: {wanted.version}, from: nightly}}`."
             raise InputError(f"{wanted.version} is a nightly build", remedy, place=place)
         if wanted.version == "latest" or Version(wanted.version) <= Version(list(releases)[-1]):
-            return _from_data(project, name, wanted, releases, python, held)
-    return discover(project, python, held, catalog)
+            return _from_data(project, name, wanted, releases, python, locked)
+    return discover(project, python, locked, catalog)
 
 
 def _refuse_unusable_rows(project: Project, name: str, releases: dict[str, Release]) -> None:
@@ -74,7 +81,7 @@ def _for_source_build(
     wanted: FrameworkSpec,
     releases: dict[str, Release],
     python: Request | None,
-    held: Held,
+    locked: LockedVersions,
 ) -> tuple[FrameworkPlan, str]:
     newest, number = list(releases)[-1], wanted.version
     number = number if number == "latest" else Version(number).base_version
@@ -87,11 +94,17 @@ def _for_source_build(
         release = release.model_copy(update={"wheels": releases[newest].wheels})
     else:
         matching = _matching_releases(name, list(releases), number, project.place(name, "version"))
-        version, why = _among(name, number, matching, releases, python, held)
+        version, why = _among(name, number, matching, releases, python, locked)
         release = releases[version]
-    flavour = source_flavour(project, name, version, release)
+    compute_platform = source_compute_platform(project, name, version, release)
     return FrameworkPlan(
-        name, version, "source", flavour, release, FRAMEWORKS[name].distribution(flavour), {}
+        name,
+        version,
+        "source",
+        compute_platform,
+        release,
+        FRAMEWORKS[name].distribution(compute_platform),
+        {},
     ), why
 
 
@@ -101,7 +114,7 @@ def _among(
     versions: list[str],
     releases: dict[str, Release],
     python: Request | None,
-    held: Held,
+    locked: LockedVersions,
 ) -> tuple[str, str]:
     """The release, and why."""
     candidates = [v for v in versions if not python or minor(python.text) in releases[v].python]
@@ -109,8 +122,8 @@ def _among(
         raise no_build_for(name, versions[-1], releases, python)
     if candidates[-1] == wanted:
         return wanted, "from the spec"
-    if held.framework and held.framework[0] == name and held.framework[1] in candidates:
-        return held.framework[1], "held by the lock"
+    if locked.framework and locked.framework[0] == name and locked.framework[1] in candidates:
+        return locked.framework[1], "held by the lock"
     why = _NEWEST + ("" if wanted == "latest" else f" {wanted}.x")
     return candidates[-1], why + (
         f" for Python {python.text}" if python and candidates[-1] != versions[-1] else ""
@@ -123,39 +136,47 @@ def _from_data(
     wanted: FrameworkSpec,
     releases: dict[str, Release],
     python: Request | None,
-    held: Held,
+    locked: LockedVersions,
 ) -> tuple[FrameworkPlan, str]:
     matching = _matching_releases(name, list(releases), wanted.version, project.place(name, "version"))
-    flavours = _flavours(name, wanted, {version: releases[version] for version in matching}, project)
-    if not flavours:
+    compute_platforms = _compute_platforms(
+        name, wanted, {version: releases[version] for version in matching}, project
+    )
+    if not compute_platforms:
         raise no_such_build(project, name, matching[-1], releases)
-    version, why = _among(name, wanted.version, list(flavours), releases, python, held)
-    if why.startswith(_NEWEST) and project.spec.cuda and matching[-1] not in flavours:
-        why += f" with {described(wanted_flavour(project))}"
+    version, why = _among(name, wanted.version, list(compute_platforms), releases, python, locked)
+    if why.startswith(_NEWEST) and project.spec.cuda and matching[-1] not in compute_platforms:
+        why += f" with {display_name(wanted_compute_platform(project))}"
 
-    framework, release, flavour = FRAMEWORKS[name], releases[version], flavours[version]
-    plan = FrameworkPlan(name, version, wanted.kind, flavour, release, framework.distribution(flavour), {})
+    framework, release, compute_platform = FRAMEWORKS[name], releases[version], compute_platforms[version]
+    plan = FrameworkPlan(
+        name, version, wanted.kind, compute_platform, release, framework.distribution(compute_platform), {}
+    )
     if wanted.kind == "conda-forge":
         return plan, why
-    is_on_pypi = framework.cpu_is_on_pypi if flavour == CPU else flavour == release.pypi
-    index = None if is_on_pypi else framework.index(flavour, version=version)
-    return replace(plan, index=index, wheels=framework.wheels(version, release, flavour, index)), why
+    is_on_pypi = framework.cpu_is_on_pypi if compute_platform == CPU else compute_platform == release.pypi
+    index = None if is_on_pypi else framework.index(compute_platform, version=version)
+    return replace(plan, index=index, wheels=framework.wheels(version, release, compute_platform, index)), why
 
 
-def _flavours(
+def _compute_platforms(
     name: str, wanted: FrameworkSpec, releases: dict[str, Release], project: Project
 ) -> dict[str, str]:
     """The build to take of each release that has one."""
-    flavour = wanted_flavour(project)
+    compute_platform = wanted_compute_platform(project)
 
     def among(key: str) -> dict[str, str]:
-        best = {v: best_flavour(name, r, getattr(r, key), flavour) for v, r in releases.items()}
+        best = {
+            v: best_compute_platform(name, r, getattr(r, key), compute_platform) for v, r in releases.items()
+        }
         return {version: choice for version, choice in best.items() if choice}
 
     if wanted.kind != "conda-forge":
         return among("wheels")
     # Our list of conda-forge's builds is partial, so its solver has the last word.
-    return among("conda_forge") or (dict.fromkeys(releases, flavour) if "." in flavour else among("wheels"))
+    return among("conda_forge") or (
+        dict.fromkeys(releases, compute_platform) if "." in compute_platform else among("wheels")
+    )
 
 
 def _matching_releases(name: str, known: list[str], wanted: str, place: Place) -> list[str]:
@@ -196,4 +217,6 @@ def with_companions(
 
 def framework_decision(plan: FrameworkPlan, why: str) -> Decision:
     companions = f" with {join_words(plan.companions)}" if plan.companions else ""
-    return Decision(plan.name, f"{plan.version} ({described(plan.flavour)}, {plan.source}){companions}", why)
+    return Decision(
+        plan.name, f"{plan.version} ({display_name(plan.compute_platform)}, {plan.source}){companions}", why
+    )

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from envforge.common.files import display_path, write_text
 from envforge.errors import InputError
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.data import framework_facts
 from envforge.plan.arm import BOTH_PLATFORMS, arm_releases, host_is_arm
-from envforge.plan.facts import DATA, framework_facts, toolchain
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.compat_data import DATA, toolchain
 from envforge.spec.project import safe_name
 
 

@@ -15,8 +15,8 @@ from envforge.common.hashing import digest
 from envforge.common.platforms import Platform
 from envforge.common.versions import minor
 from envforge.formats.build_labels import compute_platform_of
-from envforge.plan.model import Index
-from envforge.spec.rows import CPU, LIBRARIES, Build
+from envforge.frameworks.model import Index
+from envforge.spec.compatibility import CPU, LIBRARIES, Build
 
 _VERSION_FILES = ("torch/version.py", "paddle/version/__init__.py", "paddle/version.py")
 _CUDA_PINS = ("cuda-toolkit", "nvidia-cuda-runtime")
@@ -38,7 +38,7 @@ class WheelFile:
 
 @dataclass(frozen=True)
 class WheelFacts:
-    flavour: str
+    compute_platform: str
     build: Build
     requires: tuple[Requirement, ...]
     """Those that hold in our images."""

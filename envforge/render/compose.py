@@ -10,9 +10,8 @@ from envforge.common import layout
 from envforge.formats.compose_file import dump, literal
 from envforge.plan.source.origin import local_folder
 from envforge.render import templates
-from envforge.render.listings import LISTINGS, listed_folders
-from envforge.render.merging import merged
-from envforge.render.relocating import service_for
+from envforge.render.git_listings import LISTINGS, listed_folders
+from envforge.render.user_settings import merged, service_for
 from envforge.spec.container import Container, Mount, is_volume_name
 from envforge.spec.project import Project
 

@@ -4,9 +4,8 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.plan.model import Plan
-from envforge.render.merging import merged
-from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE
-from envforge.render.relocating import devcontainer_for
+from envforge.render.compose_overrides import IMAGE_FILE, LOCAL_FILE
+from envforge.render.user_settings import devcontainer_for, merged
 from envforge.render.vscode.settings import PYTHON_SETTINGS
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from envforge.common import layout
 from envforge.common.hashing import digest
 from envforge.formats.variables import Variable, sole_variable, tokenize
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import Index
 from envforge.host.settings import index_variable, setting_variable
 from envforge.lock.model import LockedEnvironment
-from envforge.plan.facts import toolchain
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import CudaPlan, Index, Plan
+from envforge.plan.compat_data import toolchain
+from envforge.plan.model import CudaPlan, Plan
 from envforge.render import templates
 from envforge.render.extensions import recipes
 from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists

@@ -7,7 +7,7 @@ from envforge.common.files import read_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.formats.validation import Section, require_format_version, validate
-from envforge.formats.yaml_tree import Limits, read_yaml
+from envforge.formats.yaml_tree import YamlLimits, read_yaml
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import Digests
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SLOTS, SharedFile
@@ -17,7 +17,7 @@ MANIFEST = f"{DEVCONTAINER}/envforge.json"
 PENDING = f"{DEVCONTAINER}/envforge.pending.json"
 """The next manifest. It is there only while the files are written, or if that was cut short."""
 _VERSION = 1
-_LIMITS = Limits(file_bytes=64 * 2**20, values=1_000_000, characters=64_000_000)
+_LIMITS = YamlLimits(file_bytes=64 * 2**20, values=1_000_000, characters=64_000_000)
 
 
 class Manifest(Section):

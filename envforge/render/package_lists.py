@@ -8,9 +8,9 @@ from packaging.utils import canonicalize_name
 
 from envforge.common import layout
 from envforge.common.versions import major
+from envforge.frameworks import FRAMEWORKS
 from envforge.lock.model import CondaPins, Pins, PipPackage
-from envforge.plan.facts import cuda_facts, toolchain
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.compat_data import cuda_facts, toolchain
 from envforge.plan.model import Plan
 from envforge.plan.releases import caps_of
 

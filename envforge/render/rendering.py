@@ -6,15 +6,11 @@ from dataclasses import dataclass
 
 from envforge.common.hashing import digest
 from envforge.lock.model import LockedEnvironment
-from envforge.plan.launch.sharing import exported_launches
+from envforge.plan.launch.matrix_names import exported_launches
 from envforge.plan.model import Plan
 from envforge.render import templates
 from envforge.render.compose import compose_file, from_rendered
-from envforge.render.devcontainer import devcontainer
-from envforge.render.dockerfile import build_context, folders_of
-from envforge.render.extensions import rebuild_tasks
-from envforge.render.listings import LISTINGS, as_shell_path, listed_folders, our_files
-from envforge.render.overrides import (
+from envforge.render.compose_overrides import (
     ADJUSTED,
     FOLDER_MARK,
     HEADER,
@@ -26,6 +22,10 @@ from envforge.render.overrides import (
     pushed_name,
     workspace_access,
 )
+from envforge.render.devcontainer import devcontainer
+from envforge.render.dockerfile import build_context, folders_of
+from envforge.render.extensions import rebuild_tasks
+from envforge.render.git_listings import LISTINGS, as_shell_path, listed_folders, our_files
 from envforge.render.source_build import source_tasks
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from envforge.common import layout
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import FrameworkPlan
 from envforge.lock.model import Pins
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import FrameworkPlan, Plan
+from envforge.plan.model import Plan
 from envforge.plan.source.model import Repository, SourcePlan
 from envforge.plan.source.recipes import holds, recipes_of
 from envforge.render import templates

@@ -1,7 +1,7 @@
 """The apt packages that locked wheels need, and cannot declare."""
 
 from envforge.lock.model import Pins
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 from envforge.plan.model import Plan
 
 

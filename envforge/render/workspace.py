@@ -10,9 +10,9 @@ from envforge.common.files import display_path, remove_drafts, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.plan.matrix import MatrixPlan
-from envforge.render.listings import LISTINGS
+from envforge.render.compose_overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
+from envforge.render.git_listings import LISTINGS
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
-from envforge.render.overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.rendering import IGNORED, Rendering, editor_members
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import merge_members

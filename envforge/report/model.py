@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from envforge.explain import wording
-from envforge.lock.locker import cudnn_version
+from envforge.explain import messages
 from envforge.lock.model import LockedEnvironment
-from envforge.plan.additions import origin_of, overrides_of
+from envforge.lock.update import cudnn_version
+from envforge.plan.decisions import origin_of, overrides_of
 from envforge.plan.matrix import Dropped
 from envforge.plan.model import Decision, Plan
 from envforge.verify.results import CheckResult
 
 
 @dataclass(frozen=True)
-class Framework:
+class FrameworkVersion:
     name: str
     version: str
 
@@ -29,7 +29,7 @@ class Pushed:
 class Environment:
     name: str
     python: str
-    framework: Framework | None
+    framework: FrameworkVersion | None
     decisions: tuple[Decision, ...]
     image: str | None = None
     """None in a plan, and for a variant that could not be built."""
@@ -60,7 +60,7 @@ class Environment:
         image: str | None = None,
         checks: tuple[CheckResult, ...] = (),
     ) -> "Environment":
-        framework = Framework(plan.framework.name, plan.framework.version) if plan.framework else None
+        framework = FrameworkVersion(plan.framework.name, plan.framework.version) if plan.framework else None
         cuda, cudnn = plan.cuda.version if plan.cuda else None, cudnn_version(plan, lock)
         packages = plan.project.spec.packages
         return cls(
@@ -120,5 +120,5 @@ def _check(check: CheckResult) -> dict[str, Any]:
         **{"id": check.id, "status": check.status, "detail": check.detail, "seconds": check.seconds},
         **({"reused": True} if check.reused else {}),
         **({"output": check.output} if check.output else {}),
-        **({"explanations": wording.to_json(check.explanations)} if check.status == "failed" else {}),
+        **({"explanations": messages.to_json(check.explanations)} if check.status == "failed" else {}),
     }

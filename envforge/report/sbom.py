@@ -8,7 +8,7 @@ from packageurl import PackageURL
 from envforge import __version__
 from envforge.common import layout
 from envforge.lock.model import CondaPackage, LockedBase, LockedEnvironment, PipPackage
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 from envforge.plan.model import Plan
 
 Component = dict[str, Any]

@@ -9,15 +9,16 @@ from rich.text import Text
 from envforge.common.redact import redacted
 from envforge.common.text import last_lines, printable
 from envforge.common.versions import minor
-from envforge.explain.wording import NOTHING_KNOWN, described
+from envforge.explain.messages import NOTHING_KNOWN, describe
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.data import framework_facts
 from envforge.host.folders import config_path
 from envforge.host.settings import Settings
-from envforge.plan.facts import framework_facts, known_releases
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.plan.compat_data import known_releases
 from envforge.plan.python import pythons_of
 from envforge.report.model import Environment, Report
 from envforge.report.overview import HEADINGS, counts, overview
-from envforge.spec.rows import Compatibility
+from envforge.spec.compatibility import Compatibility
 from envforge.verify.results import CheckResult, Status
 
 _COLOURS = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
@@ -104,7 +105,7 @@ def _failure(check: CheckResult, prefix: str) -> Iterator[Text]:
     elif check.output or known:
         yield Text(f"{prefix}{check.id} {'printed' if check.output else 'failed'}:", "bold")
         printed = (f"| {line}" for line in printable(last_lines(check.output, _SHOWN_LINES)).splitlines())
-        lines = [*printed, *(described(known) if known else [NOTHING_KNOWN])]
+        lines = [*printed, *(describe(known) if known else [NOTHING_KNOWN])]
         yield Text("".join(f"  {line}\n" for line in lines))
     elif prefix and check.status == "failed":
         yield Text(printable(f"{prefix}{check.id} failed: {check.detail}\n"), "bold")
@@ -117,8 +118,10 @@ def versions_table(framework: str) -> Table:
         sources = "wheel, conda-forge" if release.conda_forge else "wheel"
         pins = (release.companions.get(name, "") for name in companions)
         builds = (
-            flavour + "*" * (flavour == release.pypi) + (f" ({minor(build.cudnn)})" if build.cudnn else "")
-            for flavour, build in release.wheels.items()
+            compute_platform
+            + "*" * (compute_platform == release.pypi)
+            + (f" ({minor(build.cudnn)})" if build.cudnn else "")
+            for compute_platform, build in release.wheels.items()
         )
         table.add_row(version, " ".join(pythons_of(release)), *pins, sources, Text(", ".join(builds)))
     return table

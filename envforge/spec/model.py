@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from envforge.common.platforms import AMD64, PLATFORMS
 from envforge.formats.validation import Invalid, Section
+from envforge.spec.compatibility import Compatibility
 from envforge.spec.container import Container
 from envforge.spec.cuda import AUTO, Cuda, Cudnn
 from envforge.spec.extension import Extensions
@@ -14,7 +15,6 @@ from envforge.spec.framework import Framework, FrameworkSpec
 from envforge.spec.launch import LaunchEntry
 from envforge.spec.matrix import Matrix
 from envforge.spec.packages import Packages
-from envforge.spec.rows import Compatibility
 from envforge.spec.source_build import BuildFromSource
 from envforge.spec.values import (
     Command,

@@ -11,9 +11,9 @@ from envforge.common.platforms import AMD64, Platform
 from envforge.errors import InputError, Place
 from envforge.formats.validation import require_format_version, validate
 from envforge.formats.yaml_tree import Node, read_yaml
+from envforge.spec.aliases import with_usual_keys
 from envforge.spec.container import Container
 from envforge.spec.model import FORMAT_VERSION, PersonalSpec, Spec
-from envforge.spec.spellings import with_usual_keys
 
 DEFAULT_SPEC = Path("envforge.yaml")
 PERSONAL_SPEC = "envforge.local.yaml"

@@ -10,11 +10,11 @@ from envforge.common.text import join_words
 from envforge.errors import InputError, Place
 from envforge.formats.validation import validate
 from envforge.formats.yaml_tree import Node
+from envforge.spec.aliases import with_usual_keys
 from envforge.spec.matrix import AXES, MAX_COMBINATIONS
 from envforge.spec.model import FRAMEWORK_KEYS, Spec
 from envforge.spec.project import Project
 from envforge.spec.source_build import KEY as SOURCE_KEY
-from envforge.spec.spellings import with_usual_keys
 from envforge.spec.variant_names import CPU, FROM_SOURCE, name_parts
 
 

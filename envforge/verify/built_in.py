@@ -4,14 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from envforge.common import layout
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import FrameworkPlan
 from envforge.host.gpus import ContainerGpus
-from envforge.lock.locker import cudnn_version
 from envforge.lock.model import LockedEnvironment
-from envforge.lock.questions import compiled_versions
+from envforge.lock.solve_requests import compiled_versions
+from envforge.lock.update import cudnn_version
 from envforge.plan.extensions.model import ExtensionPlan
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.launch.launchers import launcher_words
-from envforge.plan.model import CudaPlan, FrameworkPlan, Plan
+from envforge.plan.launch.launchers import launcher_arguments
+from envforge.plan.model import CudaPlan, Plan
 from envforge.plan.releases import companion_names
 from envforge.render.vscode.launches import editor_text
 from envforge.verify.debug_checks import cpp_sample, debug_probes, linked_to
@@ -73,7 +74,7 @@ def _import_probe(plan: Plan, extension: ExtensionPlan) -> Probe:
 
 
 def _distributed_probe(framework: FrameworkPlan, samples: str) -> Probe:
-    launcher = [*map(editor_text, launcher_words(framework, 2))]
+    launcher = [*map(editor_text, launcher_arguments(framework, 2))]
     return Probe(
         "distributed", "distributed.py", {"launcher": launcher, "script": f"{samples}/all_reduce.py"}, 300
     )

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from envforge.common import layout
+from envforge.frameworks import FRAMEWORKS
 from envforge.host.gpus import ContainerGpus
 from envforge.plan.launch import defaults
+from envforge.plan.launch.matrix_names import exported_launches
 from envforge.plan.launch.model import Launch
-from envforge.plan.launch.sharing import exported_launches
 from envforge.plan.model import Plan
 from envforge.render.vscode.launches import editor_text, launch_members
 from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, FOLDER, TASKS, SharedFile
@@ -62,9 +63,12 @@ def debug_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
 
 
 def linked_to(plan: Plan) -> str | None:
-    """The framework that a C++ program can link to. Paddle's wheel has no library for that."""
-    name = plan.framework.name if plan.framework else None
-    return name if name == "torch" or not plan.python_framework else None
+    """The framework that a C++ program can link to."""
+    if not plan.framework:
+        return None
+    if plan.python_framework and not FRAMEWORKS[plan.framework.name].wheel_links_programs:
+        return None
+    return plan.framework.name
 
 
 def cpp_sample(plan: Plan) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from envforge.errors import EnvforgeError, Explanation
-from envforge.explain.explainer import explain_text
+from envforge.explain.match import explain_text
 from envforge.plan.model import Plan
 
 Status = Literal["passed", "failed", "skipped"]

@@ -1,9 +1,10 @@
 """The checks of a framework that was built from its source."""
 
 from envforge.common import layout
+from envforge.frameworks.model import CMAKE_BUILD_TYPES
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
-from envforge.plan.source.model import CMAKE_BUILD_TYPES, SourcePlan
+from envforge.plan.source.model import SourcePlan
 from envforge.plan.source.recipes import fitting, recipes_of
 from envforge.verify.debug_checks import cpp_sample
 from envforge.verify.probe import Probe

@@ -6,7 +6,7 @@ import pytest
 from support.failures import explained, in_image, online
 from support.plans import plan_of
 
-from envforge.plan.launch.launchers import launcher_words
+from envforge.plan.launch.launchers import launcher_arguments
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +64,7 @@ ctypes.CDLL("./op.so"); print("loaded")'
 
 
 def test_a_taken_port_stops_plain_torchrun_and_not_ours(torch, workspace):
-    words = " ".join(word for (word,) in launcher_words(plan_of("torch: 2.13.0").framework, 1))
+    words = " ".join(word for (word,) in launcher_arguments(plan_of("torch: 2.13.0").framework, 1))
     script = f"""python -m http.server --bind :: 29500 >/dev/null 2>&1 & echo 'print("ran")' >a.py
         python -m {words} a.py; echo ===; python -m torch.distributed.run --master_port=29500 a.py"""
     ours, theirs = in_image(torch, script, "--hostname=localhost").out.split("===")

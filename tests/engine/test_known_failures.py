@@ -15,7 +15,7 @@ from support.failures import TOOLS, explained, in_image, online
 from support.packages import make_wheel, publish, serving
 
 from envforge.host.settings import load_settings
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 
 slow = pytest.mark.slow
 CHECK_TOOLS = f"python /probes/tools.py {shlex.quote(TOOLS)}"

@@ -6,7 +6,7 @@ from uv import find_uv_bin
 
 from envforge.host.settings import load_settings
 from envforge.plan.arm import arm_releases
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 
 
 def resolve(platform, python, *arguments, stdin=""):

@@ -9,8 +9,9 @@ import yaml
 from support.cli import REPOSITORY, execute, write
 from support.packages import NOTHING_LISTENS, locked, make_wheel, publish, serving, sha256
 
+from envforge.frameworks.data import FOLDER
 from envforge.plan import releases
-from envforge.plan.facts import DATA, known_releases
+from envforge.plan.compat_data import known_releases
 
 NIGHTLY = "torch: {from: nightly, with: torchvision}"
 
@@ -113,14 +114,14 @@ def test_a_wheel_file_is_locked_again_when_it_is_rebuilt(lock, workspace):
 
 
 def test_the_script_adds_a_release_and_keeps_what_it_cannot_read(index, tmp_path):
-    before = Path(shutil.copy(DATA / "torch-releases.yaml", tmp_path)).read_text()
+    before = write(tmp_path / "torch/releases.yaml", (FOLDER / "torch/releases.yaml").read_text()).read_text()
     requires = ["nvidia-cudnn-cu13==9.99.0.1", "cuda-toolkit[cublas,cufft,cusolver,cusparse,nvrtc]==13.3.1"]
     publish(index.root, "torch", "2.99.0", requires, "simple")
     publish(index.root, "torchvision", "0.99.0", ["torch==2.99.0"], "simple")
     publish(index.root, "torch", "2.99.0+cu129", ["nvidia-cudnn-cu12==9.98.0.1"], "cu129")
     script = (sys.executable, REPOSITORY / "scripts/update_data.py", "torch", "--folder", tmp_path)
     execute(*script, env={"ENVFORGE_PIP_INDEX": f"{index.url}/simple"}).ok()
-    rows = yaml.safe_load((tmp_path / "torch-releases.yaml").read_text())
+    rows = yaml.safe_load((tmp_path / "torch/releases.yaml").read_text())
     new = rows.pop("2.99.0")
     assert (new["pypi"], new["companions"]) == ("13.3", {"torchvision": "0.99.0"})
     assert new["wheels"]["13.3"] == {"cudnn": "9.99.0.1", "lacks": ["curand", "nccl"]}

@@ -10,11 +10,12 @@ from support.cli import REPOSITORY, write
 from support.packages import locked, publish, serving
 from support.plans import plan_of
 
+from envforge.frameworks.data import own_releases
 from envforge.host.settings import load_settings
 from envforge.lock.catalog import WheelCatalog
 from envforge.plan import cuda
 from envforge.plan.archs import refused_archs
-from envforge.plan.facts import cuda_facts, own_releases
+from envforge.plan.compat_data import cuda_facts
 from envforge.plan.source.recipes import recipes_of
 
 NEWEST_OF_EACH = list({version.rpartition(".")[0]: version for version in own_releases("torch")}.values())

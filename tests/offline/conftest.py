@@ -5,7 +5,7 @@ import socket
 import pytest
 from support.cli import write
 
-from envforge.lock import locker
+from envforge.lock import update
 from envforge.lock.model import CondaPackage, CondaPins, PipPackage, PipPins
 
 
@@ -41,7 +41,7 @@ def rendered(cli, monkeypatch):
         return PipPins(inputs=question.inputs, packages=packages)
 
     monkeypatch.setattr("envforge.lock.conda.solve_conda", conda)
-    monkeypatch.setattr(locker, "solve_pip", pip)
+    monkeypatch.setattr(update, "solve_pip", pip)
 
     def render(spec="python: 3.11\n", *flags):
         write("envforge.yaml", spec)

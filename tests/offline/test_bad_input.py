@@ -11,7 +11,7 @@ from envforge import api
 from envforge.errors import InputError
 from envforge.host.settings import Settings
 from envforge.lock.pip import solve_pip
-from envforge.lock.questions import PipQuestion
+from envforge.lock.solve_requests import PipSolveRequest
 from envforge.plan.model import Request, Route
 from envforge.spec.model import Spec
 
@@ -200,7 +200,7 @@ def test_a_conflict_on_a_named_index_blames_the_spec(tmp_path):
     """The real uv, with a folder as the only package's index."""
     publish(tmp_path, "a", "1.0", path="index")
     routes = (Route("a", "mine", (tmp_path / "index").as_uri()),)
-    question = PipQuestion((Request("a", "a>2"),), (), (), "3.11", "2.36", {}, routes, (), (), {})
+    question = PipSolveRequest((Request("a", "a>2"),), (), (), "3.11", "2.36", {}, routes, (), (), {})
     with pytest.raises(InputError, match="your spec depends on a>2") as raised:
         solve_pip(question, (), Settings())
     assert "envforge-routes" not in str(raised.value)

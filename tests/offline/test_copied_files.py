@@ -15,7 +15,7 @@ from envforge.commands.project import resolve_project
 from envforge.common import copy_rule
 from envforge.common.dockerignore import Dockerignore
 from envforge.errors import InputError
-from envforge.lock import locker
+from envforge.lock import update
 
 SPEC = "python: 3.11\nextensions: [%s]\n"
 
@@ -71,7 +71,7 @@ def test_the_editors_build_stops_if_git_cannot_list_the_files(rendered, workspac
 def test_a_frameworks_source_keeps_its_own_files_and_loses_the_secrets(
     rendered, tmp_path, monkeypatch, is_checkout
 ):
-    monkeypatch.setattr("envforge.lock.source_build.solve_pip", locker.solve_pip)  # the made-up one
+    monkeypatch.setattr("envforge.lock.source_build.solve_pip", update.solve_pip)  # the made-up one
     repository(tmp_path, "paddle", "3.3.1")
     root = (tmp_path / "paddle").rename(tmp_path / "it's $(paddle)")
     write(root / ".dockerignore", "third_party/\n")

@@ -6,8 +6,8 @@ from support.plans import plan_of, texts
 
 from envforge.build.gpu_fit import warn_of_misfits
 from envforge.common.progress import SILENT
+from envforge.frameworks.data import own_releases
 from envforge.host.gpus import Gpu
-from envforge.plan.facts import own_releases
 
 pytestmark = pytest.mark.usefixtures("workspace")
 SOURCE = "\nbuild_from_source: true"

@@ -7,7 +7,7 @@ from support.cli import write
 from support.plans import plan_of, texts
 
 from envforge.plan.archs import runs_on
-from envforge.plan.facts import cuda_facts
+from envforge.plan.compat_data import cuda_facts
 
 
 def test_plan_gives_a_reason_for_each_choice(cli):

@@ -11,7 +11,7 @@ from support.cli import REPOSITORY, write
 
 from envforge import api
 from envforge.common.encoding import decode
-from envforge.explain.reading import read_pieces
+from envforge.explain.log import read_pieces
 from envforge.spec.project import load_project
 
 SPEC = "python: 3.11\nenv:\n  TITLE: {}\n"

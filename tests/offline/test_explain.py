@@ -9,11 +9,10 @@ import tracemalloc
 import pytest
 from support.cli import write
 
-from envforge.explain import explainer
-from envforge.explain.explainer import explain_file, explain_text
-from envforge.explain.failures import known
+from envforge.explain.catalog import known_failures
+from envforge.explain.match import explain_file, explain_text
 
-FAILURES = known().failures
+FAILURES = known_failures().failures
 EXAMPLES = [pytest.param(id, text, id=id) for id, row in FAILURES.items() for text in row.examples]
 MISMATCH = [
     "building 扩展上",
@@ -160,7 +159,7 @@ def test_nothing_else_on_the_line_is_shown():
 
 
 def test_a_message_and_its_context_are_found_across_passages(monkeypatch):
-    monkeypatch.setattr(explainer, "PASSAGE_LINES", 300)
+    monkeypatch.setattr("envforge.explain.match.PASSAGE_LINES", 300)
     for before in range(296, 301):
         log = (
             "ok\n" * before + "in _get_cuda_arch_flags\nIndexError: list index\nout of range\n" + "ok\n" * 400
@@ -169,7 +168,7 @@ def test_a_message_and_its_context_are_found_across_passages(monkeypatch):
 
 
 def test_a_large_log_is_not_held_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(explainer, "_PASSAGE_CHARACTERS", 2**17)
+    monkeypatch.setattr("envforge.explain.match._PASSAGE_CHARACTERS", 2**17)
     one_long_line = "." * (2**16 - 20) + NO_NINJA + "\n"
     log = write(tmp_path / "log", ("." * 499 + "\n") * 6000 + one_long_line)
     tracemalloc.start()

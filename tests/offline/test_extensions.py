@@ -7,7 +7,7 @@ from support.cli import REPOSITORY, write
 from support.extensions import setuptools_project
 from support.plans import plan_of, texts
 
-from envforge.plan.extensions.model import Source
+from envforge.plan.extensions.model import ExtensionSource
 from envforge.plan.extensions.sources import parse_source
 
 GIT = "https://example.com/team/My_Ops"
@@ -16,20 +16,23 @@ GIT = "https://example.com/team/My_Ops"
 @pytest.mark.parametrize(
     ("text", "source"),
     [
-        ("Flash_Attn == 2.7.4.post1", Source("index", "==2.7.4.post1", "flash-attn")),
-        ("a[x,y]", Source("index", "", "a", extras=("x", "y"))),
-        ("-e .[dev]", Source("folder", ".", "project", extras=("dev",))),
-        ("-e 'my ops[dev]'", Source("folder", "my ops", "my-ops", extras=("dev",))),
-        (f"-e git+{GIT}", Source("git", GIT, "my-ops")),
-        ("my ops/", Source("folder", "my ops", "my-ops")),
-        (GIT, Source("git", GIT, "my-ops")),
+        ("Flash_Attn == 2.7.4.post1", ExtensionSource("index", "==2.7.4.post1", "flash-attn")),
+        ("a[x,y]", ExtensionSource("index", "", "a", extras=("x", "y"))),
+        ("-e .[dev]", ExtensionSource("folder", ".", "project", extras=("dev",))),
+        ("-e 'my ops[dev]'", ExtensionSource("folder", "my ops", "my-ops", extras=("dev",))),
+        (f"-e git+{GIT}", ExtensionSource("git", GIT, "my-ops")),
+        ("my ops/", ExtensionSource("folder", "my ops", "my-ops")),
+        (GIT, ExtensionSource("git", GIT, "my-ops")),
         (
             f"git+{GIT}.git@release/1#egg=b&subdirectory=c/",
-            Source("git", f"{GIT}.git", "b", "release/1", "c"),
+            ExtensionSource("git", f"{GIT}.git", "b", "release/1", "c"),
         ),
-        (f"b[x] @ git+{GIT}@v1", Source("git", GIT, "b", "v1", extras=("x",))),
-        (f"{GIT}/archive/refs/tags/v1.zip", Source("archive", f"{GIT}/archive/refs/tags/v1.zip", "my-ops")),
-        (f"{GIT}-1.2.tar.gz", Source("archive", f"{GIT}-1.2.tar.gz", "my-ops")),
+        (f"b[x] @ git+{GIT}@v1", ExtensionSource("git", GIT, "b", "v1", extras=("x",))),
+        (
+            f"{GIT}/archive/refs/tags/v1.zip",
+            ExtensionSource("archive", f"{GIT}/archive/refs/tags/v1.zip", "my-ops"),
+        ),
+        (f"{GIT}-1.2.tar.gz", ExtensionSource("archive", f"{GIT}-1.2.tar.gz", "my-ops")),
     ],
 )
 def test_a_source_is_read_as_pip_would(workspace, text, source):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from envforge.lock.locker import plan_with_lock
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS
+from envforge.lock.update import plan_with_lock
 from envforge.plan.image_variables import image_variables
 from envforge.spec.project import load_project
 

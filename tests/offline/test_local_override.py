@@ -13,7 +13,7 @@ from support.gpus import BLACKWELL, path_with_driver
 from support.mock_engine import mock_engine, stub_docker
 
 from envforge.common.hashing import digest
-from envforge.render.overrides import HEADER
+from envforge.render.compose_overrides import HEADER
 
 LOCAL = Path(".devcontainer/compose.local.yaml")
 

@@ -1,4 +1,4 @@
-"""The generated pipelines, before other people's judges. tests/engine/test_fleet.py runs their commands."""
+"""The generated pipelines, checked by other tools. tests/engine/test_registry_cache.py runs their steps."""
 
 import json
 import os

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from support.cli import REPOSITORY, write
 from support.plans import plan_of, texts
 
-from envforge.plan.facts import cuda_facts, framework_facts, own_releases, toolchain
+from envforge.frameworks.data import framework_facts, own_releases
+from envforge.plan.compat_data import cuda_facts, toolchain
 from envforge.spec.project import safe_name
 
 SPEC = "# 我的环境\nname: ops\npython: 3.10\ntorch: 2.10\n"
@@ -99,7 +100,7 @@ def test_every_combination_that_versions_lists_plans(cli):
                     # Paddle 2.5.0 and 2.5.1 run only on an old base.
                     cuda = f"cuda: {{version: {build}, from: conda-forge}}\nbase: debian:11"
                     plan = plan_of(f"python: {python}\n{name}: {version}\n{cuda}")
-                    assert (plan.framework.version, plan.framework.flavour) == (version, build)
+                    assert (plan.framework.version, plan.framework.compute_platform) == (version, build)
 
 
 def test_the_data_names_its_sources():

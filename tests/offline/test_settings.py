@@ -15,7 +15,7 @@ from envforge.errors import InputError
 from envforge.host.settings import Settings, config_path, load_settings, setup_settings_path
 from envforge.lock.base_image import mirrored, replacement_for
 from envforge.lock.model import LockedBase
-from envforge.plan.facts import toolchain
+from envforge.plan.compat_data import toolchain
 from envforge.report.tables import machine_settings
 from envforge.setup import system
 

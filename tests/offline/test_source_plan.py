@@ -8,7 +8,7 @@ from support.plans import plan_of, texts
 from support.sources import archive, repository
 
 from envforge.errors import InputError
-from envforge.plan.facts import own_releases
+from envforge.frameworks.data import own_releases
 from envforge.plan.source.model import Repository
 
 pytestmark = pytest.mark.usefixtures("workspace")

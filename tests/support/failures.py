@@ -2,7 +2,7 @@
 
 import json
 
-from envforge.explain.explainer import explain_text
+from envforge.explain.match import explain_text
 from envforge.verify.probe import PROBES
 from support.cli import execute
 

@@ -7,7 +7,7 @@ import yaml
 
 from envforge import api
 from envforge.common.files import read_text
-from envforge.lock.locker import plan_with_lock
+from envforge.lock.update import plan_with_lock
 from envforge.plan.model import Plan
 from envforge.spec.project import load_project
 from support.cli import write

@@ -1,6 +1,6 @@
 """Plans of specs, with no lock."""
 
-from envforge.lock.locker import plan_with_lock
+from envforge.lock.update import plan_with_lock
 from envforge.spec.project import load_project
 from support.cli import write
 

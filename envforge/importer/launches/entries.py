@@ -8,29 +8,36 @@ from packaging.version import Version
 
 from envforge.common import layout
 from envforge.common.text import join_words
+from envforge.importer.launches.candidate import LaunchCandidate, Unusable
 from envforge.importer.launches.command_line import OLD_TORCH_LAUNCHER
 from envforge.importer.launches.paths import HostPaths, absolute, in_workspace, needs_a_mount
-from envforge.importer.launches.start import Start, Unusable
-from envforge.importer.launches.text import ALWAYS_SET, is_known, readable, spec_text, variable, variables_in
+from envforge.importer.launches.placeholders import (
+    ALWAYS_SET,
+    is_known,
+    readable,
+    spec_text,
+    variable,
+    variables_in,
+)
 from envforge.importer.launches.variables import needed_secrets, portable_variables
 from envforge.importer.secrets import Secrets
-from envforge.plan.launch.launchers import launcher_words
-from envforge.plan.launch.programs import SOURCE_SUFFIXES
+from envforge.plan.launch.cmake_tasks import SOURCE_SUFFIXES
+from envforge.plan.launch.launchers import launcher_arguments
 from envforge.plan.model import Plan
 from envforge.spec.launch import LAUNCHERS
 
 
-def entry_of(start: Start, plan: Plan, known: Secrets) -> tuple[dict[str, Any], list[str]]:
+def entry_of(candidate: LaunchCandidate, plan: Plan, known: Secrets) -> tuple[dict[str, Any], list[str]]:
     """The entry, and the variables that `container.env` must pass for it."""
-    entry: dict[str, Any] = {"name": start.name}
-    if start.debugger != "python":
-        entry["debugger"] = start.debugger
-    if start.attach:
+    entry: dict[str, Any] = {"name": candidate.name}
+    if candidate.debugger != "python":
+        entry["debugger"] = candidate.debugger
+    if candidate.attach:
         return {**entry, "attach": "true"}, []
     paths = HostPaths(plan.project.workspace)
-    cwd, program = _locate(start, paths)
-    variables, secrets = portable_variables(start, paths), needed_secrets(start, known)
-    args = [_argument(word, paths) for word in start.args]
+    cwd, program = _locate(candidate, paths)
+    variables, secrets = portable_variables(candidate, paths), needed_secrets(candidate, known)
+    args = [_argument(word, paths) for word in candidate.args]
     env: dict[str, str] = {}
 
     def written(text: str) -> str:
@@ -42,47 +49,49 @@ def entry_of(start: Start, plan: Plan, known: Secrets) -> tuple[dict[str, Any], 
     if program:
         entry["program"] = spec_text(in_workspace(program) or program, env)
     else:
-        entry["module"] = readable(start.module or "")
-    entry |= _launcher(start, plan, [written(_argument(word, paths)) for word in start.launcher_args])
+        entry["module"] = readable(candidate.module or "")
+    entry |= _launcher(candidate, plan, [written(_argument(word, paths)) for word in candidate.launcher_args])
     entry["args"] = list(map(written, args))
     entry["cwd"] = None if cwd == layout.WORKSPACE else spec_text(in_workspace(cwd) or cwd, env)
-    entry |= {"env": env, "before": start.before}
-    _remark_on_unknown_values(start, args, variables, secrets, plan)
-    _remark_on_outside_paths(start, args, variables)
+    entry |= {"env": env, "before": candidate.before}
+    _remark_on_unknown_values(candidate, args, variables, secrets, plan)
+    _remark_on_outside_paths(candidate, args, variables)
     if secrets:
         why = "a spec is committed, so `container.env` passes them from your shell"
-        start.remarks.left_out(start.place, f"the values of {join_words(dict.fromkeys(secrets))}: {why}")
+        candidate.log.left_out(candidate.place, f"the values of {join_words(dict.fromkeys(secrets))}: {why}")
     return {key: value for key, value in entry.items() if value}, secrets
 
 
-def _locate(start: Start, paths: HostPaths) -> tuple[str, str | None]:
+def _locate(candidate: LaunchCandidate, paths: HostPaths) -> tuple[str, str | None]:
     """The working folder and the program."""
-    program = start.program and absolute(start.program, start.cwd)
-    for path in filter(None, (program, start.cwd)):
+    program = candidate.program and absolute(candidate.program, candidate.cwd)
+    for path in filter(None, (program, candidate.cwd)):
         paths.find_former_root(path)
     if paths.former_root:
-        start.remarks.guessed(start.place, f"that {readable(paths.former_root)} is the workspace")
-    cwd = paths.mapped(start.cwd)
+        candidate.log.guessed(candidate.place, f"that {readable(paths.former_root)} is the workspace")
+    cwd = paths.mapped(candidate.cwd)
     if in_workspace(cwd) is None or not is_known(cwd):
-        start.remarks.guessed(start.place, f"the workspace as the working folder, for {readable(cwd)}")
+        candidate.log.guessed(candidate.place, f"the workspace as the working folder, for {readable(cwd)}")
         cwd = layout.WORKSPACE
-    if not start.program:
+    if not candidate.program:
         return cwd, None
-    program = absolute(paths.mapped(start.program), cwd)
+    program = absolute(paths.mapped(candidate.program), cwd)
     if not ALWAYS_SET.issuperset(variables_in(program)):
-        raise Unusable(f"only running the script would tell which program {readable(start.program)} is")
+        raise Unusable(f"only running the script would tell which program {readable(candidate.program)} is")
     if posixpath.basename(program) == "setup.py":
         raise Unusable("it builds the project; import that setup.py itself")
-    is_compiled = start.debugger != "python" and not program.endswith((".py", *SOURCE_SUFFIXES))
-    if is_compiled and not start.before:
+    is_compiled = candidate.debugger != "python" and not program.endswith((".py", *SOURCE_SUFFIXES))
+    if is_compiled and not candidate.before:
         if paths.exists(f"{layout.WORKSPACE}/CMakeLists.txt"):
-            start.remarks.guessed(start.place, "a debug build from CMakeLists.txt before each start")
+            candidate.log.guessed(candidate.place, "a debug build from CMakeLists.txt before each start")
         else:
-            start.remarks.guessed(start.place, "that the program is built already; `before` can build it")
+            candidate.log.guessed(candidate.place, "that the program is built already; `before` can build it")
     elif not is_compiled and in_workspace(program) and not paths.exists(program):
-        start.remarks.guessed(start.place, f"{readable(in_workspace(program) or '')}, which does not exist")
+        candidate.log.guessed(
+            candidate.place, f"{readable(in_workspace(program) or '')}, which does not exist"
+        )
     elif needs_a_mount(program):
-        start.remarks.guessed(start.place, f"{readable(program)}, which is outside the workspace")
+        candidate.log.guessed(candidate.place, f"{readable(program)}, which is outside the workspace")
     return cwd, program
 
 
@@ -92,46 +101,53 @@ def _argument(word: str, paths: HostPaths) -> str:
     return word[:position] + paths.mapped(word[position:])
 
 
-def _launcher(start: Start, plan: Plan, args: list[str]) -> dict[str, Any]:
-    if start.launcher in LAUNCHERS:
-        return {"launcher": start.launcher, "nproc": str(start.nproc) if start.nproc > 1 else None}
-    if start.launcher == OLD_TORCH_LAUNCHER:
+def _launcher(candidate: LaunchCandidate, plan: Plan, args: list[str]) -> dict[str, Any]:
+    if candidate.launcher in LAUNCHERS:
+        return {
+            "launcher": candidate.launcher,
+            "nproc": str(candidate.nproc) if candidate.nproc > 1 else None,
+        }
+    if candidate.launcher == OLD_TORCH_LAUNCHER:
         if not plan.framework or plan.framework.name != "torch":
             raise Unusable(f"this image has no {OLD_TORCH_LAUNCHER}")
-        args = [str(word) for (word,) in launcher_words(plan.framework, start.nproc)[1:]]
+        args = [str(word) for (word,) in launcher_arguments(plan.framework, candidate.nproc)[1:]]
         is_new = Version(plan.framework.version).major >= 2
         passes = "`--local-rank`, not `--local_rank` as before torch 2.0" if is_new else "`--local_rank`"
-        start.remarks.guessed(
-            start.place,
+        candidate.log.guessed(
+            candidate.place,
             f"that the script needs {OLD_TORCH_LAUNCHER}, which passes it {passes}. "
             "If it reads LOCAL_RANK instead, write `launcher: torchrun`",
         )
-    return {"launcher": start.launcher and {"module": start.launcher, **({"args": args} if args else {})}}
+    return {
+        "launcher": candidate.launcher and {"module": candidate.launcher, **({"args": args} if args else {})}
+    }
 
 
 def _remark_on_unknown_values(
-    start: Start, args: list[str], variables: dict[str, str], secrets: list[str], plan: Plan
+    candidate: LaunchCandidate, args: list[str], variables: dict[str, str], secrets: list[str], plan: Plan
 ) -> None:
     spec = plan.project.spec
     supplied = {*secrets, *spec.env, *(text.partition("=")[0] for text in spec.container.env)}
-    in_args = [name for text in args + start.launcher_args for name in variables_in(text)]
+    in_args = [name for text in args + candidate.launcher_args for name in variables_in(text)]
     in_values = [name for own, text in variables.items() for name in variables_in(text) if name != own]
     for name in dict.fromkeys(in_args + in_values):
-        what = start.stand_ins.get(name, "a variable of your shell")
+        what = candidate.stand_ins.get(name, "a variable of your shell")
         if name in variables:
             why = "the entry's `env` sets that name too, so check the value"
-            start.remarks.guessed(start.place, f"${name} for {what}; {why}")
+            candidate.log.guessed(candidate.place, f"${name} for {what}; {why}")
         elif name not in supplied and name not in ALWAYS_SET:
-            start.remarks.guessed(start.place, f"${name} for {what}; give it a value under the entry's `env`")
+            candidate.log.guessed(
+                candidate.place, f"${name} for {what}; give it a value under the entry's `env`"
+            )
     for name, text in variables.items():
         if name in variables_in(text) and name not in supplied and not name.endswith("PATH"):
-            start.remarks.guessed(start.place, f"that the container sets ${name}, which {name} extends")
+            candidate.log.guessed(candidate.place, f"that the container sets ${name}, which {name} extends")
 
 
-def _remark_on_outside_paths(start: Start, args: list[str], variables: dict[str, str]) -> None:
+def _remark_on_outside_paths(candidate: LaunchCandidate, args: list[str], variables: dict[str, str]) -> None:
     # A colon parts the members of a path list, but not those of a URL or a Windows path.
     texts = (re.sub(r"\b[\w+]{1,20}://[^,\s]*", "", text) for text in (*args, *variables.values()))
     parts = (part for text in texts for part in re.split(r"[=,]|:(?<!\b[A-Za-z]:)", text))
     if outside := [readable(path) for path in dict.fromkeys(parts) if needs_a_mount(path)]:
         remedy = "the container sees such paths only through `container.mounts`"
-        start.remarks.guessed(start.place, f"{join_words(outside)} unchanged; {remedy}")
+        candidate.log.guessed(candidate.place, f"{join_words(outside)} unchanged; {remedy}")

@@ -13,12 +13,17 @@ from envforge.common.text import join_words, pasted_text_advice
 from envforge.errors import InputError, Place
 from envforge.formats import jsonc
 from envforge.importer.findings import Findings
+from envforge.importer.launches.candidate import (
+    MAX_CANDIDATES,
+    LaunchCandidate,
+    Unusable,
+    require_few_candidates,
+)
 from envforge.importer.launches.command_line import read_command_line
 from envforge.importer.launches.editor_values import EditorValues
 from envforge.importer.launches.paths import absolute
-from envforge.importer.launches.start import MAX_STARTS, Start, Unusable, require_few_starts
+from envforge.importer.launches.placeholders import readable, variable
 from envforge.importer.launches.tasks import take_task
-from envforge.importer.launches.text import readable, variable
 from envforge.importer.secrets import Secrets, variable_name
 from envforge.importer.shell.syntax import Budget
 from envforge.plan.launch.model import MIXED_HALVES
@@ -54,8 +59,8 @@ def read_launch_json(path: Path, found: Findings) -> None:
     folder = posixpath.normpath(f"{layout.WORKSPACE}/{found.relative(project.resolve()) or '.'}")
     inputs = _objects(sections["inputs"].data()) if "inputs" in sections else []
     defaults = {str(one.get("id")): _default(one, found.secrets) for one in inputs if "default" in one}
-    if len(sections["configurations"].content) > MAX_STARTS:
-        cause = f"there are more than {MAX_STARTS} launch entries to import"
+    if len(sections["configurations"].content) > MAX_CANDIDATES:
+        cause = f"there are more than {MAX_CANDIDATES} launch entries to import"
         raise InputError(cause, "Import a file with fewer entries.", place=Place(name))
     tasks, budget = cache(lambda: _tasks(path)), Budget()
     # Rendering merges into this file, where the user's own entry keeps its name.
@@ -68,22 +73,24 @@ def read_launch_json(path: Path, found: Findings) -> None:
             continue
         entry |= entry["linux"] if isinstance(entry.get("linux"), dict) else {}
         title = str(entry.get("name") or "unnamed")
-        start = Start(title + suffix, place)
+        candidate = LaunchCandidate(title + suffix, place)
         values = EditorValues(folder, project.resolve().name, defaults, place)
         try:
-            _read_entry(entry, values, start)
+            _read_entry(entry, values, candidate)
         except Unusable as why:
-            found.remarks.left_out(place, f"`{title}`: {why}")
+            found.log.left_out(place, f"`{title}`: {why}")
             continue
-        if "preLaunchTask" in entry and not start.attach:
-            take_task(str(entry["preLaunchTask"]), tasks(), values, found, start, budget)
-        found.starts.append(start)
-        require_few_starts(found.starts)
-    for compound in _objects(sections["compounds"].data())[:MAX_STARTS] if "compounds" in sections else ():
+        if "preLaunchTask" in entry and not candidate.attach:
+            take_task(str(entry["preLaunchTask"]), tasks(), values, found, candidate, budget)
+        found.candidates.append(candidate)
+        require_few_candidates(found.candidates)
+    for compound in (
+        _objects(sections["compounds"].data())[:MAX_CANDIDATES] if "compounds" in sections else ()
+    ):
         if not any(half in str(compound.get("configurations")) for half in MIXED_HALVES):
             place = jsonc.place_of(sections["compounds"].start, text, name)
             remedy = "for Python and gdb in one run, write `debugger: mixed` in the Python entry"
-            found.remarks.left_out(place, f"the compound `{compound.get('name')}`; {remedy}")
+            found.log.left_out(place, f"the compound `{compound.get('name')}`; {remedy}")
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
@@ -109,53 +116,55 @@ def _is_envforges(entry: dict[str, Any]) -> bool:
     return any(str(tool).startswith((layout.LINKS, layout.TOOLS_BIN)) for tool in tools)
 
 
-def _read_entry(entry: dict[str, Any], values: EditorValues, start: Start) -> None:
-    kind, place, remarks = str(entry.get("type")).strip().lower(), start.place, start.remarks
+def _read_entry(entry: dict[str, Any], values: EditorValues, candidate: LaunchCandidate) -> None:
+    kind, place, log = str(entry.get("type")).strip().lower(), candidate.place, candidate.log
     if kind not in _DEBUGGERS:
         remedy = "; for Python and gdb in one run, write `debugger: mixed`" if kind == "pythoncpp" else ""
         raise Unusable(f"envforge has no debugger of the type `{kind}`{remedy}")
-    start.debugger = _DEBUGGERS[kind]
+    candidate.debugger = _DEBUGGERS[kind]
     if kind == "lldb":
-        remarks.guessed(place, "gdb in place of lldb")
+        log.guessed(place, "gdb in place of lldb")
     if str(entry.get("request")).lower() == "attach":
-        start.attach = True
+        candidate.attach = True
     else:
-        _read_start(entry, values, start)
+        _read_start(entry, values, candidate)
     unread = [key for key, value in entry.items() if key not in (*_READ, *_REPLACED) and value]
     if all(_USUAL_SETUP.search(str(command)) for command in _objects(entry.get("setupCommands"))):
         unread = [key for key in unread if key != "setupCommands"]
     if unread:
-        remarks.left_out(place, f"{join_words(f'`{key}`' for key in unread)}: a launch entry has no such key")
+        log.left_out(place, f"{join_words(f'`{key}`' for key in unread)}: a launch entry has no such key")
     if values.mended:
         mended = join_words(dict.fromkeys(values.mended))
-        remarks.guessed(place, f"that {mended} should expand, though the editor leaves such text as it is")
+        log.guessed(place, f"that {mended} should expand, though the editor leaves such text as it is")
     if values.defaults_taken:
-        remarks.guessed(place, f"the default for {join_words(dict.fromkeys(values.defaults_taken))}")
+        log.guessed(place, f"the default for {join_words(dict.fromkeys(values.defaults_taken))}")
 
 
-def _read_start(entry: dict[str, Any], values: EditorValues, start: Start) -> None:
+def _read_start(entry: dict[str, Any], values: EditorValues, candidate: LaunchCandidate) -> None:
     cwd = values.path(entry.get("cwd") or ".").replace(variable("PWD"), values.folder)
-    start.cwd = absolute(cwd, values.folder)
+    candidate.cwd = absolute(cwd, values.folder)
     if entry.get("module"):
         target = ["-m", values.text(entry["module"])]
     elif entry.get("program"):
-        target = [values.path(entry["program"]).replace(variable("PWD"), start.cwd)]
+        target = [values.path(entry["program"]).replace(variable("PWD"), candidate.cwd)]
     else:
         raise Unusable("it has no `program` or `module`")
     pairs = [(pair.get("name"), pair.get("value")) for pair in _objects(entry.get("environment"))]
     for key in ("environment", "env"):
         pairs += entry[key].items() if isinstance(entry.get(key), dict) else ()
-    start.env = {str(name): values.text(value) for name, value in pairs if value is not None}
-    ignored = "environment" if start.debugger == "python" else "env"
+    candidate.env = {str(name): values.text(value) for name, value in pairs if value is not None}
+    ignored = "environment" if candidate.debugger == "python" else "env"
     if entry.get(ignored) and entry.get("type") != "lldb":
-        start.remarks.guessed(start.place, f"that `{ignored}` should be set, though this debugger ignores it")
-    if start.debugger == "python":
+        candidate.log.guessed(
+            candidate.place, f"that `{ignored}` should be set, though this debugger ignores it"
+        )
+    if candidate.debugger == "python":
         target = ["python", *_words(entry.get("pythonArgs"), values), *target]
     for key in entry.keys() & set(_INTERPRETER_KEYS):
-        start.remarks.took(start.place, f"the container's Python in place of {entry[key]}")
-    read_command_line([*target, *_words(entry.get("args"), values)], start)
-    if start.program and start.program.endswith(".sh"):
-        raise Unusable(f"a debugger cannot start a shell script; import {readable(start.program)} itself")
+        candidate.log.took(candidate.place, f"the container's Python in place of {entry[key]}")
+    read_command_line([*target, *_words(entry.get("args"), values)], candidate)
+    if candidate.program and candidate.program.endswith(".sh"):
+        raise Unusable(f"a debugger cannot start a shell script; import {readable(candidate.program)} itself")
 
 
 def _words(value: Any, values: EditorValues) -> list[str]:

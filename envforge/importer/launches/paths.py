@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envforge.common import layout
-from envforge.importer.launches.text import is_known, variable
+from envforge.importer.launches.placeholders import is_known, variable
 
 _MAX_PATH = 4096
 _HOME = variable("HOME")

@@ -7,10 +7,10 @@ from typing import Any
 from envforge.common import layout
 from envforge.errors import InputError, Place
 from envforge.importer.findings import Findings
+from envforge.importer.launches.candidate import LaunchCandidate, Unusable
 from envforge.importer.launches.editor_values import EditorValues
 from envforge.importer.launches.paths import HostPaths
-from envforge.importer.launches.start import Start, Unusable
-from envforge.importer.launches.text import readable
+from envforge.importer.launches.placeholders import readable
 from envforge.importer.secrets import Secrets
 from envforge.importer.shell.script import exports_of
 from envforge.importer.shell.syntax import ACTIVATION, Budget, statements
@@ -24,33 +24,35 @@ def take_task(
     tasks: dict[str, dict[str, Any]],
     values: EditorValues,
     found: Findings,
-    start: Start,
+    candidate: LaunchCandidate,
     budget: Budget,
 ) -> None:
     paths = HostPaths(found.workspace)
     try:
-        needed = _in_order(label, tasks, {}, (), start.place)
+        needed = _in_order(label, tasks, {}, (), candidate.place)
         scripts = dict.fromkeys(
             _script(task, values, found.secrets) for task in needed.values() if "command" in task
         )
     except Unusable as fault:
-        start.remarks.left_out(start.place, f"the task `{label}`: {fault}")
+        candidate.log.left_out(candidate.place, f"the task `{label}`: {fault}")
         return
     for script, cwd in scripts:
-        parts = statements(script, start.place, budget)
+        parts = statements(script, candidate.place, budget)
         if any(map(ACTIVATION.match, parts)):
             why = "the container has one environment, which is always active"
-            start.remarks.left_out(start.place, f"the activation in the task `{label}`: {why}")
+            candidate.log.left_out(candidate.place, f"the activation in the task `{label}`: {why}")
             parts = [part for part in parts if not ACTIVATION.match(part)]
             script = " && ".join(parts)
         if not all(part.startswith("export ") for part in parts):
             script = _HOST_PATH.sub(lambda path: _in_container(path[0], paths), script)
-            start.before.append(script if cwd == layout.WORKSPACE else f"(cd {shlex.quote(cwd)} && {script})")
+            candidate.before.append(
+                script if cwd == layout.WORKSPACE else f"(cd {shlex.quote(cwd)} && {script})"
+            )
         elif parts:
-            start.env = exports_of(script, found, start, budget) | start.env
+            candidate.env = exports_of(script, found, candidate, budget) | candidate.env
             why = "they would have ended with its shell"
-            start.remarks.guessed(
-                start.place, f"that the variables of the task `{label}` are the program's: {why}"
+            candidate.log.guessed(
+                candidate.place, f"that the variables of the task `{label}` are the program's: {why}"
             )
 
 

@@ -3,9 +3,9 @@
 import re
 
 from envforge.formats.variables import VARIABLE_NAME
+from envforge.importer.launches.candidate import LaunchCandidate
 from envforge.importer.launches.paths import HostPaths, is_hosts_cuda
-from envforge.importer.launches.start import Start
-from envforge.importer.launches.text import readable, variable, variables_in
+from envforge.importer.launches.placeholders import readable, variable, variables_in
 from envforge.importer.secrets import Secrets, has_password
 from envforge.plan.image_variables import Trait, variables_with
 
@@ -18,37 +18,37 @@ _SET_BY_A_LAUNCHER = re.compile(r"MASTER_(ADDR|PORT)|(LOCAL_|NODE_)?RANK|WORLD_S
 _PROXY = re.compile(r"(?i)(https?|all|no|ftp)_proxy")
 
 
-def hide_secrets(start: Start, secrets: Secrets) -> None:
+def hide_secrets(candidate: LaunchCandidate, secrets: Secrets) -> None:
     """Puts a variable in place of each secret that the start spells out."""
-    for name, value in start.env.items():
+    for name, value in candidate.env.items():
         hidden = secrets.in_text(secrets.of_variable(name, value)) if _is_name(name) else ""
         is_whole = _is_name(name) and has_password(value) and not _PROXY.fullmatch(name)
-        start.env[name] = secrets.keep(name, value) if is_whole else hidden
-    start.args = secrets.in_arguments(start.args)
-    start.launcher_args = secrets.in_arguments(start.launcher_args)
-    start.before = list(map(secrets.in_command, start.before))
-    start.name = secrets.in_message(start.name)
+        candidate.env[name] = secrets.keep(name, value) if is_whole else hidden
+    candidate.args = secrets.in_arguments(candidate.args)
+    candidate.launcher_args = secrets.in_arguments(candidate.launcher_args)
+    candidate.before = list(map(secrets.in_command, candidate.before))
+    candidate.name = secrets.in_message(candidate.name)
 
 
-def needed_secrets(start: Start, secrets: Secrets) -> list[str]:
+def needed_secrets(candidate: LaunchCandidate, secrets: Secrets) -> list[str]:
     """The variables that the user's shell must supply."""
-    values = (value for name, value in start.env.items() if not _PROXY.fullmatch(name))
-    texts = (*values, *start.launcher_args, *start.args)
+    values = (value for name, value in candidate.env.items() if not _PROXY.fullmatch(name))
+    texts = (*values, *candidate.launcher_args, *candidate.args)
     names = [name for text in texts for name in variables_in(text)]
-    names += re.findall(rf"\$\{{?({VARIABLE_NAME})", " ".join(start.before))
+    names += re.findall(rf"\$\{{?({VARIABLE_NAME})", " ".join(candidate.before))
     # A flag such as USE_AUTH_TOKEN=1 has its value in the entry.
-    own = {name for name, value in start.env.items() if not variables_in(value)}
+    own = {name for name, value in candidate.env.items() if not variables_in(value)}
     return [name for name in dict.fromkeys(names) if secrets.is_variable(name) and name not in own]
 
 
-def portable_variables(start: Start, paths: HostPaths) -> dict[str, str]:
+def portable_variables(candidate: LaunchCandidate, paths: HostPaths) -> dict[str, str]:
     kept = {}
-    for name, value in start.env.items():
-        if why := _why_not(name, value, start):
-            start.remarks.left_out(start.place, f"the variable {name}: {why}")
+    for name, value in candidate.env.items():
+        if why := _why_not(name, value, candidate):
+            candidate.log.left_out(candidate.place, f"the variable {name}: {why}")
         else:
             is_list = name.endswith("PATH") and "://" not in value
-            mended = _path_list(name, value, start, paths) if is_list else paths.mapped(value)
+            mended = _path_list(name, value, candidate, paths) if is_list else paths.mapped(value)
             if mended != variable(name) and (mended or not is_list):
                 kept[name] = mended
     return kept
@@ -58,33 +58,33 @@ def _is_name(text: str) -> bool:
     return bool(re.fullmatch(VARIABLE_NAME, text))
 
 
-def _why_not(name: str, value: str, start: Start) -> str | None:
+def _why_not(name: str, value: str, candidate: LaunchCandidate) -> str | None:
     if not _is_name(name):
         return "that is no name for a variable"
     if name in variables_with(Trait.FIXED) or _OF_THE_HOST.fullmatch(name):
         return "the image has its own"
     if _PROXY.fullmatch(name):
         return "a proxy is a machine setting"
-    if start.launcher and _SET_BY_A_LAUNCHER.fullmatch(name):
+    if candidate.launcher and _SET_BY_A_LAUNCHER.fullmatch(name):
         return "the launcher sets it"
     if "\n" in value:
         return "its value has several lines"
     for unknown in variables_in(value):
-        if unknown in start.stand_ins and unknown.rstrip("_") == name and value == variable(unknown):
-            return f"only running the script would tell {start.stand_ins[unknown]}"
-    if name in start.stand_ins and name in variables_in(value):
-        return f"only running the script would tell {start.stand_ins[name]}"
+        if unknown in candidate.stand_ins and unknown.rstrip("_") == name and value == variable(unknown):
+            return f"only running the script would tell {candidate.stand_ins[unknown]}"
+    if name in candidate.stand_ins and name in variables_in(value):
+        return f"only running the script would tell {candidate.stand_ins[name]}"
     return None
 
 
-def _path_list(name: str, value: str, start: Start, paths: HostPaths) -> str:
+def _path_list(name: str, value: str, candidate: LaunchCandidate, paths: HostPaths) -> str:
     parts = []
     for part in re.split(r":(?<!\b[A-Z]:)", value):
         mapped = paths.mapped(part)
         is_environment = mapped.startswith(variable("CONDA_PREFIX"))
         if is_hosts_cuda(mapped) or is_environment or part.startswith(variable("CUDA_HOME")):
             why = "the image has its own Python and CUDA, whose libraries another copy would shadow"
-            start.remarks.left_out(start.place, f"{readable(part)} in {name}: {why}")
+            candidate.log.left_out(candidate.place, f"{readable(part)} in {name}: {why}")
         elif part:
             parts.append(mapped)
     if name == "PATH" and variable(name) not in parts:

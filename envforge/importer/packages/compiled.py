@@ -10,10 +10,11 @@ from packaging.utils import canonicalize_name
 
 from envforge.common.files import display_path, read_text
 from envforge.errors import Place
-from envforge.importer.clues import Clue
+from envforge.frameworks import FRAMEWORKS
 from envforge.importer.packages.cuda_demands import line_that_wants_a_gpu, refuses_the_cpu
 from envforge.importer.packages.urls import PACKAGE_OF_REPOSITORY, is_wheel, repository_name
-from envforge.importer.report import Remarks
+from envforge.importer.report import ImportLog
+from envforge.importer.versions.hints import VersionHint
 
 # Their setup.py imports torch, and PyPI has no wheel of them.
 _ALWAYS = (
@@ -52,34 +53,34 @@ def is_compiled(requirement: Requirement) -> bool:
     return name in _ALWAYS or is_full_mmcv
 
 
-def package_clues(requirement: Requirement, place: Place) -> Iterator[Clue]:
+def package_hints(requirement: Requirement, place: Place) -> Iterator[VersionHint]:
     name = canonicalize_name(requirement.name)
     if is_compiled(requirement):
-        yield Clue("torch", SpecifierSet(), name, place, is_weak=True, marker=requirement.marker)
+        yield VersionHint("torch", SpecifierSet(), name, place, is_weak=True, marker=requirement.marker)
     if name in _ONLY_FOR_CUDA:
-        yield Clue(
+        yield VersionHint(
             "cuda", SpecifierSet(), f"{name}'s kernels", place, is_weak=True, marker=requirement.marker
         )
 
 
-def project_clues(folder: Path) -> Iterator[Clue]:
+def project_hints(folder: Path) -> Iterator[VersionHint]:
     """From its setup.py. One that can also build for the CPU does not ask for CUDA."""
     path = folder / "setup.py"
     text = read_text(path) if path.is_file() else ""
-    patterns = {"torch": r"torch\.utils\.cpp_extension", "paddle": r"paddle\.utils\.cpp_extension"}
+    patterns = {name: rf"{name}\.utils\.cpp_extension" for name in FRAMEWORKS}
     code = re.sub(r"(?m)^.*\bimport\b.*", "", text)
     if not re.search(r"(?m)\bCppExtension\s*(\(|$|if\b|else\b)", code) or refuses_the_cpu(text):
         patterns["cuda"] = r"\bCUDAExtension\b"
     for subject, pattern in patterns.items():
         if match := re.search(rf"(?m)^[^#\n]*?({pattern})", text):
             place = Place(display_path(path), text.count("\n", 0, match.start()) + 1)
-            yield Clue(subject, SpecifierSet(), match[1], place, is_weak=True)
+            yield VersionHint(subject, SpecifierSet(), match[1], place, is_weak=True)
 
 
-def remark_on_gpu_test(folder: Path, source: str, remarks: Remarks) -> None:
+def remark_on_gpu_test(folder: Path, source: str, log: ImportLog) -> None:
     path = folder / "setup.py"
     if path.is_file() and (line := line_that_wants_a_gpu(read_text(path))):
-        remarks.left_out(
+        log.left_out(
             Place(display_path(path), line),
             f"the kernels of `{source}`: this test wants a GPU, which an image build never sees, and "
             "ignores FORCE_CUDA. Remove it, or give the extension "

@@ -14,9 +14,9 @@ from envforge.formats.conda import (
     parse_match_spec,
 )
 from envforge.formats.requirement_limits import require_few, require_modest
-from envforge.importer.clues import conda_clues, label_clues
-from envforge.importer.findings import Findings, Listing, Package
+from envforge.importer.findings import Findings, Package, PackageList
 from envforge.importer.packages.requirements import PipLines
+from envforge.importer.versions.hints import conda_hints, label_hints
 from envforge.plan.conda_requests import ANACONDAS_CHANNELS, is_left_out, portable
 
 # An export lists these because others depend on them. Their pins hold only for the channel and the system
@@ -55,21 +55,21 @@ def read_environment(path: Path, found: Findings) -> None:
 
 def _read(entries: list[Entry], path: Path, found: Findings, is_export: bool) -> None:
     require_few(len(entries), Place(display_path(path)))
-    listing = found.new_listing(path)
+    package_list = found.new_package_list(path)
     if is_export:
-        listing.obstacle = "it is an export, whose builds are those of another channel"
-    pip, beneath = PipLines(found, listing), []
+        package_list.obstacle = "it is an export, whose builds are those of another channel"
+    pip, beneath = PipLines(found, package_list), []
     for section, text, place in entries:
         require_modest(text, place)
         pin = exported_pin(text) if section == "dependencies" else None
         if section == "channels":
-            _channel(text, place, listing, found)
+            _channel(text, place, package_list, found)
         elif section == "pip":
             pip.line(text, place, path.parent)
         elif pin and pin.build == "pypi_0":
             pip.line(f"{pin.name}=={pin.version}", place, path.parent)
         elif section == "dependencies":
-            found.clues += conda_clues(text, place)
+            found.hints += conda_hints(text, place)
             wanted = f"{pin.name}={pin.version}" if pin and is_export else text
             channel, _, bare = wanted.rpartition("::")
             kept = portable(bare if _why_not(channel) else f"{channel}::{bare}")
@@ -77,25 +77,25 @@ def _read(entries: list[Entry], path: Path, found: Findings, is_export: bool) ->
             if is_export and _BENEATH.fullmatch(name):
                 beneath.append(name)
             else:
-                listing.packages.append(Package("conda", name, kept, place))
+                package_list.packages.append(Package("conda", name, kept, place))
             if channel and "::" not in kept:
-                _channel(channel, place, listing, found)
+                _channel(channel, place, package_list, found)
         elif text in _OTHER_KEYS:
-            found.remarks.left_out(place, _OTHER_KEYS[text])
+            found.log.left_out(place, _OTHER_KEYS[text])
     if beneath:
         why = "the solver chooses what suits conda-forge and the framework"
-        found.remarks.left_out(Place(display_path(path)), f"{join_words(beneath)}: {why}")
+        found.log.left_out(Place(display_path(path)), f"{join_words(beneath)}: {why}")
 
 
-def _channel(name: str, place: Place, listing: Listing, found: Findings) -> None:
+def _channel(name: str, place: Place, package_list: PackageList, found: Findings) -> None:
     if "cuda" in name:
-        found.clues += label_clues(name, name, place)
+        found.hints += label_hints(name, name, place)
     if why := _why_not(name):
-        found.remarks.left_out(place, f"the channel {name}: {why}")
+        found.log.left_out(place, f"the channel {name}: {why}")
         if not is_left_out(name):  # a spec that names the file would search it
-            listing.obstacle = listing.obstacle or f"it has the channel {name}"
+            package_list.obstacle = package_list.obstacle or f"it has the channel {name}"
     elif name not in ("conda-forge", "nodefaults"):
-        listing.packages.append(Package("channels", name, name, place))
+        package_list.packages.append(Package("channels", name, name, place))
 
 
 def _why_not(channel: str) -> str | None:

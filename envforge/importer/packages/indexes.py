@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from envforge.errors import Place
-from envforge.importer.clues import Clue, label_clues, torch_label_clues
+from envforge.importer.versions.hints import VersionHint, label_hints, torch_label_hints
 from envforge.spec.project import safe_name
 
 FRAMEWORKS_INDEX = re.compile(r"pytorch\.org|pytorch-wheels|paddlepaddle\.org")
@@ -26,7 +26,7 @@ _KNOWN = {
 
 
 @dataclass(frozen=True)
-class Index:
+class ImportedIndex:
     name: str
     url: str
     packages: tuple[str, ...]
@@ -35,11 +35,11 @@ class Index:
     place: Place
 
     @property
-    def clues(self) -> list[Clue]:
+    def hints(self) -> list[VersionHint]:
         """What its wheels are built for."""
         return [
-            *torch_label_clues(self.url, self.source, self.place),
-            *label_clues(self.url, self.source, self.place),
+            *torch_label_hints(self.url, self.source, self.place),
+            *label_hints(self.url, self.source, self.place),
         ]
 
     @property
@@ -53,11 +53,11 @@ class Index:
         return "no file says which packages come from it; name it and them under `packages.indexes`"
 
 
-def index_at(url: str, source: str, place: Place, package: str | None = None) -> Index:
+def index_at(url: str, source: str, place: Place, package: str | None = None) -> ImportedIndex:
     """`package` is one that the file ties to it."""
     url, tied = url.strip("\"'"), (package,) if package else ()
     for name, (pattern, packages) in _KNOWN.items():
         if re.search(pattern, url):
-            return Index(name, url, (*packages, *tied), source, place)
+            return ImportedIndex(name, url, (*packages, *tied), source, place)
     host = re.sub(r"^.*?//([^/]*@)?|[:/].*", "", url)
-    return Index(safe_name(host), url, () if _MIRROR.search(host) else tied, source, place)
+    return ImportedIndex(safe_name(host), url, () if _MIRROR.search(host) else tied, source, place)

@@ -6,12 +6,12 @@ from typing import Any
 
 from envforge.errors import InputError, Place
 from envforge.importer.packages.urls import url_of
-from envforge.importer.report import Remarks
+from envforge.importer.report import ImportLog
 
 _MAX_LENGTH = 200
 
 
-def poetry_requirements(name: str, wanted: Any, place: Place, remarks: Remarks) -> Iterator[str]:
+def poetry_requirements(name: str, wanted: Any, place: Place, log: ImportLog) -> Iterator[str]:
     for choice in wanted if isinstance(wanted, list) else [wanted]:
         table = choice if isinstance(choice, dict) else {"version": choice}
         if name == "python" or table.get("optional"):
@@ -22,18 +22,18 @@ def poetry_requirements(name: str, wanted: Any, place: Place, remarks: Remarks) 
         extras = table.get("extras")
         text = f"{name}[{','.join(map(str, extras))}]" if isinstance(extras, list) and extras else name
         url = url_of(table)
-        text += f" @ {url}" if url else poetry_limits(str(table.get("version", "*")), place, remarks)
+        text += f" @ {url}" if url else poetry_limits(str(table.get("version", "*")), place, log)
         conditions = " and ".join(_conditions(table, place))
         yield f"{text} ; {conditions}" if conditions else text
 
 
-def poetry_limits(text: str, place: Place, remarks: Remarks) -> str:
+def poetry_limits(text: str, place: Place, log: ImportLog) -> str:
     """Of several ranges joined by `||`, the highest, since pip has no way to say either."""
     constraint = _parsed(text, place)
     limits = _as_pep_508(constraint)
     if "||" in limits:
         limits = _as_pep_508(constraint.flatten()[-1])
-        remarks.guessed(place, f"`{limits}` for `{text}`, since pip takes only one range")
+        log.guessed(place, f"`{limits}` for `{text}`, since pip takes only one range")
     # pip allows a label such as +cu118 only in a pin.
     return re.sub(r"([<>]=?[^+,]*)\+[^,]*", r"\1", limits)
 

@@ -11,11 +11,11 @@ from envforge.formats.python_project import declared_dependencies, has_code_to_c
 from envforge.formats.requirement_limits import require_few
 from envforge.formats.setup_py import TooComplex, parse_python, setup_arguments
 from envforge.formats.toml import TomlFile
-from envforge.importer.clues import python_clue
-from envforge.importer.findings import Findings, Listing
+from envforge.importer.findings import Findings, PackageList
 from envforge.importer.packages.poetry import poetry_limits, poetry_requirements
 from envforge.importer.packages.requirements import PipLines, read_requirements_file
 from envforge.importer.packages.uv import read_uv_settings, require_short_list
+from envforge.importer.versions.hints import python_hint
 
 _INDEX_LISTS = (("uv", "index"), ("poetry", "source"), ("pdm", "source"))
 
@@ -30,55 +30,53 @@ def read_setup_py(path: Path, found: Findings) -> None:
     except SyntaxError as fault:  # it may be for a newer Python than ours, so this is no error
         advice = " ".join(pasted_text_advice(fault.text or ""))
         why = f"what this file declares, as Python cannot read it: {fault.msg}. {advice}"
-        found.remarks.left_out(Place(display_path(path), fault.lineno or 1), why.strip())
+        found.log.left_out(Place(display_path(path), fault.lineno or 1), why.strip())
     if isinstance(limits := setup_arguments(text).get("python_requires"), str):
-        found.clues.append(python_clue(limits, f"python_requires {limits}", Place(display_path(path))))
+        found.hints.append(python_hint(limits, f"python_requires {limits}", Place(display_path(path))))
     read_project(path.parent, Place(display_path(path)), found)
 
 
 def read_project(folder: Path, place: Place, found: Findings, extras: str = "") -> None:
     path = folder / "setup.py"
-    listing = _project_listing(path, found)
-    PipLines(found, listing).project(_folder_of(path, found) + extras, place)
-    if not listing.packages:  # it is an extension, or of no use
-        listing.reference = None
+    package_list = _project_listing(path, found)
+    PipLines(found, package_list).project(_folder_of(path, found) + extras, place)
+    if not package_list.packages:  # it is an extension, or of no use
+        package_list.reference = None
 
 
 def read_pyproject(path: Path, found: Findings) -> None:
     file = TomlFile(path)
     poetry = file.get(dict, "tool", "poetry", "dependencies")
     if limits := file.get(str, "project", "requires-python"):
-        found.clues.append(python_clue(limits, f"requires-python {limits}", file.place("requires-python")))
+        found.hints.append(python_hint(limits, f"requires-python {limits}", file.place("requires-python")))
     if isinstance(python := poetry.get("python"), str):
         place = file.place("python")
-        found.clues.append(
-            python_clue(poetry_limits(python, place, found.remarks), f"python {python}", place)
-        )
-    listing = _project_listing(path, found)
-    pip, is_own = PipLines(found, listing), path.name == "pyproject.toml" and not listing.obstacle
+        found.hints.append(python_hint(poetry_limits(python, place, found.log), f"python {python}", place))
+    package_list = _project_listing(path, found)
+    pip, is_own = PipLines(found, package_list), path.name == "pyproject.toml" and not package_list.obstacle
     is_listed = file.get(dict, "project") and "dependencies" not in file.get(list, "project", "dynamic")
     if is_own and has_code_to_compile(path.parent):
-        listing.reference = None
+        package_list.reference = None
         pip.project(_folder_of(path, found), file.place("build-system"))
     elif is_listed:
-        listing.obstacle = None if is_own else listing.obstacle or "it is not named pyproject.toml"
+        package_list.obstacle = None if is_own else package_list.obstacle or "it is not named pyproject.toml"
         texts = file.get(list, "project", "dependencies")
         require_few(len(texts), file.place("dependencies"))
         for text in declared_dependencies(path.parent, [], file.place("dependencies")) if is_own else texts:
             place = file.place(re.split(r"[^\w.-]", str(text))[0], after="dependencies")
             pip.line(str(text), place, path.parent)
     elif poetry:
-        listing.obstacle = "its dependencies are in Poetry's own form"
+        package_list.obstacle = "its dependencies are in Poetry's own form"
         count = sum(len(wanted) if isinstance(wanted, list) else 1 for wanted in poetry.values())
         require_few(count, file.place("dependencies"))
         for name, wanted in poetry.items():
             place = file.place(name)
-            for text in poetry_requirements(name, wanted, place, found.remarks):
+            for text in poetry_requirements(name, wanted, place, found.log):
                 pip.line(text, place, path.parent)
             if isinstance(wanted, dict) and "source" in wanted:
                 pip.index_by_name(file, ("poetry", "source"), wanted["source"], name)
     else:
-        listing.reference = None
+        package_list.reference = None
     if not is_listed and not poetry:
         _dependencies_elsewhere(file, found)
     for keys in _INDEX_LISTS:
@@ -87,7 +85,7 @@ def read_pyproject(path: Path, found: Findings) -> None:
         # Where extras choose between a CPU and a CUDA index, the CUDA image serves both.
         for url in sorted(file_indexes.values(), key=lambda url: "cpu" in url):
             pip.index(url, url, file.place(url))
-    read_uv_settings(file, listing, found)
+    read_uv_settings(file, package_list, found)
     _note_the_rest(file, _folder_of(path, found), found)
 
 
@@ -96,10 +94,10 @@ def _folder_of(path: Path, found: Findings) -> str:
     return f"./{posixpath.dirname(relative)}".removesuffix("/") if relative else str(path.parent.resolve())
 
 
-def _project_listing(path: Path, found: Findings) -> Listing:
-    listing = found.new_listing(path)
-    listing.reference = listing.reference and ("pip", _folder_of(path, found))
-    return listing
+def _project_listing(path: Path, found: Findings) -> PackageList:
+    package_list = found.new_package_list(path)
+    package_list.reference = package_list.reference and ("pip", _folder_of(path, found))
+    return package_list
 
 
 def _dependencies_elsewhere(file: TomlFile, found: Findings) -> None:
@@ -112,15 +110,15 @@ def _dependencies_elsewhere(file: TomlFile, found: Findings) -> None:
         read_setup_py(setup_py, found)
     elif not names:
         why = "they are not listed here; import a requirements file"
-        found.remarks.left_out(file.place("dynamic"), f"the project's dependencies: {why}")
+        found.log.left_out(file.place("dynamic"), f"the project's dependencies: {why}")
 
 
 def _note_the_rest(file: TomlFile, project: str, found: Findings) -> None:
-    remarks = found.remarks
+    log = found.log
     if extras := list(file.get(dict, "project", "optional-dependencies")):
         remedy = f'for one, write "{project}[{extras[0]}]" under `packages.pip`'
-        remarks.left_out(file.place("optional-dependencies"), f"the extras {join_words(extras)}; {remedy}")
+        log.left_out(file.place("optional-dependencies"), f"the extras {join_words(extras)}; {remedy}")
     for keys in (("dependency-groups",), ("tool", "poetry", "group"), ("tool", "poetry", "dev-dependencies")):
         if names := file.get(dict, *keys):
             remedy = "list what you need under `packages.pip`"
-            remarks.left_out(file.place(keys[-1]), f"`{'.'.join(keys)}` ({join_words(names)}); {remedy}")
+            log.left_out(file.place(keys[-1]), f"`{'.'.join(keys)}` ({join_words(names)}); {remedy}")

@@ -19,11 +19,11 @@ from envforge.formats.requirements import (
 )
 from envforge.formats.toml import TomlFile
 from envforge.formats.validation import Invalid
-from envforge.importer.clues import framework_of, pip_clues
-from envforge.importer.findings import Findings, Listing, Package
-from envforge.importer.packages.compiled import is_compiled, package_clues, project_clues, remark_on_gpu_test
+from envforge.importer.findings import Findings, Package, PackageList
+from envforge.importer.packages.compiled import is_compiled, package_hints, project_hints, remark_on_gpu_test
 from envforge.importer.packages.indexes import index_at
 from envforge.importer.packages.urls import name_in, over_https
+from envforge.importer.versions.hints import framework_of, pip_hints
 from envforge.plan.extensions.sources import parse_source
 from envforge.plan.folders import EmptyFolder
 from envforge.plan.pip_requests import (
@@ -33,13 +33,15 @@ from envforge.plan.pip_requests import (
 
 
 def read_requirements_file(path: Path, found: Findings) -> None:
-    PipLines(found, found.new_listing(path)).read(path, None)
+    PipLines(found, found.new_package_list(path)).read(path, None)
 
 
 class PipLines:
-    def __init__(self, found: Findings, listing: Listing, lines: RequirementLines | None = None) -> None:
+    def __init__(
+        self, found: Findings, package_list: PackageList, lines: RequirementLines | None = None
+    ) -> None:
         self._found = found
-        self._listing = listing
+        self._listing = package_list
         self._lines = lines or RequirementLines()
 
     def read(self, path: Path, named_at: Place | None) -> None:
@@ -65,20 +67,20 @@ class PipLines:
             self.read(line.path, line.place)
 
     def _option(self, line: OptionLine, package: str | None) -> None:
-        remarks = self._found.remarks
+        log = self._found.log
         if not line.is_index:
-            remarks.left_out(line.place, f"`{line.text}`: envforge has no such option")
+            log.left_out(line.place, f"`{line.text}`: envforge has no such option")
         elif "://" in line.value:
             self.index(line.value, line.text, line.place, package)
         elif line.name != "--trusted-host":
-            remarks.left_out(line.place, f"`{line.text}`: `wheel_folders` in your config names folders")
+            log.left_out(line.place, f"`{line.text}`: `wheel_folders` in your config names folders")
 
     def index(self, url: str, source: str, place: Place, package: str | None = None) -> None:
         name = canonicalize_name(package) if package else None
         if name and framework_of(name):
             name = None
         index = index_at(url, source, place, name)
-        self._found.clues += index.clues
+        self._found.hints += index.hints
         self._found.indexes.append(index)
 
     def index_by_name(self, file: TomlFile, keys: tuple[str, str], name: object, package: str) -> None:
@@ -114,26 +116,26 @@ class PipLines:
         self._listing.packages.append(Package("pip", text, text, place))
         self._listing.indirect += (self._noted(request.text, place) for request in requests.pip)
         for note in requests.notes:
-            self._found.remarks.left_out(place, note.removeprefix(f"{place}: "))
+            self._found.log.left_out(place, note.removeprefix(f"{place}: "))
 
     def _extension(self, text: str, folder: Path, extras: list[str], place: Place) -> None:
         declared = read_declared(folder, extras, place)
         needs = [pip_request(line, place).text for line in declared.requires or ()]
         self._listing.indirect += (self._noted(line, place) for line in needs)
         for line in declared.build_requires:
-            clues = pip_clues(Requirement(pip_request(line, place).text), place)
-            self._found.clues += (replace(clue, is_weak=True) for clue in clues)
-        self._found.clues += project_clues(folder)
-        remark_on_gpu_test(folder, text, self._found.remarks)
+            hints = pip_hints(Requirement(pip_request(line, place).text), place)
+            self._found.hints += (replace(hint, is_weak=True) for hint in hints)
+        self._found.hints += project_hints(folder)
+        remark_on_gpu_test(folder, text, self._found.log)
         self._found.extensions.append(Package("extensions", declared.name or text, text, place))
         if declared.requires is None:
             why = "its setup.py computes them, and is not run; list any that are missing under its `requires`"
-            self._found.remarks.left_out(place, f"the dependencies of `{text}`: {why}")
+            self._found.log.left_out(place, f"the dependencies of `{text}`: {why}")
 
     def _constraints(self, path: Path, line: str, place: Place) -> None:
-        limits, inner = Listing(path), Findings(self._found.workspace)
+        limits, inner = PackageList(path), Findings(self._found.workspace)
         PipLines(inner, limits, self._lines).read(path, place)
-        self._found.clues += (replace(clue, is_weak=True) for clue in inner.clues if clue.versions)
+        self._found.hints += (replace(hint, is_weak=True) for hint in inner.hints if hint.versions)
         self._listing.obstacle = self._listing.obstacle or limits.obstacle
         self._listing.constraints += limits.packages + limits.constraints
         rest = "for packages that the copy does not name; `packages.override` can hold one to a version"
@@ -171,14 +173,14 @@ class PipLines:
 
     def _noted(self, text: str, place: Place) -> Package:
         requirement = Requirement(text)
-        self._found.clues += (*pip_clues(requirement, place), *package_clues(requirement, place))
+        self._found.hints += (*pip_hints(requirement, place), *package_hints(requirement, place))
         return Package("pip", canonicalize_name(requirement.name), text, place)
 
     def _mend_url(self, name: str | None, url: str, marker: str, place: Place) -> None:
         """One that pip takes and the image's build does not: it has no name, or is out of its reach."""
         if name and url.startswith("file:"):
             self._obstruct(place)
-            self._found.remarks.guessed(place, f"{name} from the index, since `{url}` is on another machine")
+            self._found.log.guessed(place, f"{name} from the index, since `{url}` is on another machine")
             self._take(name + marker, place)
             return
         address, _, fragment = url.partition("#")
@@ -197,14 +199,14 @@ class PipLines:
         if https != address or marker or not is_compiled(Requirement(request.text)):
             self._obstruct(place)  # unless an extension takes the line's place
         if https != address:
-            self._found.remarks.guessed(place, f"{named} over https, since the image's build has no SSH key")
+            self._found.log.guessed(place, f"{named} over https, since the image's build has no SSH key")
         if not (name or egg or https.endswith(".whl")):
-            self._found.remarks.guessed(place, f"the name `{named}` for {url}, from its address")
+            self._found.log.guessed(place, f"the name `{named}` for {url}, from its address")
         self._take(request.text, place)
 
     def _refuse(self, place: Place, why: str) -> None:
         self._obstruct(place)
-        self._found.remarks.left_out(place, why)
+        self._found.log.left_out(place, why)
 
     def _obstruct(self, place: Place) -> None:
         self._listing.obstacle = (

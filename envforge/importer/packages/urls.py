@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
 
-from envforge.importer.clues import framework_of
+from envforge.importer.versions.hints import framework_of
 
 PACKAGE_OF_REPOSITORY = {
     "flash-attention": "flash-attn",

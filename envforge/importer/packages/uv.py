@@ -12,11 +12,11 @@ from envforge.common.text import join_words
 from envforge.errors import InputError, Place
 from envforge.formats.requirement_limits import require_modest
 from envforge.formats.toml import TomlFile
-from envforge.importer.clues import framework_of, holds_on_linux, pip_clues
-from envforge.importer.findings import Findings, Listing, Package
-from envforge.importer.packages.compiled import is_compiled, package_clues
+from envforge.importer.findings import Findings, Package, PackageList
+from envforge.importer.packages.compiled import is_compiled, package_hints
 from envforge.importer.packages.requirements import PipLines
 from envforge.importer.packages.urls import url_of
+from envforge.importer.versions.hints import framework_of, holds_on_linux, pip_hints
 from envforge.plan.pip_requests import pip_request
 from envforge.spec.packages import LEFT_OUT
 
@@ -30,7 +30,7 @@ def require_short_list(items: Sized, key: str, file: TomlFile) -> None:
         raise InputError(cause, "Remove those that you do not need.", place=file.place(key))
 
 
-def read_uv_settings(file: TomlFile, listing: Listing, found: Findings) -> None:
+def read_uv_settings(file: TomlFile, package_list: PackageList, found: Findings) -> None:
     require_short_list(file.get(list, "tool", "uv", "override-dependencies"), "override-dependencies", file)
     require_short_list(file.get(dict, "tool", "uv", "sources"), "sources", file)
     require_short_list(file.get(list, "tool", "uv", "workspace", "members"), "members", file)
@@ -38,7 +38,7 @@ def read_uv_settings(file: TomlFile, listing: Listing, found: Findings) -> None:
         canonicalize_name(str(name)) for name in file.get(list, "tool", "uv", "no-build-isolation-package")
     }
     _overrides(file, found)
-    needed, unused = {package.name for package in listing.everything}, []
+    needed, unused = {package.name for package in package_list.everything}, []
     for typed, choices in file.get(dict, "tool", "uv", "sources").items():
         name = canonicalize_name(typed)
         tables = [
@@ -56,10 +56,10 @@ def read_uv_settings(file: TomlFile, listing: Listing, found: Findings) -> None:
             unused.append(name)
     if unused:
         why = "only an extra or a group needs them"
-        found.remarks.left_out(file.place("sources"), f"uv's sources for {join_words(unused)}: {why}")
+        found.log.left_out(file.place("sources"), f"uv's sources for {join_words(unused)}: {why}")
     if file.get(list, "tool", "uv", "constraint-dependencies"):
         advice = "`packages.override` can hold a package to a version"
-        found.remarks.left_out(file.place("constraint-dependencies"), f"uv's constraints; {advice}")
+        found.log.left_out(file.place("constraint-dependencies"), f"uv's constraints; {advice}")
 
 
 def _overrides(file: TomlFile, found: Findings) -> None:
@@ -71,7 +71,7 @@ def _overrides(file: TomlFile, found: Findings) -> None:
         if not holds_on_linux(requirement.marker):  # uv's way to leave a package out
             versions.setdefault(request.name, LEFT_OUT)
         elif framework_of(request.name):
-            found.clues[:0] = pip_clues(requirement, place)
+            found.hints[:0] = pip_hints(requirement, place)
             versions[request.name] = "any"
         else:
             versions[request.name] = requirement.url or str(requirement.specifier) or "any"
@@ -81,20 +81,20 @@ def _overrides(file: TomlFile, found: Findings) -> None:
 def _source(name: str, table: dict[str, Any], file: TomlFile, found: Findings) -> None:
     place = file.place(name, after="sources")
     if "index" in table:
-        PipLines(found, Listing(file.path)).index_by_name(file, ("uv", "index"), table["index"], name)
+        PipLines(found, PackageList(file.path)).index_by_name(file, ("uv", "index"), table["index"], name)
     elif url := url_of(table):
         requirement = Requirement(pip_request(f"{name} @ {url}", place).text) if _is_public(url) else None
         if requirement is None:
-            found.remarks.left_out(place, f"uv's source for {name}: the image's build cannot fetch {url}")
+            found.log.left_out(place, f"uv's source for {name}: the image's build cannot fetch {url}")
         elif is_compiled(requirement) or (name in found.unisolated and "git" in table):
-            found.clues += package_clues(requirement, place)
+            found.hints += package_hints(requirement, place)
             found.extensions.append(Package("extensions", name, str(requirement), place))
         else:
             found.overrides.append(Package("override", name, url, place))
     elif path := table.get("path") or _member(name, file):
         _folder(name, str(path), file, place, found)
     else:
-        found.remarks.left_out(place, f"uv's source for {name}: no member of its workspace has that name")
+        found.log.left_out(place, f"uv's source for {name}: no member of its workspace has that name")
 
 
 def _is_public(url: str) -> bool:
@@ -113,9 +113,11 @@ def _member(name: str, file: TomlFile) -> str | None:
 
 def _folder(name: str, path: str, file: TomlFile, place: Place, found: Findings) -> None:
     relative = found.relative((file.path.parent / path).resolve())
-    member = Listing(file.path)
+    member = PackageList(file.path)
     PipLines(found, member).project(f"./{relative}" if relative else path, place)
     if member.packages:
-        found.listings.append(Listing(file.path, ("pip", member.packages[0].text), indirect=member.indirect))
+        found.package_lists.append(
+            PackageList(file.path, ("pip", member.packages[0].text), indirect=member.indirect)
+        )
         # Or a stranger's package of that name would be installed from the index.
         found.overrides.append(Package("override", name, LEFT_OUT, place))

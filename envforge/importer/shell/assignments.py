@@ -4,16 +4,16 @@ import re
 
 from tree_sitter import Node
 
-from envforge.importer.launches.text import is_known, variable, variables_in
-from envforge.importer.report import Remarks
+from envforge.importer.launches.placeholders import is_known, variable, variables_in
+from envforge.importer.report import ImportLog
 from envforge.importer.secrets import holds_secret, is_secret
 from envforge.importer.shell.effects import assigned_name, changed_by_command, forget_changes, statement_at
+from envforge.importer.shell.expand import WordExpander
 from envforge.importer.shell.state import EVERYTHING
 from envforge.importer.shell.syntax import children
-from envforge.importer.shell.words import Words
 
 
-def assignment(node: Node, words: Words) -> tuple[str, list[str]]:
+def assignment(node: Node, words: WordExpander) -> tuple[str, list[str]]:
     target, sign, *value = node.children
     name, state = assigned_name(words.source, node), words.state
     if target.type == "subscript":
@@ -36,7 +36,7 @@ def assignment(node: Node, words: Words) -> tuple[str, list[str]]:
     return name, [new, *old[1:]]
 
 
-def declare(node: Node, words: Words, remarks: Remarks) -> None:
+def declare(node: Node, words: WordExpander, log: ImportLog) -> None:
     keyword, state = node.children[0].type, words.state
     after = statement_at(words.source.text(node), words.source.place(node))
     # bash expands every word before it assigns any.
@@ -64,12 +64,12 @@ def declare(node: Node, words: Words, remarks: Remarks) -> None:
     elif computed:
         state.make_opaque(changed - {EVERYTHING}, after)
         state.forget(changed, after)
-        remarks.left_out(words.source.place(node), f"the variables that `{keyword}` computes here")
+        log.left_out(words.source.place(node), f"the variables that `{keyword}` computes here")
     elif keyword == "readonly" or "r" in flags:
         state.opaque = state.opaque | dict.fromkeys(names, f"an assignment that {after} forbids")
 
 
-def unset(node: Node, words: Words) -> None:
+def unset(node: Node, words: WordExpander) -> None:
     names, state = [word for word in words.of(children(node)) if word != "-v"], words.state
     state.functions = {name: body for name, body in state.functions.items() if name not in names}
     # In a function, it may uncover the variable of a caller.
@@ -82,7 +82,7 @@ def unset(node: Node, words: Words) -> None:
         state.forget(changed_by_command(["unset", *names]), after)
 
 
-def read_array(command: list[str], env: dict[str, str], parts: list[Node], words: Words) -> bool:
+def read_array(command: list[str], env: dict[str, str], parts: list[Node], words: WordExpander) -> bool:
     """Only `IFS=, read -ra NAME <<< "$TEXT"`, which splits a list of GPUs, gives a known value."""
     redirections = [part for part in parts if "redirect" in part.type]
     given = [children(part)[-1] for part in redirections if part.type == "herestring_redirect"]

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from envforge.importer.launches.text import is_known, split_variables
-from envforge.importer.shell.computing import INTEGER
-from envforge.importer.shell.state import State, is_counted
-from envforge.importer.shell.words import Words
+from envforge.importer.launches.placeholders import is_known, split_variables
+from envforge.importer.shell.builtins import INTEGER
+from envforge.importer.shell.expand import WordExpander
+from envforge.importer.shell.state import ShellState, is_counted
 
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
@@ -45,7 +45,7 @@ def either(first: Verdict, second: Verdict) -> Verdict:
     return both(first.negated(), second.negated()).negated()
 
 
-def verdict_of(test: Node, words: Words) -> Verdict:
+def verdict_of(test: Node, words: WordExpander) -> Verdict:
     # The grammar gives -a and -o the wrong precedence, so only its order of words is used.
     spans = words.source.words(list(_leaves(test))[1:-1])
     if test.children[0].type == "[":
@@ -64,7 +64,7 @@ def _leaves(node: Node) -> Iterator[Node]:
         yield from _leaves(child) if child.type in _GROUPS else [child]
 
 
-def verdict_on(words: list[str], state: State) -> Verdict:
+def verdict_on(words: list[str], state: ShellState) -> Verdict:
     if len(words) > _MAX_WORDS or {"(", ")"}.intersection(words):
         return PROBABLY
     for joiners, join in ((("||", "-o"), either), (("&&", "-a"), both)):
@@ -95,7 +95,7 @@ def verdict_on(words: list[str], state: State) -> Verdict:
     return PROBABLY
 
 
-def _assumed(word: str, state: State) -> str:
+def _assumed(word: str, state: ShellState) -> str:
     """What is not known is taken to be unset, except for a secret that the script gives a value."""
     pieces = split_variables(word)
     pieces[1::2] = [name if name in state.secrets.variables else "" for name in pieces[1::2]]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from envforge.errors import Place
-from envforge.importer.shell.state import ARGUMENTS, EVERYTHING, FOLDER, RETURN, State
-from envforge.importer.shell.syntax import Source, children, is_arithmetic
+from envforge.importer.shell.state import ARGUMENTS, EVERYTHING, FOLDER, RETURN, ShellState
+from envforge.importer.shell.syntax import ShellSource, children, is_arithmetic
 
 _NAME = re.compile(r"(?<!\w)[A-Za-z_]\w*")
 _ASSIGNS = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
@@ -58,7 +58,7 @@ def set_operands(args: list[str]) -> list[str]:
     return [word for word in unnamed if not re.fullmatch(r"[-+]\w+", word)]
 
 
-def changed_by(source: Source, root: Node, state: State) -> set[str]:
+def changed_by(source: ShellSource, root: Node, state: ShellState) -> set[str]:
     """With the functions that it may call."""
     changed = {assigned_name(source, root)} if root.type == "variable_assignment" else set()
     pending = [(source, root, False)]
@@ -80,7 +80,7 @@ def changed_by(source: Source, root: Node, state: State) -> set[str]:
     return changed
 
 
-def forget_changes(source: Source, node: Node, state: State) -> None:
+def forget_changes(source: ShellSource, node: Node, state: ShellState) -> None:
     changed = changed_by(source, node, state)
     source.budget.spend(len(state.values) if EVERYTHING in changed else len(changed), source, node.start_byte)
     state.forget(changed, statement_at(source.text(node), source.place(node)))
@@ -96,12 +96,12 @@ def statement_at(text: str, place: Place) -> str:
     return f"`{first[0]}` at {line_of(place)}" if first else line_of(place)
 
 
-def _written_words(source: Source, command: Node) -> list[str]:
+def _written_words(source: ShellSource, command: Node) -> list[str]:
     parts = (part for part in children(command) if not re.search("assignment|redirect", part.type))
     return [source.between(*span) for span in source.words(parts)]
 
 
-def _changed_by_node(source: Source, node: Node) -> Iterator[str]:
+def _changed_by_node(source: ShellSource, node: Node) -> Iterator[str]:
     if node.is_error:
         yield EVERYTHING
     elif is_arithmetic(node) or node.type == "subscript":
@@ -126,5 +126,5 @@ def _changed_by_node(source: Source, node: Node) -> Iterator[str]:
         yield from (assigned_name(source, part) for part in assignments)
 
 
-def assigned_name(source: Source, assignment: Node) -> str:
+def assigned_name(source: ShellSource, assignment: Node) -> str:
     return source.text(assignment.children[0]).partition("[")[0]

@@ -1,6 +1,7 @@
-"""What a script installs: folders to compile, clues to versions, and packages to tell the user of."""
+"""What a script's commands, such as `pip install`, install: folders, packages and versions."""
 
 import contextlib
+import re
 from dataclasses import dataclass, field
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -9,13 +10,55 @@ from envforge.common.files import display_path
 from envforge.errors import Place
 from envforge.formats.python_project import has_code_to_compile
 from envforge.formats.requirement_limits import require_modest
-from envforge.importer.clues import conda_clues, label_clues, pip_clues
 from envforge.importer.findings import Findings
 from envforge.importer.launches.paths import HostPaths, absolute, in_workspace
-from envforge.importer.launches.text import is_known, readable
-from envforge.importer.shell.flow import Command
-from envforge.importer.shell.install_command import read_installation
+from envforge.importer.launches.placeholders import is_known, readable
+from envforge.importer.shell.interpreter import Command
+from envforge.importer.versions.hints import conda_hints, label_hints, pip_hints
 from envforge.plan.folders import EmptyFolder, refuse_empty
+
+INSTALLING = re.compile(
+    r"(\S*python\S* -m |uv |sudo )?(pip3?|conda|mamba|micromamba|apt(-get)?) (-\S+ )*(install|create|env)\b"
+)
+
+
+@dataclass
+class Installation:
+    is_pip: bool
+    folders: list[str] = field(default_factory=list)
+    """Each perhaps with extras."""
+    files: list[str] = field(default_factory=list)
+    """Those that list packages."""
+    others: list[str] = field(default_factory=list)
+    """Packages, and the values of options."""
+
+
+def read_installation(words: list[str]) -> Installation:
+    verb = next((index for index, word in enumerate(words) if word in ("install", "create", "env")), 0)
+    result = Installation(is_pip=any("pip" in word for word in words[:verb]))
+    of_a_file = r"-[qUv]*r|--requirement" if result.is_pip else r"-f|--file"
+    of_a_folder = r"-[qUv]*e|--editable"
+    rest = [word for word in words[verb + 1 :] if words[verb] != "env" or word not in ("create", "update")]
+    # An option may be joined to its value.
+    joined = re.compile(rf"(--[\w-]+)=(.+)|(?!--)({of_a_file}|{of_a_folder})(.+)")
+    rest = [part for word in rest for part in _taken_apart(word, joined)]
+    for before, word in zip(["", *rest], rest, strict=False):
+        if word.startswith("-"):
+            continue
+        is_path = re.fullmatch(of_a_folder, before) or re.match(r"\.|[^:]*/", word)
+        if "://" not in word and re.fullmatch(of_a_file, before):
+            result.files.append(word)
+        elif "://" not in word and result.is_pip and is_path:
+            result.folders.append(word)
+        else:
+            result.others.append(word)
+    return result
+
+
+def _taken_apart(word: str, joined: re.Pattern[str]) -> list[str]:
+    match = joined.fullmatch(word)
+    return [part for part in match.groups() if part] if match else [word]
+
 
 _LIST_THEM = "list its packages under `packages`"
 
@@ -41,16 +84,16 @@ class Installs:
         for word in filter(is_known, named.others):
             require_modest(word, place)
             if "://" in word:
-                self.found.clues += label_clues(word, word, place)
+                self.found.hints += label_hints(word, word, place)
             elif not named.is_pip:
-                self.found.clues += conda_clues(word, place) if "=" in word else ()
+                self.found.hints += conda_hints(word, place) if "=" in word else ()
             else:
                 with contextlib.suppress(InvalidRequirement):
-                    self.found.clues += pip_clues(Requirement(word), place)
+                    self.found.hints += pip_hints(Requirement(word), place)
         if (named.others and (named.is_pip or not named.files)) or not (named.folders or named.files):
             remedies.append(_LIST_THEM)
         if remedies:
-            self.found.remarks.left_out(place, f"`{command.text}`; {'; '.join(dict.fromkeys(remedies))}")
+            self.found.log.left_out(place, f"`{command.text}`; {'; '.join(dict.fromkeys(remedies))}")
 
     def take_folder(self, folder: str, place: Place, extras: str = "") -> bool:
         """Whether the folder is seen to, as an extension or as one that is empty."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from envforge.formats.variables import VARIABLE_NAME
 from envforge.importer.launches.command_line import is_starter
-from envforge.importer.shell.flow import Command
+from envforge.importer.shell.interpreter import Command
 
 PREFIXES = ("env", "exec", "nohup", "time", "sudo", "stdbuf", "nice", "setsid", "timeout", "command")
 PREFIXES_WITH_EFFECT = (

@@ -10,19 +10,18 @@ from envforge.common import layout
 from envforge.common.files import display_path, read_text
 from envforge.common.text import printable
 from envforge.errors import InputError, Place
-from envforge.importer.clues import label_clues
 from envforge.importer.findings import Findings
+from envforge.importer.launches.candidate import LaunchCandidate, Unusable, require_few_candidates
 from envforge.importer.launches.command_line import command_name, is_starter, read_command_line
 from envforge.importer.launches.paths import HostPaths, absolute, in_workspace, is_hosts_cuda
-from envforge.importer.launches.start import Start, Unusable, require_few_starts
-from envforge.importer.launches.text import is_known, readable, variable, variables_in
+from envforge.importer.launches.placeholders import is_known, readable, variable, variables_in
 from envforge.importer.packages.pyproject import read_project
-from envforge.importer.shell.flow import Command, Flow
-from envforge.importer.shell.install_command import INSTALLING
-from envforge.importer.shell.installs import Installs
+from envforge.importer.shell.installs import INSTALLING, Installs
+from envforge.importer.shell.interpreter import Command, Interpreter
 from envforge.importer.shell.prefixes import PREFIXES, PREFIXES_WITH_EFFECT, SHELLS, after_prefix
-from envforge.importer.shell.state import EVERYTHING, Pattern, State
-from envforge.importer.shell.syntax import ACTIVATION, Budget, Source, descendants
+from envforge.importer.shell.state import EVERYTHING, Pattern, ShellState
+from envforge.importer.shell.syntax import ACTIVATION, Budget, ShellSource, descendants
+from envforge.importer.versions.hints import label_hints
 
 _IMPORT_THE_ENVIRONMENT = "; import its environment.yml or requirements.txt for the packages"
 _LISTS_OF_PACKAGES = (".yml", ".yaml", ".txt", ".in", ".pip", ".toml")
@@ -48,40 +47,39 @@ _WITHOUT_EFFECT = (
 def read_script(path: Path, found: Findings) -> None:
     relative = found.relative(path)
     script = f"{layout.WORKSPACE}/{relative or path.name}"
-    source = Source.parse(read_text(path), display_path(path), Budget(), path=script)
+    source = ShellSource.parse(read_text(path), display_path(path), Budget(), path=script)
     # A script does not say where it is run from: that is the folder in which most of its programs are found.
     folders = [layout.WORKSPACE, *(f"{layout.WORKSPACE}/{up}" for up in Path(relative or "").parents[:-1])]
     tries = [
-        (_Reader.after(source, State(script, folder, found.secrets), found), folder) for folder in folders
+        (_Reader.after(source, ShellState(script, folder, found.secrets), found), folder)
+        for folder in folders
     ]
     reader, folder = max(tries, key=lambda pair: pair[0].programs_found)
-    starts = reader.found.starts
-    if source.root.has_error and not starts:
+    candidates = reader.found.candidates
+    if source.root.has_error and not candidates:
         fault = next(
             (node for node in descendants(source.root) if node.is_error or node.is_missing), source.root
         )
         raise InputError("this is not valid bash", "Check it with `bash -n`.", place=source.place(fault))
     if folder != layout.WORKSPACE:
-        found.remarks.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
+        found.log.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
     for project, extras, place in reader.installs.folders:
         read_project(found.workspace / project, place, found, extras)
-    if not starts and not reader.installs.folders:
-        found.remarks.left_out(
-            Place(source.name), "the script: it starts no Python program that can be debugged"
-        )
+    if not candidates and not reader.installs.folders:
+        found.log.left_out(Place(source.name), "the script: it starts no Python program that can be debugged")
     title = printable(posixpath.splitext(relative or path.name)[0]) or "script"
-    has_several = len({start.name for start in starts}) > 1
-    for start in starts:
-        start.name = f"{title}: {start.name}" if has_several else title
-    found.starts += starts
-    found.clues += reader.found.clues
-    found.remarks.add(reader.found.remarks)
+    has_several = len({candidate.name for candidate in candidates}) > 1
+    for candidate in candidates:
+        candidate.name = f"{title}: {candidate.name}" if has_several else title
+    found.candidates += candidates
+    found.hints += reader.found.hints
+    found.log.add(reader.found.log)
 
 
-def exports_of(text: str, found: Findings, start: Start, budget: Budget) -> dict[str, str]:
-    source = Source.parse(text, "", budget, at=start.place)
-    state = State("bash", secrets=found.secrets, stand_ins=start.stand_ins)
-    flow = Flow(source, state, lambda *_: None, start.remarks)
+def exports_of(text: str, found: Findings, candidate: LaunchCandidate, budget: Budget) -> dict[str, str]:
+    source = ShellSource.parse(text, "", budget, at=candidate.place)
+    state = ShellState("bash", secrets=found.secrets, stand_ins=candidate.stand_ins)
+    flow = Interpreter(source, state, lambda *_: None, candidate.log)
     flow.follow(source.root)
     return flow.state.environment
 
@@ -98,21 +96,23 @@ class _Reader:
         self.installs = Installs(self.found)
 
     @classmethod
-    def after(cls, source: Source, state: State, found: Findings) -> "_Reader":
+    def after(cls, source: ShellSource, state: ShellState, found: Findings) -> "_Reader":
         has_packages = any(path.suffix.lower() in _LISTS_OF_PACKAGES for path in found.given)
-        is_told = any(line.endswith(_IMPORT_THE_ENVIRONMENT) for line in found.remarks.omissions)
+        is_told = any(line.endswith(_IMPORT_THE_ENVIRONMENT) for line in found.log.omissions)
         reader = cls(Findings(found.workspace, found.given), lacks_packages=not (has_packages or is_told))
-        Flow(source, state, reader._on_command, reader.found.remarks).follow(source.root)
+        Interpreter(source, state, reader._on_command, reader.found.log).follow(source.root)
         return reader
 
     @property
     def programs_found(self) -> int:
         paths = HostPaths(self.found.workspace)
         return len(self.installs.folders) + sum(
-            paths.exists(absolute(start.program, start.cwd)) for start in self.found.starts if start.program
+            paths.exists(absolute(candidate.program, candidate.cwd))
+            for candidate in self.found.candidates
+            if candidate.program
         )
 
-    def _on_command(self, command: Command, flow: Flow) -> None:
+    def _on_command(self, command: Command, flow: Interpreter) -> None:
         (first, *args), state, place = command.words, flow.state, command.place
         name, line = command_name(first), readable(" ".join([command_name(first), *args]))
         if ACTIVATION.match(command.text) or ACTIVATION.match(line):
@@ -122,7 +122,7 @@ class _Reader:
         elif first == "eval":
             self._evaluate(command, flow)
         elif name in SHELLS and args[:1] == ["-c"] and args[1:]:
-            source = Source.parse(args[1], "", flow.source.budget, at=place)
+            source = ShellSource.parse(args[1], "", flow.source.budget, at=place)
             zero, *arguments = state.without_patterns(args[2:]) or [name]
             flow.call(source, source.root, state.child(zero, arguments, command.env), place)
         elif name in ("source", ".", *SHELLS) or name.endswith(".sh"):
@@ -131,42 +131,38 @@ class _Reader:
             self._take(command, state)
         elif name in PREFIXES + PREFIXES_WITH_EFFECT and (inner_command := after_prefix(command)):
             if name in PREFIXES_WITH_EFFECT:
-                self.found.remarks.left_out(
-                    place, f"`{name}` and its options: the debugger starts the program"
-                )
+                self.found.log.left_out(place, f"`{name}` and its options: the debugger starts the program")
             self._on_command(inner_command, flow)
         elif name == "module":
             for module in (word for word in args if word.lower().startswith("cuda")):
-                self.found.clues += label_clues(module.replace("/", "-"), line, place)
-            self.found.remarks.left_out(place, f"`{line}`: the image has its own Python, CUDA and compiler")
+                self.found.hints += label_hints(module.replace("/", "-"), line, place)
+            self.found.log.left_out(place, f"`{line}`: the image has its own Python, CUDA and compiler")
         elif first.startswith("-"):
             why = (
                 "bash takes it for a command; check that the line above ends in `\\`, with no space after it"
             )
-            self.found.remarks.left_out(place, f"`{readable(first.partition('=')[0])}`: {why}")
+            self.found.log.left_out(place, f"`{readable(first.partition('=')[0])}`: {why}")
         elif name not in _WITHOUT_EFFECT and name not in self.other_commands:
             self.other_commands.add(name)
-            self.found.remarks.left_out(
-                place, f"the command `{readable(name)}`; an entry's `before` can run it"
-            )
+            self.found.log.left_out(place, f"the command `{readable(name)}`; an entry's `before` can run it")
 
-    def _evaluate(self, command: Command, flow: Flow) -> None:
+    def _evaluate(self, command: Command, flow: Interpreter) -> None:
         words = flow.state.without_patterns(command.words[1:])
-        source = Source.parse(" ".join(words), "", flow.source.budget, at=command.place)
-        count = len(self.found.starts)
+        source = ShellSource.parse(" ".join(words), "", flow.source.budget, at=command.place)
+        count = len(self.found.candidates)
         flow.state.export(command.env)
         flow.state = flow.call(source, source.root, flow.state, command.place)
         # An unknown part of a command line that starts Python is taken for an argument.
-        if not all(map(is_known, words)) and count == len(self.found.starts):
+        if not all(map(is_known, words)) and count == len(self.found.candidates):
             flow.forget({EVERYTHING}, f"`eval` at {command.place.file}:{command.place.line}")
 
     def _note_activation(self, command: Command) -> None:
         advises = self.lacks_packages and bool(re.search(r"\bactivate\b", command.text))
         self.lacks_packages &= not advises
         why = "the container has one environment" + _IMPORT_THE_ENVIRONMENT * advises
-        self.found.remarks.left_out(command.place, f"`{command.text}`: {why}")
+        self.found.log.left_out(command.place, f"`{command.text}`: {why}")
 
-    def _follow_script(self, command: Command, flow: Flow) -> None:
+    def _follow_script(self, command: Command, flow: Interpreter) -> None:
         state, (first, *rest) = flow.state, command.words
         words = (
             command.words
@@ -177,12 +173,12 @@ class _Reader:
         script = paths.mapped(absolute(words[0] if words else "", state.cwd))
         path = self.found.workspace / (in_workspace(script) or "")
         if not paths.exists(script) or not path.is_file():
-            self.found.remarks.left_out(command.place, f"`{command.text}`: the workspace has no such script")
+            self.found.log.left_out(command.place, f"`{command.text}`: the workspace has no such script")
             if is_sourced:
                 flow.forget({EVERYTHING}, f"`{first}` at {command.place.file}:{command.place.line}")
             return
         text, arguments = read_text(path, named_at=command.place), state.without_patterns(words[1:])
-        source = Source.parse(text, display_path(path), flow.source.budget, path=script)
+        source = ShellSource.parse(text, display_path(path), flow.source.budget, path=script)
         if not is_sourced:
             flow.call(source, source.root, state.child(script, arguments, command.env), command.place)
             return
@@ -192,30 +188,30 @@ class _Reader:
         if arguments:
             flow.state.arguments = state.arguments
 
-    def _take(self, command: Command, state: State) -> None:
+    def _take(self, command: Command, state: ShellState) -> None:
         first, *args = command.words
-        start = Start(
+        candidate = LaunchCandidate(
             "", command.place, cwd=state.cwd, env=state.environment | command.env, stand_ins=state.stand_ins
         )
         if _stands_for_python(first, args):
-            start.remarks.guessed(command.place, f"that {readable(first)} is Python")
+            candidate.log.guessed(command.place, f"that {readable(first)} is Python")
             first = "python"
         try:
-            read_command_line([first, *args], start)
+            read_command_line([first, *args], candidate)
         except Unusable as why:
-            self.found.remarks.left_out(command.place, f"`{' '.join(command.text.split()[:3])}`: {why}")
+            self.found.log.left_out(command.place, f"`{' '.join(command.text.split()[:3])}`: {why}")
             return
-        folder, name = posixpath.split(absolute(start.program or "", state.cwd))
+        folder, name = posixpath.split(absolute(candidate.program or "", state.cwd))
         if name == "setup.py" and self.installs.take_folder(folder, command.place):
             return
         for pattern in (word for word in args if isinstance(word, Pattern)):
-            start.remarks.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")
-        for value in start.env.values():
+            candidate.log.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")
+        for value in candidate.env.values():
             for part in filter(is_hosts_cuda, value.split(":")):
-                self.found.clues += label_clues(part, readable(part), command.place)
-        start.name = readable(command_name(start.program or start.module or ""))
-        self.found.starts.append(start)
-        require_few_starts(self.found.starts)
+                self.found.hints += label_hints(part, readable(part), command.place)
+        candidate.name = readable(command_name(candidate.program or candidate.module or ""))
+        self.found.candidates.append(candidate)
+        require_few_candidates(self.found.candidates)
 
 
 def _stands_for_python(word: str, args: list[str]) -> bool:

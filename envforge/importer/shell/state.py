@@ -8,9 +8,9 @@ from tree_sitter import Node
 
 from envforge.common import layout
 from envforge.importer.launches.paths import absolute
-from envforge.importer.launches.text import ALWAYS_SET, readable, variable, variables_in
+from envforge.importer.launches.placeholders import ALWAYS_SET, readable, variable, variables_in
 from envforge.importer.secrets import Secrets
-from envforge.importer.shell.syntax import Source
+from envforge.importer.shell.syntax import ShellSource
 
 # Any other variable that the script does not set is taken to be unset where it has a default.
 INHERITED = ("PATH", "HOME", "CONDA_PREFIX")
@@ -38,7 +38,7 @@ def is_counted(words: list[str]) -> bool:
 
 
 @dataclass
-class State:
+class ShellState:
     script: str
     """$0."""
     cwd: str = layout.WORKSPACE
@@ -52,7 +52,7 @@ class State:
     """In a function: what its local variables were outside it."""
     opaque: dict[str, str] = field(default_factory=dict)
     """The variables that an assignment makes unknown, as after `declare -i`, each with the reason."""
-    functions: dict[str, tuple[Source, Node]] = field(default_factory=dict)
+    functions: dict[str, tuple[ShellSource, Node]] = field(default_factory=dict)
     arguments: list[str] | None = None
     """None for the script that is imported, whose arguments nobody has given."""
     shifted: int = 0
@@ -62,12 +62,12 @@ class State:
     """exit, return, break or continue."""
     may_have_returned: bool = False
 
-    def copy(self) -> "State":
+    def copy(self) -> "ShellState":
         return replace(self, values=dict(self.values), exported=dict(self.exported))
 
-    def child(self, script: str, arguments: list[str], env: dict[str, str]) -> "State":
+    def child(self, script: str, arguments: list[str], env: dict[str, str]) -> "ShellState":
         """That of another shell, which this one starts."""
-        child = State(script, self.cwd, self.secrets, functions=self.functions, stand_ins=self.stand_ins)
+        child = ShellState(script, self.cwd, self.secrets, functions=self.functions, stand_ins=self.stand_ins)
         child.arguments = arguments
         child.export(self.environment | env)
         child.values.pop("IFS", None)
@@ -107,7 +107,7 @@ class State:
         self.forget(names, after)
         self.opaque = self.opaque | dict.fromkeys(names, after)
 
-    def differences_from(self, other: "State") -> Iterator[str]:
+    def differences_from(self, other: "ShellState") -> Iterator[str]:
         """For a note on which branch was taken."""
         for name in {**self.values, **other.values}:
             if name != "OLDPWD" and self.values.get(name) != other.values.get(name):

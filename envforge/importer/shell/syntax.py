@@ -38,7 +38,7 @@ class Budget:
 
     steps: int = 0
 
-    def spend(self, steps: int, source: "Source", offset: int) -> None:
+    def spend(self, steps: int, source: "ShellSource", offset: int) -> None:
         self.steps += steps
         if self.steps > _MAX_STEPS:
             cause = "following this script takes too many steps"
@@ -46,7 +46,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Source:
+class ShellSource:
     name: str
     data: bytes
     root: Node
@@ -59,7 +59,7 @@ class Source:
     @classmethod
     def parse(
         cls, text: str, name: str, budget: Budget, *, at: Place | None = None, path: str | None = None
-    ) -> "Source":
+    ) -> "ShellSource":
         data = f"{text}\n".encode(errors="replace").replace(b"\0", _VARIABLE_MARK)
         if len(data) > MAX_SCRIPT_BYTES:
             cause = f"this script is larger than the limit of {MAX_SCRIPT_BYTES // 1024} KiB"
@@ -143,7 +143,7 @@ def descendants(node: Node) -> Iterator[Node]:
 
 def statements(text: str, place: Place, budget: Budget) -> list[str]:
     """The commands that are joined by `&&`, `;` or line ends."""
-    source = Source.parse(text, "", budget, at=place)
+    source = ShellSource.parse(text, "", budget, at=place)
     pending, result = children(source.root)[::-1], []
     while pending:
         node = pending.pop()

@@ -10,7 +10,7 @@ Kind = Literal["folder", "index", "git", "archive"]
 
 
 @dataclass(frozen=True)
-class Source:
+class ExtensionSource:
     kind: Kind
     location: str
     """A folder relative to the workspace, a URL, or for an index the limits on its version."""
@@ -22,7 +22,7 @@ class Source:
 
 @dataclass(frozen=True)
 class ExtensionPlan:
-    source: Source
+    source: ExtensionSource
     spec: Extension
     place: Place
 

@@ -21,7 +21,7 @@ from envforge.formats.locations import (
     without_editable,
 )
 from envforge.formats.validation import Invalid
-from envforge.plan.extensions.model import Source
+from envforge.plan.extensions.model import ExtensionSource
 from envforge.plan.folders import workspace_folder
 from envforge.spec.extension import inner_folder
 from envforge.spec.project import safe_name
@@ -30,7 +30,7 @@ from envforge.spec.values import public_url
 _HIDE_CREDENTIALS = "Put them under `git_mirrors` in your config."
 
 
-def parse_source(text: str, workspace: Path) -> Source:
+def parse_source(text: str, workspace: Path) -> ExtensionSource:
     """Raises Invalid. A name that is only guessed may be replaced by the project's own."""
     text = without_editable(text)
     if is_ssh_or_git_url(text):
@@ -47,19 +47,19 @@ def parse_source(text: str, workspace: Path) -> Source:
         remedy = "Write ./FOLDER, NAME==VERSION, or a git URL that starts with git+https://."
         raise Invalid(f"`{redacted(text)}` is not the source of an extension", remedy)
     name, extras = canonicalize_name(requirement.name), tuple(sorted(requirement.extras))
-    return Source("index", str(requirement.specifier), name, extras=extras)
+    return ExtensionSource("index", str(requirement.specifier), name, extras=extras)
 
 
-def _from_folder(text: str, workspace: Path) -> Source:
+def _from_folder(text: str, workspace: Path) -> ExtensionSource:
     written, extras = split_extras(text)
     folder = workspace_folder(written, workspace, "Name a folder in it, a package on an index, or a git URL.")
     path = folder.relative_to(workspace).as_posix()
     # The workspace's folder name differs between clones, so it cannot name the extension.
     name = "project" if path == "." else safe_name(folder.name)
-    return Source("folder", path, name, extras=tuple(sorted(extras)))
+    return ExtensionSource("folder", path, name, extras=tuple(sorted(extras)))
 
 
-def _from_url(named_url: NamedUrl) -> Source:
+def _from_url(named_url: NamedUrl) -> ExtensionSource:
     address, _, fragment = named_url.url.partition("#")
     extras = tuple(sorted(extra_names(named_url.extras)))
     options = {key: values[-1] for key, values in parse_qs(fragment).items()}
@@ -70,16 +70,18 @@ def _from_url(named_url: NamedUrl) -> Source:
         raise Invalid("a wheel is compiled already", "List it under `packages.pip`, as NAME @ URL.")
     if url.endswith(ARCHIVE_SUFFIXES):
         guess = re.split(r"/archive/|-v?\d[^/]*$", url)[0]
-        return Source("archive", url, safe_name(named or posixpath.basename(guess)), None, subdir, extras)
+        return ExtensionSource(
+            "archive", url, safe_name(named or posixpath.basename(guess)), None, subdir, extras
+        )
     url, _, ref = url.partition("@")
     if ref and not re.fullmatch(r"\w[\w./+-]*", ref):
         raise Invalid(f"`{ref}` is not a git reference", "Write a branch, a tag or a commit.")
     name = safe_name(named or posixpath.basename(url.removesuffix(".git").rstrip("/")))
-    return Source("git", url, name, ref or None, subdir, extras)
+    return ExtensionSource("git", url, name, ref or None, subdir, extras)
 
 
-def are_one_project(one: Source, other: Source) -> bool:
-    def where(source: Source) -> str:
+def are_one_project(one: ExtensionSource, other: ExtensionSource) -> bool:
+    def where(source: ExtensionSource) -> str:
         return posixpath.normpath(f"{source.location.removesuffix('.git')}/{source.subdir}")
 
     return one.kind == other.kind != "index" and where(one) == where(other)

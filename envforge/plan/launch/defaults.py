@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from envforge.plan.launch.launchers import launcher_words
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.launch.cmake_tasks import from_one_file
+from envforge.plan.launch.launchers import launcher_arguments
 from envforge.plan.launch.model import CURRENT_FILE, Launch
-from envforge.plan.launch.programs import from_one_file
-from envforge.plan.model import CudaPlan, FrameworkPlan
+from envforge.plan.model import CudaPlan
 
 PYTHON = "envforge: Python on the current file"
 GDB_ON_PYTHON = "envforge: gdb on the current Python file"
@@ -27,7 +28,7 @@ def default_launches(framework: FrameworkPlan | None, cuda: CudaPlan | None) -> 
         script(GDB_ON_PYTHON, "gdb"),
         script(PYTHON, "python"),
         script(MIXED, "mixed"),
-        *(replace(worker, launcher=launcher_words(framework, 1)) for worker in workers if framework),
+        *(replace(worker, launcher=launcher_arguments(framework, 1)) for worker in workers if framework),
         from_one_file(Launch(GDB_ON_CPP, "gdb", "compiled", (CURRENT_FILE,))),
         *([script(CUDA_GDB, "cuda-gdb")] if cuda and cuda.has_nvcc else []),
         Launch(ATTACH_PYTHON, "python", "attach"),

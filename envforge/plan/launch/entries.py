@@ -6,13 +6,14 @@ from typing import Literal, NoReturn
 
 from envforge.errors import InputError
 from envforge.formats.variables import Value, Variable
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import FrameworkPlan
 from envforge.plan.image_variables import Trait, image_variables, is_tool_setting, variables_with
-from envforge.plan.launch import programs
-from envforge.plan.launch.launchers import LAUNCHER_OF, launcher_words
+from envforge.plan.launch import cmake_tasks
+from envforge.plan.launch.expand import Scope
+from envforge.plan.launch.launchers import launcher_arguments
 from envforge.plan.launch.model import MIXED_HALVES, Launch, Location
-from envforge.plan.launch.values import Scope
-from envforge.plan.model import CudaPlan, FrameworkPlan
+from envforge.plan.model import CudaPlan
 from envforge.spec.launch import LAUNCHERS, LaunchEntry
 from envforge.spec.project import Project
 
@@ -47,7 +48,7 @@ def plan_launches(
 
 def _lacking_launcher(entry: LaunchEntry, framework: FrameworkPlan | None) -> str | None:
     named = entry.launcher.module if entry.launcher and entry.launcher.module in LAUNCHERS else None
-    return None if framework and LAUNCHER_OF[framework.name] == named else named
+    return None if framework and FRAMEWORKS[framework.name].launcher == named else named
 
 
 def _scope(project: Project, framework: FrameworkPlan | None, cuda: CudaPlan | None) -> Scope:
@@ -98,10 +99,10 @@ class _Reader:
         self._refuse_what_would_change(launch)
         if launch.kind != "compiled":
             return launch
-        if str(launch.target[-1]).endswith(programs.SOURCE_SUFFIXES):
-            return programs.from_one_file(launch)
+        if str(launch.target[-1]).endswith(cmake_tasks.SOURCE_SUFFIXES):
+            return cmake_tasks.from_one_file(launch)
         is_cmakes = not entry.before and (self.project.workspace / "CMakeLists.txt").is_file()
-        return programs.from_cmake_project(launch) if is_cmakes else launch
+        return cmake_tasks.from_cmake_project(launch) if is_cmakes else launch
 
     def notes(self, launch: Launch) -> list[str]:
         entry, place = self.entry, self.project.place("launch", self.index)
@@ -117,7 +118,7 @@ class _Reader:
         for text in (entry.program or "", entry.cwd, *entry.args, *entry.env.values()):
             if match := re.search(r"\$\{(\w+)\}", text.replace("$$", "")):
                 notes.append(f"{place}: `{match[0]}` stays text; write ${match[1]} to expand it")
-        if folder := programs.foreign_cache(launch, self.project.workspace):
+        if folder := cmake_tasks.foreign_cache(launch, self.project.workspace):
             notes.append(
                 f"{place}: CMake made {folder} outside the container, and will refuse it; use $BUILD_DIR"
             )
@@ -156,7 +157,7 @@ class _Reader:
             return "attach" if entry.attach else "module"
         wants_script = entry.debugger in ("python", "mixed") or entry.launcher is not None
         ending = str(self.scope.path(entry.program)[-1])
-        if wants_script and ending.endswith(programs.SOURCE_SUFFIXES):
+        if wants_script and ending.endswith(cmake_tasks.SOURCE_SUFFIXES):
             remedy = "Name the Python script; or write `debugger: gdb`, with no launcher."
             self.refuse("program", f"{entry.program} is not a Python script", remedy)
         return "script" if wants_script or ending.endswith(".py") else "compiled"
@@ -176,15 +177,17 @@ class _Reader:
             return ((launcher.module,), *own)
         if not framework or _lacking_launcher(entry, framework):
             remedy = (
-                f"Write `launcher: {LAUNCHER_OF[framework.name]}`." if framework else "Add the framework."
+                f"Write `launcher: {FRAMEWORKS[framework.name].launcher}`."
+                if framework
+                else "Add the framework."
             )
             self.refuse("launcher", f"this image has no launcher `{launcher.module}`", remedy)
-        return (*launcher_words(framework, entry.nproc), *own)
+        return (*launcher_arguments(framework, entry.nproc), *own)
 
     def _gpus_for_ranks(self) -> int:
         """Paddle's launcher gives each rank a visible GPU of its own, unless the spec names the devices."""
         entry, spec = self.entry, self.project.spec
-        if not (spec.cuda and entry.launcher and entry.launcher.module == LAUNCHER_OF["paddle"]):
+        if not (spec.cuda and entry.launcher and entry.launcher.module == FRAMEWORKS["paddle"].launcher):
             return 0
         in_container = (text.partition("=")[0] for text in spec.container.env)
         if "CUDA_VISIBLE_DEVICES" in {*entry.env, *spec.env, *in_container}:

@@ -8,9 +8,10 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion
 
 from envforge.errors import InputError
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.model import FrameworkPlan, Request, Requests
-from envforge.plan.packages.listed import Listed
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.model import Request, Requests
+from envforge.plan.packages.lists import Listed
 from envforge.plan.releases import companion_names
 
 # In an environment.yml these only select the framework's CPU or GPU build.

@@ -10,7 +10,6 @@ from envforge.errors import Place
 from envforge.formats.validation import Section
 from envforge.spec.source_build import SourceBuild
 
-CMAKE_BUILD_TYPES = {"release": "Release", "relwithdebinfo": "RelWithDebInfo", "debug": "Debug"}
 _TRUTHS = {
     **dict.fromkeys(("1", "on", "true", "yes", "y"), True),
     **dict.fromkeys(("0", "off", "false", "no", "n"), False),
@@ -59,26 +58,6 @@ class Folder:
     @property
     def is_checkout(self) -> bool:
         return (self.path / ".git").exists()
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """What the spec's own keys say of the build."""
-
-    version: str
-    python: str
-    build_type: str
-    archs: tuple[str, ...] | None
-    """None for the CPU."""
-    has_cudnn: bool
-
-
-@dataclass(frozen=True)
-class Owned:
-    """A variable that one of the spec's keys sets."""
-
-    value: str
-    key: str
 
 
 @dataclass(frozen=True)

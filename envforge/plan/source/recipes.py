@@ -1,4 +1,4 @@
-"""data/*-source.yaml, as typed values."""
+"""Each framework's source.yaml, as typed values."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -7,7 +7,8 @@ from typing import TypeVar
 from pydantic import Field
 
 from envforge.formats.validation import Section
-from envforge.plan.facts import Rule, load_data
+from envforge.formats.yaml_tree import load_data
+from envforge.frameworks.data import FOLDER, Rule
 from envforge.plan.source.model import Commands, Sample, truth
 
 
@@ -15,11 +16,11 @@ class Row(Rule):
     setting: str | None = Field(None, alias="if")
 
 
-class Packages(Row):
+class BuildPackages(Row):
     packages: tuple[str, ...]
 
 
-class CondaPackages(Packages):
+class CondaPackages(BuildPackages):
     builds: dict[str, str] = {}
     """The build to take of a package, where the other packages allow it."""
 
@@ -28,7 +29,7 @@ class Defaults(Row):
     variables: dict[str, str] = Field(alias="set")
 
 
-class Limits(Rule):
+class BuildLimits(Rule):
     cuda: str = ""
     cudnn: str = ""
 
@@ -48,16 +49,16 @@ class Recipes(Section):
     has_arch_suffixes: bool = True
     """Whether its build knows 9.0a and +PTX."""
     sample: Sample
-    requires: tuple[Packages, ...]
+    requires: tuple[BuildPackages, ...]
     conda: tuple[CondaPackages, ...]
     variables: tuple[Defaults, ...]
-    limits: tuple[Limits, ...]
+    limits: tuple[BuildLimits, ...]
     commands: tuple[Modes, ...]
     negated: tuple[str, ...] = ()
     renamed: dict[str, str] = {}
     reserved: dict[str, str] = {}
     decided_by: dict[str, str] = {}
-    imports: tuple[Packages, ...] = ()
+    imports: tuple[BuildPackages, ...] = ()
     skips: dict[str, tuple[str, ...]]
     unneeded: dict[str, tuple[str, ...]]
     placeholders: tuple[str, ...] = ()
@@ -72,7 +73,7 @@ RowT = TypeVar("RowT", bound=Row)
 
 @cache
 def recipes_of(name: str) -> Recipes:
-    return Recipes.model_validate(load_data(f"{name}-source"))
+    return Recipes.model_validate(load_data(FOLDER / name / "source.yaml"))
 
 
 def agree(one: str, other: str) -> bool:

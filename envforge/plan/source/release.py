@@ -6,15 +6,21 @@ from packaging.version import Version
 from envforge.common.text import join_words
 from envforge.common.versions import major, starts_with
 from envforge.errors import InputError
-from envforge.plan.facts import cuda_facts, known_toolkits
-from envforge.plan.flavours import best_flavour, cuda_versions, suits, wanted_flavour
-from envforge.plan.model import Cudnn, Decision, FrameworkPlan, Request, Requests
+from envforge.frameworks.model import FrameworkPlan
+from envforge.plan.compat_data import cuda_facts, known_toolkits
+from envforge.plan.compute_platform import (
+    best_compute_platform,
+    cuda_versions,
+    suits,
+    wanted_compute_platform,
+)
+from envforge.plan.model import Cudnn, Decision, Request, Requests
 from envforge.plan.source.model import truth
 from envforge.plan.source.recipes import recipes_of
 from envforge.plan.source.switches import typed_variables
+from envforge.spec.compatibility import CPU, Release
 from envforge.spec.cuda import AUTO, NONE
 from envforge.spec.project import Project
-from envforge.spec.rows import CPU, Release
 from envforge.spec.source_build import KEY, SourceBuild
 
 
@@ -35,17 +41,17 @@ def _limits(name: str, version: str, of: str) -> SpecifierSet:
     return SpecifierSet(",".join(filter(None, (getattr(row, of) for row in rows))))
 
 
-def source_flavour(project: Project, name: str, version: str, release: Release) -> str:
+def source_compute_platform(project: Project, name: str, version: str, release: Release) -> str:
     """A CUDA that has a wheel, if the spec allows one, since that is what upstream tests."""
-    wanted, limits = wanted_flavour(project), _limits(name, version, "cuda")
+    wanted, limits = wanted_compute_platform(project), _limits(name, version, "cuda")
     if wanted == CPU:
         return CPU
     known = cuda_versions(known_toolkits(project.spec.compatibility))
     usable = [toolkit for toolkit in ([wanted] if "." in wanted else known) if toolkit in limits]
-    if flavour := best_flavour(name, release, release.wheels, wanted) or next(
+    if compute_platform := best_compute_platform(name, release, release.wheels, wanted) or next(
         (toolkit for toolkit in reversed(usable) if suits(toolkit, wanted)), None
     ):
-        return flavour
+        return compute_platform
     raise InputError(
         f"the source of {name} {version} does not build with CUDA {wanted}",
         f"Choose {join_words((toolkit for toolkit in known if toolkit in limits), 'or')}, "

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from envforge.errors import InputError, Place
-from envforge.plan.frameworks import FRAMEWORKS
-from envforge.plan.source.model import CMAKE_BUILD_TYPES, Owned, Wanted, truth
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import CMAKE_BUILD_TYPES, BuildOptions, DerivedVariable
+from envforge.plan.source.model import truth
 from envforge.plan.source.recipes import agree, holds, recipes_of
 from envforge.spec.project import Project
 from envforge.spec.source_build import KEY, SourceBuild
@@ -63,7 +64,9 @@ def switch_notes(project: Project, typed: Mapping[str, Typed], framework: str) -
             yield f"{place}: the build of {framework} does not see {name}; its switches go under `{KEY}.env`"
 
 
-def with_build_type(wanted: Wanted, spec: SourceBuild, typed: Mapping[str, Typed], framework: str) -> Wanted:
+def with_build_type(
+    wanted: BuildOptions, spec: SourceBuild, typed: Mapping[str, Typed], framework: str
+) -> BuildOptions:
     """Where the spec has no `build_type`, a switch such as DEBUG may choose it."""
     default = "release" if spec.symbols else "relwithdebinfo"
     options = [
@@ -75,7 +78,7 @@ def with_build_type(wanted: Wanted, spec: SourceBuild, typed: Mapping[str, Typed
 
 
 def all_variables(
-    typed: Mapping[str, Typed], owned: Mapping[str, Owned], framework: str, version: str
+    typed: Mapping[str, Typed], owned: Mapping[str, DerivedVariable], framework: str, version: str
 ) -> dict[str, str]:
     for name in _contradictions(typed, owned):
         variable, ours = typed[name], owned[name]
@@ -93,12 +96,12 @@ def all_variables(
     return defaults | variables
 
 
-def switches_among(variables: Mapping[str, Typed | Owned]) -> dict[str, bool]:
+def switches_among(variables: Mapping[str, Typed | DerivedVariable]) -> dict[str, bool]:
     values = {name: truth(variable.value) for name, variable in variables.items() if _SWITCH.fullmatch(name)}
     return {name: is_on for name, is_on in values.items() if is_on is not None}
 
 
-def _contradictions(typed: Mapping[str, Typed], owned: Mapping[str, Owned]) -> list[str]:
+def _contradictions(typed: Mapping[str, Typed], owned: Mapping[str, DerivedVariable]) -> list[str]:
     def plain(value: str) -> str:
         """A list with any separator, and a version without its local part."""
         return " ".join(re.split(r"[;,\s]+", re.sub(r"\+(?!PTX).*", "", value).strip()))

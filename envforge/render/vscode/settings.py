@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from envforge.common import layout
-from envforge.plan.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan
 from envforge.render.vscode.shared_file import ASSOCIATIONS, CPP_PROPERTIES, SCHEMAS, SETTINGS, Members
 from envforge.spec.project import DEVCONTAINER

@@ -1,0 +1,7 @@
+"""The frameworks, by their key in the spec."""
+
+from envforge.frameworks.base import Framework
+from envforge.frameworks.paddle import Paddle
+from envforge.frameworks.torch import Torch
+
+FRAMEWORKS: dict[str, Framework] = {"torch": Torch(), "paddle": Paddle()}

@@ -1,0 +1,91 @@
+"""Errors for conflicting packages: there is no solution, or it has a second framework or cuDNN."""
+
+import re
+from collections.abc import Iterable
+
+from envforge.common.redact import redacted
+from envforge.common.text import join_words
+from envforge.common.versions import starts_with
+from envforge.errors import InputError
+from envforge.frameworks import FRAMEWORKS
+from envforge.lock.model import Pins
+from envforge.plan.model import Plan, Request
+from envforge.plan.releases import companion_names
+from envforge.spec.cuda import AUTO
+
+_MISSING = re.compile(
+    r"because of: No candidates were found for ([\w.+-]*\w)|Because ([\w.-]+) was not found in"
+)
+_MAX_LINES = 14
+
+
+def no_solution(kind: str, requests: Iterable[Request], explanation: str, *advice: str) -> InputError:
+    """Placed where the user asked for the package that is missing, or else the first that is named."""
+    placed = [request for request in requests if request.place]
+    missing = {name for match in _MISSING.findall(explanation) for name in match}
+    if absent := next((request for request in placed if request.name in missing), None):
+        cause = f"no {kind} package matches `{absent.text}`"
+        return InputError(cause, shortened(explanation), "Check its name and version.", place=absent.place)
+    mentions = [
+        (match.start(), index)
+        for index, request in enumerate(placed)
+        # Nearly every explanation names Python.
+        if request.name != "python"
+        and (match := re.search(rf"(?<![\w-]){re.escape(request.name)}(?![\w-])", explanation))
+    ]
+    return InputError(
+        f"the {kind} packages cannot be installed together",
+        *(shortened(explanation), *advice, "Loosen or remove a version."),
+        place=placed[min(mentions)[1]].place if mentions else None,
+    )
+
+
+def shortened(explanation: str) -> str:
+    lines = [line[:200].rstrip() for line in redacted(explanation).strip().splitlines() if line.strip()]
+    half = _MAX_LINES // 2
+    return "\n".join(lines if len(lines) <= _MAX_LINES else [*lines[:half], "...", *lines[-half:]])
+
+
+def refuse_conflicts(plan: Plan, pins: Pins) -> None:
+    _refuse_other_frameworks(plan, pins)
+    _refuse_other_cudnns(plan, pins)
+
+
+def _refuse_other_frameworks(plan: Plan, pins: Pins) -> None:
+    place = plan.project.place("packages")
+    planned = plan.framework
+    from_pip = {package.name for package in pins.pip.packages}
+    for name, framework in FRAMEWORKS.items():
+        found = (from_pip | pins.conda.provided.keys()) & set(framework.aliases)
+        if planned and planned.name == name and not plan.python_framework:
+            remedy = "libtorch mode builds no Python package. Choose another, or remove what depends on it."
+        elif planned and planned.name == name:
+            found -= {planned.distribution}
+            remedy = f"It would overwrite the spec's {name}. Remove the package that depends on it."
+        elif planned:
+            remedy = (
+                f"This spec is for {planned.name}, and takes one framework. Remove what depends on {name}."
+            )
+        else:
+            remedy = f"Add `{name}: latest` to the spec, so that the right build is chosen and verified."
+        if found:
+            raise InputError(f"a package here depends on {min(found)}", remedy, place=place)
+    if planned and (stray := sorted(from_pip & set(companion_names(planned)) - planned.wheels.keys())):
+        cause = f"a package here depends on {stray[0]}, whose wheel on PyPI does not fit this {planned.name}"
+        raise InputError(cause, f"Add it to `{planned.name}.with`.", place=place)
+
+
+def _refuse_other_cudnns(plan: Plan, pins: Pins) -> None:
+    if not plan.cuda:
+        return
+    cudnns, wanted = pins.cudnns, plan.project.spec.cudnn
+    if len(cudnns) > 1:
+        raise InputError(
+            f"there would be more than one cuDNN: {join_words(f'{name} {cudnns[name]}' for name in cudnns)}",
+            "Remove the package that brings the second, or the extra that asks for it.",
+            place=plan.project.place("packages"),
+        )
+    for name, version in cudnns.items():
+        if wanted != AUTO and not starts_with(version, wanted):
+            cause = f"the packages bring {name} {version}, but the spec has `cudnn: {wanted}`"
+            raise InputError(cause, "Remove `cudnn`.", place=plan.project.place("cudnn"))
