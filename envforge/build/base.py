@@ -1,7 +1,9 @@
 """Finding the image to build on, with no pull where there is one already."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from envforge.common.platforms import Platform
 from envforge.common.progress import Progress
 from envforge.common.words import last_lines, redacted
 from envforge.errors import HostError
@@ -36,7 +38,7 @@ def find_base(
     def first_local(*references: str | None) -> Base | None:
         for reference in filter(None, references):
             image = engine.image(reference)
-            if image and f"{image.attrs['Os']}/{image.attrs['Architecture']}" == str(project.platform):
+            if image and _may_be_for(project.platform, image.attrs):
                 if reference == locked.image != locked.reference:
                     progress.note(f"using the local {reference}, which is not the one that the lock names")
                 return Base(reference, str(image.id))
@@ -71,3 +73,12 @@ def find_base(
         remedy = "Then build again."  # the registry is within reach, so nothing has to replace it
     cause = f"the base image {wanted} is not here"
     raise HostError(cause, fault, *described(known), remedy, explanations=known)
+
+
+def _may_be_for(platform: Platform, attrs: dict[str, Any]) -> bool:
+    """An image for which the engine shows no platform is taken to fit.
+
+    The containerd image store shows none for a pulled image if it had one of the layers in another
+    compression (moby/moby#49784).
+    """
+    return not attrs["Architecture"] or f"{attrs['Os']}/{attrs['Architecture']}" == str(platform)

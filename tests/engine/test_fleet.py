@@ -123,12 +123,27 @@ def test_only_what_passed_is_pushed_with_its_labels_and_a_teammate_opens_it(
     assert second.docker("images", "--quiet", image) == ""  # `registry: none` holds
     with (folder / "compose.local.yaml").open("a") as override:
         override.write("    network_mode: host\n")  # that engine has no bridge
-    editor = Editor(tmp_path / "theirs", "py3.11", {**second.env, "ENVFORGE_REGISTRY": "default"})
+    # The editor runs this too, but would go on to pull the base if the pushed image were not chosen.
+    may_pull = {**second.env, "ENVFORGE_REGISTRY": "default"}
+    execute("sh", folder / "initialize.sh", env=may_pull).ok()
+    assert "py3.11-files-" in (folder / "compose.image.yaml").read_text()
+    editor = Editor(tmp_path / "theirs", "py3.11", may_pull)
     try:
         assert editor.reopen()["Config"]["Image"].startswith(f"{image}:py3.11-files-")
         assert editor.run("python", "-V").ok().out.split()[1] == exact
     finally:
         editor.close()
+
+
+def test_a_pulled_base_whose_layer_the_engine_had_in_another_compression_is_built_on(hub, second):
+    base = f"{hub.host}/debian:12-slim"
+    docker("tag", load_settings().stand_in, base)
+    docker("push", base)
+    docker("rmi", base)
+    write("envforge.yaml", f"name: test-fleet\nbase: {base}\n{skipping_all_but('tools')}")
+    result = envforge("build", "--json", env={**second.env, "ENVFORGE_REGISTRY": "default"}).ok()
+    assert f"pull {base}" in result.err
+    assert result.statuses["tools"] == "passed"
 
 
 def test_a_remote_builder_gets_the_base_and_leaves_a_cache_that_it_reads_back(plain, hub, second):
