@@ -25,7 +25,7 @@ def find_base(
     def first_local(*references: str) -> BaseImage | None:
         for reference in references:
             image = engine.images.find(reference)
-            if image and image.platform == str(project.platform):
+            if image and image.platform in (str(project.platform), None):
                 if reference == locked.image != locked.reference:
                     progress.note(f"using the local {reference}, which is not the one that the lock names")
                 return BaseImage(reference, image.id)

@@ -18,7 +18,8 @@ class ImageSummary:
 
 @dataclass(frozen=True)
 class ImageInfo(ImageSummary):
-    platform: str
+    platform: str | None
+    """None for a pulled image of which the containerd image store lacks a compressed layer (moby#49784)."""
     content: str
     """A digest of the layers and settings. Unlike the id, it stays the same when only labels change."""
 

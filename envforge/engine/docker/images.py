@@ -92,6 +92,6 @@ def _info(image: Image) -> ImageInfo:
         id=str(image.id),
         tags=tuple(image.tags),
         labels=image.labels,
-        platform=f"{attributes['Os']}/{attributes['Architecture']}",
+        platform=f"{attributes['Os']}/{attributes['Architecture']}" if attributes["Architecture"] else None,
         content=digest(attributes["RootFS"], {**attributes["Config"], "Labels": None}),
     )

@@ -65,13 +65,18 @@ image=$(printf '%s\n' "$verified" | sed -n 's/^    image: //p')
 fits() {
     [ "$(docker image inspect --format '{{index .Config.Labels "dev.envforge.inputs"}}' "$1" 2>/dev/null)" = ca81da3fffdf ]
 }
+# The pushed image's tag names these files. Its labels are not asked for: the containerd image store shows
+# none for a pulled image if it had one of the layers in another compression (moby/moby#49784).
+exists() {
+    docker image inspect "$1" >/dev/null 2>&1
+}
 pull() {
     [ "${ENVFORGE_REGISTRY-}" != none ] && ! grep -qx 'x-registry: none' compose.local.yaml &&
         docker pull --platform=linux/amd64 "$1"
 }
 if fits "$image"; then
     printf '%s\n' "$verified" >"$draft"
-elif pushed=registry.example.com/team/ops:py3.11-paddle3.3.1-files-ca81da3fffdf; fits "$pushed" || { pull "$pushed" && fits "$pushed"; }; then
+elif pushed=registry.example.com/team/ops:py3.11-paddle3.3.1-files-ca81da3fffdf; exists "$pushed" || pull "$pushed"; then
     # `envforge build --push` verified this one, and sent it to the registry.
     cat >"$draft" <<'END'
 # Written by envforge for this machine. Put your own settings in envforge.local.yaml. (21eb6dbd6bb6)
