@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The checkout has a config of its own, so that `registry: none` does not reach your other projects.
 export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 
-.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema golden debian-torch machine
+.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema downloader golden debian-torch machine
 
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
@@ -48,6 +48,11 @@ data: .venv/installed
 schema: .venv/installed
 	$(BIN)/python scripts/update_schema.py >envforge/spec/envforge.schema.json
 
+downloader: .venv/installed
+	echo pypi-simple | $(BIN)/uv pip compile - --quiet --upgrade --generate-hashes --only-binary=:all: --no-annotate \
+		--python-version=3.12 --python-platform=linux --custom-compile-command='make downloader' \
+		--output-file=envforge/runtime/extensions/download.txt
+
 golden: .venv/installed
 	UPDATE_GOLDEN=1 $(BIN)/pytest tests/offline/test_golden_files.py
 
@@ -58,8 +63,9 @@ debian-torch: machine
 machine: .venv/installed
 	$(BIN)/envforge setup --yes --no-registry
 
-.venv/tools/bin/actionlint: | .venv/installed
-	$(BIN)/python scripts/install_test_tools.py .venv/tools
+.venv/tools/bin/actionlint: scripts/install_test_tools.py | .venv/installed
+	$(BIN)/python $< .venv/tools
+	touch $@
 
 .venv/tools/bin/devcontainer: | .venv/tools/bin/actionlint
 	PATH="$(CURDIR)/.venv/tools/bin:$$PATH" npm install --global --prefix .venv/tools --silent @devcontainers/cli@0.92.0

@@ -1,7 +1,7 @@
 """Usage: install_test_tools.py PREFIX
 
 Installs from conda-forge what Debian lacks: actionlint, a Node.js new enough for the Dev Containers CLI,
-and micromamba for the benchmark's baseline.
+micromamba for the benchmark's baseline, and the formatters that must leave generated files alone.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from envforge.host.conda_channels import conda_channel
 from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 
-_PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba"]
+_PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba", "go-shfmt", "clang-format"]
 
 
 async def main(prefix: Path) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from envforge.build.wheels import link_or_copy
-from envforge.common.copy_rule import FILTERED, choose, notes_on
 from envforge.common.dockerignore import Dockerignore
 from envforge.common.git import commit_of
 from envforge.common.hashing import digest
@@ -20,6 +19,7 @@ from envforge.errors import InputError
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Folder
 from envforge.render.git_listings import our_files
+from envforge.runtime.common.copy_rule import FILTERED, choose, notes_on
 from envforge.spec.project import Project
 
 

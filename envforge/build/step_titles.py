@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 # What a RUN step is for, by a telling part of its command. The first that fits counts.
 _PURPOSES = {
+    "/mnt/packages.txt": "unpack the scripts and package lists",
+    "nss_user.c": "give any UID a name",
     "fetch-installers": "fetch the installers",
     "/tools.txt": "install the tools",
     "/conda.txt": "install conda packages",
@@ -14,11 +16,11 @@ _PURPOSES = {
     "clone commit": "fetch the source",
     "clone submodules": "fetch its submodules",
     "/source.txt": "install the build's requirements",
-    "first_build.py": "build the framework",
+    "source_build.first_build": "build the framework",
     "link_cuda.py": "link the CUDA libraries",
     "stub-driver": "make the driver's stub",
     "debug/install": "teach gdb the tensors",
-    "fast/install": "put ccache before the compiler",
+    "fast_compile/install": "put ccache before the compiler",
     "/pip.txt": "install pip packages",
 }
 
@@ -30,7 +32,7 @@ def step_title(command: str, post_install: Sequence[str]) -> str:
     for part, purpose in _PURPOSES.items():
         if part in command:
             return purpose
-    if extension := re.search(r"compile/install\.py (\S+)", command):
+    if extension := re.search(r"extensions\.first_build (\S+)", command):
         return f"compile {extension[1]}"
     if index := re.search(r"/index-(\S+)\.txt", command):
         return f"install pip packages from {index[1]}"

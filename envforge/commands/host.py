@@ -18,7 +18,7 @@ from envforge.plan.model import Plan
 from envforge.render.rendering import render
 from envforge.spec.project import Project
 from envforge.verify.check_containers import check_containers
-from envforge.verify.workspace_mount import remove_markers
+from envforge.verify.checks.workspace import remove_markers
 
 
 def ready_host(resolved: ResolvedProject) -> Engine:

@@ -18,6 +18,7 @@ from envforge.lock.update import NO_UPGRADE, Upgrade, plan_with_lock
 from envforge.plan.matrix import MatrixPlan, naming, plan_matrix, truncate
 from envforge.plan.model import Plan
 from envforge.spec.project import Project, load_project
+from envforge.verify.checks import validate_check_ids
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,9 @@ def resolve_project(
     project = load_project(spec)
     lock = read_lock(project.lock_path)
     matrix = plan_matrix(project, lambda variant: plan_with_lock(variant, lock, upgrade))
+    for plan in matrix.plans:
+        with naming(plan.project):
+            validate_check_ids(plan)
     for note in matrix.notes:
         progress.note(note)
     names = [only] if isinstance(only, str) else list(only)

@@ -21,7 +21,9 @@ from envforge.plan.model import Plan
 from envforge.render.compose_overrides import IMAGE_FILE, image_override, last_verified
 from envforge.report.model import Environment, Report
 from envforge.spec.project import Project
-from envforge.verify.results import CheckResult, requiring_gpu
+from envforge.verify.checks import is_fault_of_image, require_gpu_checks
+from envforge.verify.checks.definition import Target
+from envforge.verify.results import CheckResult
 from envforge.verify.scheduler import Scheduler, side_by_side
 from envforge.verify.verifier import Verifier
 
@@ -77,12 +79,10 @@ def verify_images(
         checks = Verifier(
             plan, one.lock, image, service, engine, one.machine, one.gpus, progress, reuse, scheduler
         ).run()
-        # One of the user's own checks failing is a reason to open the container, not to distrust it.
-        # Nor is a mount that fails the image's fault.
-        excused = ("test:", "launch:", "import:", "workspace")
-        is_sound = all(check.status != "failed" or check.id.startswith(excused) for check in checks)
+        is_sound = not any(map(is_fault_of_image, checks))
         _record_verdict(plan.project, image, is_sound, engine, progress)
-        checks = requiring_gpu(checks, plan) if require_gpu else checks
+        if require_gpu:
+            checks = require_gpu_checks(checks, Target(plan, one.lock, one.gpus))
         return Environment.of(plan, one.lock, image.name, tuple(checks))
 
     def attempt(one: BuiltVariant, scheduler: Scheduler) -> Environment | EnvforgeError:

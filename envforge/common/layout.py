@@ -17,12 +17,13 @@ TOOLS_PYTHON = f"{TOOLS_PREFIX}/bin/python"
 TOOLS_BIN = "/opt/envforge/bin"
 GDB = f"{TOOLS_BIN}/gdb"
 CUDA_GDB = f"{TOOLS_BIN}/cuda-gdb"
+# The package `envforge.runtime`.
+RUNTIME = "/opt/envforge/runtime"
 DEBUG = "/opt/envforge/debug"
 FAST = "/opt/envforge/fast"
-COMPILE = "/opt/envforge/compile"
 EXTENSIONS = "/opt/envforge/extensions"
 REBUILD = f"{TOOLS_BIN}/envforge-rebuild"
-# A source build: its scripts and records, the tree that is compiled, and a folder from outside the workspace.
+# A source build: its recipe and records, the tree that is compiled, and a folder from outside the workspace.
 SOURCE_BUILD = "/opt/envforge/source"
 SOURCE_TREE = "/opt/source"
 CHECKOUT = "/checkout"

@@ -22,6 +22,7 @@ from envforge.engine.model import CommandResult
 from envforge.errors import InputError
 from envforge.frameworks import FRAMEWORKS
 from envforge.host.gpus import host_gpus
+from envforge.render.runtime_files import RUNTIME
 from envforge.verify.probe import PROBES
 from envforge.verify.verdicts import probe_verdict
 
@@ -36,14 +37,14 @@ class _Environment:
     prefix: Path
     progress: Progress
 
-    def run(self, script: str, *arguments: str, after: Sequence[str] = ()) -> CommandResult:
+    def run(self, probe: str, *arguments: str, after: Sequence[str] = ()) -> CommandResult:
         """`after` are shell commands to run first."""
         shell = ["/bin/sh", "-ec", "\n".join([*after, 'exec "$@"']), "sh"] if after else []
-        return _run([*shell, self.python, str(PROBES / script), *arguments])
+        return _run([*shell, self.python, str(RUNTIME), f"checks.{probe}", *arguments])
 
-    def check(self, id: str, script: str, framework: str, after: Sequence[str] = ()) -> Finding:
+    def check(self, id: str, probe: str, framework: str, after: Sequence[str] = ()) -> Finding:
         with self.progress.step("try the remedy" if after else f"check {id}"):
-            outcome = self.run(script, json.dumps({"framework": framework}), after=after)
+            outcome = self.run(probe, json.dumps({"framework": framework}), after=after)
         if outcome.status is None:
             return Finding(id, "failed", f"timed out after {_SECONDS} s")
         passed, detail = probe_verdict(outcome)
@@ -70,7 +71,7 @@ def examine_environment(given: str, progress: Progress) -> list[Finding]:
 
 def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -> Iterator[Finding]:
     with environment.progress.step("look for cuDNN"):
-        printed = environment.run("cudnn_search.py", name).output
+        printed = environment.run("cudnn_search", name).output
     try:
         search = CudnnSearch.model_validate_json(
             next((x for x in printed.splitlines() if x.startswith('{"framework"')), "")
@@ -80,8 +81,8 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
         remedy = remedies.for_fault(printed, environment.prefix)
         yield Finding("framework", "failed", f"{name} does not import: {fault}", remedy.text, remedy.commands)
         return
-    yield environment.check("framework", f"{name}_works.py", name)
-    libraries = environment.check("libraries", "libraries.py", name)
+    yield environment.check("framework", f"{name}_works", name)
+    libraries = environment.check("libraries", "libraries", name)
     if libraries.status == "failed" and search.built_for and not libraries.detail.startswith("libstdc++"):
         remedy = _tried(environment, search)
         libraries = replace(libraries, remedy=remedy.text, commands=remedy.commands)
@@ -96,7 +97,7 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
         "cudnn", "passed" if is_right else "failed", search.explanation(), candidates=search.listing()
     )
     yield (
-        environment.check("gpu", "gpu.py", name)
+        environment.check("gpu", "gpu", name)
         if has_gpu
         else Finding("gpu", "skipped", "nvidia-smi lists no GPU")
     )
@@ -108,7 +109,7 @@ def _tried(environment: _Environment, search: CudnnSearch) -> remedies.Remedy:
         return remedy
     with tempfile.TemporaryDirectory() as folder:
         trial = remedies.for_libraries(search, environment.python, Path(folder))
-        result = environment.check("libraries", "libraries.py", search.framework, trial.commands)
+        result = environment.check("libraries", "libraries", search.framework, trial.commands)
     outcome = "it works" if result.status == "passed" else f"this is still wrong: {result.detail}"
     return replace(remedy, text=f"{remedy.text} Tried in a temporary folder, {outcome}.")
 

@@ -51,7 +51,7 @@ _REGISTRY_REMEDIES: dict[Reason, str] = {
     "wrong answer": _REMEDIES["wrong answer"],
 }
 _APT_SECONDS = 60
-# As in scripts/mirror-apt.
+# As in runtime/install/mirror-apt.
 _OWN_ARCHIVE = re.compile(r"https?://[^/]*\.(\w+)\.[a-z]+/(?P<archive>\1(-security)?)(?=/dists/)")
 
 

@@ -1,11 +1,9 @@
 """Text in which `$NAME` is a variable and `$$` is a dollar sign. `${NAME}` is plain text."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_TOKEN = re.compile(rf"\$(\$|{VARIABLE_NAME})")
+from envforge.runtime.common.variables import TOKEN
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ Value = tuple[str | Variable, ...]
 
 def tokenize(text: str) -> Value:
     parts: list[str | Variable] = []
-    for index, piece in enumerate(_TOKEN.split(text)):
+    for index, piece in enumerate(TOKEN.split(text)):
         is_name = index % 2 == 1 and piece != "$"
         parts.append(Variable(piece) if is_name else piece)
     return join_literals(parts)

@@ -105,7 +105,7 @@ class Machine:
             self.secrets["ca-bundle"].chmod(0o644)  # a container may run as any user
         variables = settings.client_variables(ca_bundle=layout.CA_BUNDLE)
         if traces := dict.fromkeys(trace for url in settings.urls for trace in traces_of(url)):
-            variables["ENVFORGE_CREDENTIALS"] = "|".join(traces)  # for scripts/online to look for
+            variables["ENVFORGE_CREDENTIALS"] = "|".join(traces)  # with-network-config looks for these
         # sh and compose agree only on single quotes with none inside; in a URL, %27 means the same.
         lines = ["{}='{}'\n".format(name, value.replace("'", "%27")) for name, value in variables.items()]
         write_text(self.secrets["machine"], "".join(lines), private=True)

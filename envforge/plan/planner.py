@@ -9,7 +9,6 @@ from packaging.utils import canonicalize_name
 from envforge.common.platforms import AMD64
 from envforge.errors import Impossible, InputError
 from envforge.plan.base import choose_base
-from envforge.plan.checks import validate_check_ids
 from envforge.plan.compat_data import toolchain
 from envforge.plan.compiler import choose_compiler
 from envforge.plan.cuda import choose_cuda
@@ -59,7 +58,6 @@ def make_plan(project: Project, locked: LockedVersions, catalog: Catalog) -> Pla
     if framework and (wanted := project.spec.build_from_source):
         source = choose_source(project, wanted, framework, python.choice, cuda, extensions)
         extensions = (*source.companions, *extensions)
-    validate_check_ids(project, extensions)
     is_cpp_only = source is not None and source.plan.spec.mode == "libtorch"
     launches, launch_notes = plan_launches(project, None if is_cpp_only else framework, cuda)
 
@@ -95,7 +93,14 @@ def make_plan(project: Project, locked: LockedVersions, catalog: Catalog) -> Pla
     decisions += [compiler_decision, base, _platform_decision(project), *extension_decisions(extensions)]
     decisions += package_decisions(project.spec.packages, requests)
     return Plan(
-        *(project, python.choice, framework, cuda, compiler, base.choice, glibc, requests),
+        project=project,
+        python=python.choice,
+        framework=framework,
+        cuda=cuda,
+        compiler=compiler,
+        base=base.choice,
+        glibc=glibc,
+        requests=requests,
         decisions=tuple(decisions),
         notes=requests.notes + spec_notes(project, framework) + launch_notes,
         launches=launches,

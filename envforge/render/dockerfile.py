@@ -1,7 +1,7 @@
 """The build context: the Dockerfile and everything that it reads."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from envforge.common import layout
 from envforge.common.hashing import digest
@@ -10,13 +10,17 @@ from envforge.frameworks import FRAMEWORKS
 from envforge.frameworks.model import Index
 from envforge.host.settings import index_variable, setting_variable
 from envforge.lock.model import LockedEnvironment
+from envforge.lock.update import cudnn_version
 from envforge.plan.compat_data import toolchain
 from envforge.plan.model import CudaPlan, Plan
 from envforge.render import templates
+from envforge.render.bundle import bundle
 from envforge.render.extensions import recipes
 from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
-from envforge.render.source_build import clone_arguments, identity_of, source_files
+from envforge.render.runtime_files import runtime_files
+from envforge.render.source_build import clone_arguments, identity_of, source_recipe
 from envforge.render.system_libraries import system_libraries
+from envforge.render.tool_settings import dockerignore
 
 
 def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
@@ -24,6 +28,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
     site_packages = f"{layout.ENV_PREFIX}/lib/python{plan.python_minor}/site-packages"
     dockerfile = templates.fill(
         "Dockerfile",
+        installed=_installed_versions(plan, lock),
         folder=plan.project.folder,
         base=lock.base.reference,
         base_apt=toolchain().apt,
@@ -50,33 +55,39 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         extensions=plan.extensions,
         fast_compile=spec.fast_compile,
     )
-    files = {
-        **templates.scripts("scripts"),
-        **templates.scripts("debug"),
-        **(templates.scripts("fast") if spec.fast_compile else {}),
-        **(templates.scripts("cuda") if plan.cuda else {}),
-        **(templates.scripts("compile") if plan.extensions else {}),
-        **source_files(plan),
-        **recipes(plan, lock.pins),
-        **package_lists(plan, lock.pins),
+    packages = {**package_lists(plan, lock.pins), **recipes(plan, lock.pins), **source_recipe(plan)}
+    bundles = {
+        "packages.txt": bundle("the lock, as the build reads it", packages),
+        "runtime.txt": bundle("the programs that run in the image", runtime_files(plan)),
     }
-    ignored = "*\n" + "".join(f"!{folder}\n" for folder in folders_of(files))
-    return {"Dockerfile": dockerfile, ".dockerignore": ignored, **files}
+    return {"Dockerfile": dockerfile, ".dockerignore": dockerignore(bundles), **bundles}
 
 
-def folders_of(files: Iterable[str]) -> list[str]:
-    return sorted({name.partition("/")[0] for name in files if "/" in name})
+def _installed_versions(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
+    conda = {package.name: package.version for package in lock.pins.conda.packages}
+    framework = "none"
+    if plan.framework:
+        framework = f"{plan.framework.name} {plan.framework.version}"
+    if plan.source_build:
+        framework += ", built from its source"
+    cuda = plan.cuda.version if plan.cuda else "none"
+    if cudnn := cudnn_version(plan, lock):
+        cuda += f", with cuDNN {cudnn}"
+    return {
+        "Python": conda.get("python", plan.python),
+        "Framework": framework,
+        "CUDA": cuda,
+        "Compiler": plan.compiler.label,
+    }
 
 
 def _index_arguments(index: Index | None) -> list[str]:
     """For install-pip. A wheel file comes in through the build's `wheels` context."""
     if index is None or index.is_file:
         return []
-    return (
-        [index.root, index.path, setting_variable(index.mirror_setting)]
-        if index.mirror_setting
-        else [index.root]
-    )
+    if index.mirror_setting:
+        return [index.root, index.path, setting_variable(index.mirror_setting)]
+    return [index.root]
 
 
 def _toolkit_folder(cuda: CudaPlan) -> str:
@@ -87,7 +98,6 @@ def _toolkit_folder(cuda: CudaPlan) -> str:
 
 def _cuda_variables(plan: Plan, cuda: CudaPlan) -> dict[str, str]:
     arch_variable = FRAMEWORKS[plan.framework.name].arch_variable if plan.framework else "CUDA_ARCH_LIST"
-    for_cmake = (arch.replace(".", "") for arch in cuda.archs)
     compiling = {
         "PATH": f"{layout.CUDA_HOME}/bin:${{PATH}}",
         # CMake would take conda's nvcc, beside which torch's FindCUDA sees no headers.
@@ -95,9 +105,7 @@ def _cuda_variables(plan: Plan, cuda: CudaPlan) -> dict[str, str]:
         "CUDA_PATH": layout.CUDA_HOME,
         "CUDAHOSTCXX": plan.compiler.cxx,
         arch_variable: f'"{";".join(cuda.archs)}"',
-        "CUDAARCHS": '"{}"'.format(
-            ";".join(a.removesuffix("+PTX") if "+" in a else f"{a}-real" for a in for_cmake)
-        ),
+        "CUDAARCHS": f'"{";".join(map(_cmake_arch, cuda.archs))}"',
         # ccache does not see the architectures that our nvcc adds.
         "CCACHE_NAMESPACE": "-".join(cuda.archs),
         # Many a setup.py leaves its kernels out where it sees no GPU, unless this is set.
@@ -110,22 +118,19 @@ def _cuda_variables(plan: Plan, cuda: CudaPlan) -> dict[str, str]:
     }
 
 
+def _cmake_arch(arch: str) -> str:
+    """For CMake, a bare number means both machine code and PTX."""
+    number = arch.replace(".", "")
+    return number.removesuffix("+PTX") if number.endswith("+PTX") else f"{number}-real"
+
+
 def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[str, str]:
-    # An extension built for one Python, framework, CUDA or compiler must never be loaded by another.
-    framework = plan.framework and (plan.framework.name, plan.framework.version, plan.framework.source)
-    cuda = [(plan.cuda.version, plan.cuda.in_base, plan.cuda.archs)] if plan.cuda else []
-    found = [plan.framework.found.model_dump()] if plan.framework and plan.framework.found else []
-    source = [identity_of(plan.source_build, lock.pins)] if plan.source_build else []
-    key = digest(plan.python_minor, framework, plan.compiler.label, *cuda, *found, *source)
-    build_dir = f"{layout.BUILDS}/{key[:8]}"
+    build_dir = f"{layout.BUILDS}/{_abi_digest(plan, lock)[:8]}"
     of_framework: Mapping[str, str] = {}
-    if plan.framework:
-        known = FRAMEWORKS[plan.framework.name]
-        of_framework = (
-            known.variables(build_dir, site_packages)
-            if plan.python_framework
-            else known.cpp_install.variables
-        )
+    if plan.python_framework:
+        of_framework = FRAMEWORKS[plan.python_framework.name].variables(build_dir, site_packages)
+    elif plan.framework:
+        of_framework = FRAMEWORKS[plan.framework.name].cpp_install.variables
     return {
         "USER": "dev",
         "HOME": layout.HOME,
@@ -134,7 +139,7 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
         "CMAKE_PREFIX_PATH": layout.ENV_PREFIX,
         "CMAKE_C_COMPILER_LAUNCHER": "ccache",
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
-        # By default ccache goes by the compiler's file, which may be a stand-in; and it overlooks a new
+        # By default ccache goes by the compiler's file, which may be a shim; and it overlooks a new
         # header that hides one which it saw.
         "CCACHE_COMPILERCHECK": '"%compiler% --version"',
         "CCACHE_NODIRECT": "1",
@@ -143,6 +148,19 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
         "PKG_CONFIG_PATH": f"{layout.ENV_PREFIX}/lib/pkgconfig:{layout.ENV_PREFIX}/share/pkgconfig",
         **of_framework,
     }
+
+
+def _abi_digest(plan: Plan, lock: LockedEnvironment) -> str:
+    """An extension built for one Python, framework, CUDA or compiler must never be loaded by another."""
+    framework = plan.framework and (plan.framework.name, plan.framework.version, plan.framework.source)
+    parts: list[object] = [plan.python_minor, framework, plan.compiler.label]
+    if plan.cuda:
+        parts.append((plan.cuda.version, plan.cuda.in_base, plan.cuda.archs))
+    if plan.framework and plan.framework.found:
+        parts.append(plan.framework.found.model_dump())
+    if plan.source_build:
+        parts.append(identity_of(plan.source_build, lock.pins))
+    return digest(*parts)
 
 
 def env_value(name: str, value: str) -> str:

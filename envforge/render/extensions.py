@@ -11,7 +11,7 @@ from envforge.plan.model import Plan
 
 
 def recipes(plan: Plan, pins: Pins) -> dict[str, str]:
-    """Keyed by their paths in the build context."""
+    """Keyed by their paths in the bundle."""
     locked = {pin.name: pin for pin in pins.extensions}
     return {
         f"extensions/{extension.name}.json": json.dumps(_recipe(plan, extension, locked), indent=2) + "\n"

@@ -23,16 +23,13 @@ from envforge.render.compose_overrides import (
     workspace_access,
 )
 from envforge.render.devcontainer import devcontainer
-from envforge.render.dockerfile import build_context, folders_of
+from envforge.render.dockerfile import build_context
 from envforge.render.extensions import rebuild_tasks
 from envforge.render.git_listings import LISTINGS, as_shell_path, listed_folders, our_files
 from envforge.render.source_build import source_tasks
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
 from envforge.render.vscode.shared_file import TASKS, Members
-
-IGNORED = f"{LOCAL_FILE}\n{LOCAL_FILE}.old\n{IMAGE_FILE}\n"
-"""In any folder below, so also in that of a variant which someone else has removed."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
     gpus = project.gpus_of(project.spec.container)
     pushed = pushed_name(project, inputs) if project.spec.image else None
     initialize = templates.fill(
-        "initialize.sh",
+        "initialize.txt",
         local_file=LOCAL_FILE,
         header=HEADER,
         adjusted=ADJUSTED,
@@ -79,10 +76,8 @@ def render(plan: Plan, lock: LockedEnvironment) -> Rendering:
         **context,
         "compose.yaml": compose_file(project),
         "devcontainer.json": json.dumps(devcontainer(plan), indent=2, ensure_ascii=False) + "\n",
-        "initialize.sh": initialize,
-        # The `!` lines undo a project's own patterns, such as Scripts or *.pth, that would hide our files.
-        ".gitignore": IGNORED + "".join(f"!/{folder}/\n!/{folder}/*\n" for folder in folders_of(context)),
-        ".gitattributes": "# Shell scripts do not run with CRLF line ends.\n* text=auto eol=lf\n",
+        "initialize.sh": templates.fill("initialize.sh"),
+        "initialize.txt": initialize,
     }
     return Rendering(files, inputs)
 

@@ -10,22 +10,13 @@ from envforge.lock.model import Pins
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Repository, SourcePlan
 from envforge.plan.source.recipes import holds, recipes_of
-from envforge.render import templates
-
-_SHARED_WITH_EXTENSIONS = ("copy_rule.py", "envforge_editable.py", "jobs.py", "variables.py")
 
 
-def source_files(plan: Plan) -> dict[str, str]:
-    """Keyed by their paths in the build context."""
+def source_recipe(plan: Plan) -> dict[str, str]:
+    """Keyed by its path in the bundle."""
     if not (plan.source_build and plan.framework):
         return {}
-    shared = templates.scripts("compile")
-    return {
-        **templates.scripts("source"),
-        **(templates.scripts("clone") if isinstance(plan.source_build.origin, Repository) else {}),
-        **{f"source/{name}": shared[f"compile/{name}"] for name in _SHARED_WITH_EXTENSIONS},
-        "source/recipe.json": json.dumps(_recipe(plan.source_build, plan.framework), indent=2) + "\n",
-    }
+    return {"source/recipe.json": json.dumps(_recipe(plan.source_build, plan.framework), indent=2) + "\n"}
 
 
 def clone_arguments(plan: Plan, pins: Pins) -> list[str]:

@@ -1,4 +1,4 @@
-"""The Jinja templates and the scripts beside them."""
+"""The Jinja templates."""
 
 import json
 import re
@@ -37,10 +37,3 @@ def _environment() -> jinja2.Environment:
 
 def fill(template: str, **values: object) -> str:
     return _environment().get_template(f"{template}.j2").render(**values)
-
-
-def scripts(folder: str) -> dict[str, str]:
-    files = sorted(filter(Path.is_file, (ROOT / "dockerfiles" / folder).iterdir()))
-    if folder == "compile":  # envforge follows the same rule
-        files.append(_PACKAGE / "common/copy_rule.py")
-    return {f"{folder}/{path.name}": path.read_text(encoding="utf-8") for path in files}

@@ -13,7 +13,8 @@ from envforge.plan.matrix import MatrixPlan
 from envforge.render.compose_overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.git_listings import LISTINGS
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
-from envforge.render.rendering import IGNORED, Rendering, editor_members
+from envforge.render.rendering import Rendering, editor_members
+from envforge.render.tool_settings import tool_settings
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import merge_members
 from envforge.spec.project import DEVCONTAINER, Project
@@ -78,34 +79,23 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
     if before.spec not in (None, project.path.name):
         changes.conflicts.append(f"{display_path(folder)} belongs to the spec {before.spec}")
 
-    prefixes = {
-        p.label: f"{p.variant}/" if p.variant else "" for p in (plan.project for plan in matrix.plans)
-    }
-    texts = {
-        prefixes[label] + name: text for label, one in renderings.items() for name, text in one.files.items()
-    }
-    texts[SCHEMA_FILE.name] = SCHEMA_FILE.read_text(encoding="utf-8")
-    if "" not in prefixes.values():
-        texts[".gitignore"] = IGNORED
-    earlier = {name.removesuffix("Dockerfile") for name in before.files if name.endswith("Dockerfile")}
+    prefixes = {plan.project.label: _prefix_of(plan.project) for plan in matrix.plans}
+    texts = _generated_texts(prefixes, renderings)
     left_alone = {prefixes[label] for label in prefixes.keys() - renderings.keys()}
+    earlier = {name.removesuffix("Dockerfile") for name in before.files if name.endswith("Dockerfile")}
     files = {name: digest(text) for name, text in texts.items()}
     for name, written in before.files.items():
         top = name.partition("/")[0] + "/"
-        if (top if top in earlier else "") in left_alone:
+        prefix = top if top in earlier else ""
+        if prefix in left_alone:
             files.setdefault(name, written)
     _change_files(folder, texts, before.files, changes)
     for name in sorted(before.files.keys() - files.keys()):
-        is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
-        if is_inside and digest(current_text(folder / name)) == before.files[name]:
-            changes.removals.append(folder / name)
-        elif is_inside and (folder / name).exists():
-            changes.notes.append(
-                f"{display_path(folder / name)} is no longer rendered; it stays, as it was edited"
-            )
+        if _is_inside(folder / name, folder):
+            _remove_outdated(folder / name, before.files[name], changes)
     strays = {f"{path.parent.name}/" for path in folder.glob(f"*/{LOCAL_FILE}") if _is_ours(path)}
     for prefix in sorted({*earlier, *strays, *prefixes.values()} - left_alone):
-        if (folder / prefix).resolve().is_relative_to(folder.resolve()):
+        if _is_inside(folder / prefix, folder):
             _check_overrides(folder / prefix, changes, is_wanted=prefix in prefixes.values())
 
     merge = merge_members(workspace, editor_members(matrix.plans), before.members)
@@ -116,6 +106,36 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
     if after != before or changes.recovered:
         changes.writes[workspace / MANIFEST] = after.text
     return changes
+
+
+def _prefix_of(project: Project) -> str:
+    return f"{project.variant}/" if project.variant else ""
+
+
+def _generated_texts(prefixes: Mapping[str, str], renderings: Mapping[str, Rendering]) -> dict[str, str]:
+    """By their paths in .devcontainer/."""
+    schema = {SCHEMA_FILE.name: SCHEMA_FILE.read_text(encoding="utf-8")}
+    shared = [*schema, Path(MANIFEST).name]
+    texts = dict(schema)
+    if "" not in prefixes.values():
+        texts |= tool_settings(shared)
+    for label, rendering in renderings.items():
+        prefix = prefixes[label]
+        generated = [*rendering.files] if prefix else [*rendering.files, *shared]
+        for name, text in (rendering.files | tool_settings(generated)).items():
+            texts[prefix + name] = text
+    return texts
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
+
+
+def _remove_outdated(path: Path, written_digest: str, changes: Changes) -> None:
+    if digest(current_text(path)) == written_digest:
+        changes.removals.append(path)
+    elif path.exists():
+        changes.notes.append(f"{display_path(path)} is no longer rendered; it stays, as it was edited")
 
 
 def _change_files(folder: Path, texts: dict[str, str], written: dict[str, str], changes: Changes) -> None:
@@ -143,7 +163,7 @@ def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None
     if not is_wanted:
         for name in ("files", ".gitignore"):
             listings = (folder / LISTINGS).glob(f"*/{name}")
-            changes.removals += [path for path in listings if path.resolve().is_relative_to(folder.resolve())]
+            changes.removals += [path for path in listings if _is_inside(path, folder)]
 
 
 def _is_ours(override: Path) -> bool:

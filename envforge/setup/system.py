@@ -11,7 +11,7 @@ from envforge.common.redact import redacted
 from envforge.common.text import last_lines
 from envforge.errors import HostError
 from envforge.host.settings import Settings
-from envforge.render import templates
+from envforge.render.runtime_files import RUNTIME
 
 
 def release() -> dict[str, str]:
@@ -81,7 +81,7 @@ def _apt_hooks(settings: Settings) -> list[str]:
         )
         hooks.append('--customize-hook=rm "$1/ca-bundle"')
     if settings.apt_mirror:
-        script = shlex.quote(str(templates.ROOT / "dockerfiles/scripts/mirror-apt"))
+        script = shlex.quote(str(RUNTIME / "install/mirror-apt"))
         sources, original = '"$1/etc/apt/sources.list"', '"$1/etc/apt/sources.original"'
         hooks.append(f"--setup-hook=cp {sources} {original} && sh {script} {sources}")
         hooks.append(f"--customize-hook=mv {original} {sources}")

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, field_vali
 
 from envforge.common import layout
 from envforge.formats.validation import Invalid, Section
-from envforge.formats.variables import VARIABLE_NAME
+from envforge.runtime.common.variables import VARIABLE_NAME
 from envforge.spec.values import Many, PassedThrough, Text, is_off, matching
 
 

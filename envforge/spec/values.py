@@ -8,8 +8,8 @@ from pydantic.json_schema import JsonSchemaValue
 
 from envforge.formats.conda import CHANNEL_NAME
 from envforge.formats.validation import Invalid
-from envforge.formats.variables import VARIABLE_NAME
 from envforge.formats.yaml_tree import Unquoted
+from envforge.runtime.common.variables import VARIABLE_NAME
 
 T = TypeVar("T")
 

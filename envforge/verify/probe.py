@@ -1,4 +1,4 @@
-"""A check that is a script, and the files that such scripts need in a container."""
+"""The program that a check runs in a container, and the files that such programs need there."""
 
 import json
 from collections.abc import Iterator
@@ -10,28 +10,29 @@ import pygdbmi
 
 from envforge.common import layout
 from envforge.host.gpus import ContainerGpus
+from envforge.render.runtime_files import RUNTIME
 
-PROBES = Path(__file__).with_name("probes")
-SAMPLES = Path(__file__).with_name("samples")
-_IN_IMAGE = "/opt/envforge/checks"
-SAMPLES_IN_IMAGE = f"{_IN_IMAGE}/samples"
+PROBES = RUNTIME / "checks"
+SAMPLES = PROBES / "samples"
+SAMPLES_IN_IMAGE = f"{layout.RUNTIME}/checks/samples"
 
 
 @dataclass(frozen=True)
 class Probe:
     id: str
-    script: str
+    module: str
+    """In `envforge.runtime.checks`."""
     expected: dict[str, Any]
     seconds: int
     python: str = layout.PYTHON
     why_skipped: str | None = None
-    loads_op: bool = False
-    """Whether it uses the op that the `extension` check compiles."""
     needs_ptrace: bool = False
+    compiles_op: bool = False
+    loads_op: bool = False
 
     @property
     def command(self) -> list[str]:
-        return [self.python, f"{_IN_IMAGE}/probes/{self.script}", json.dumps(self.expected)]
+        return [self.python, "-B", layout.RUNTIME, f"checks.{self.module}", json.dumps(self.expected)]
 
 
 def too_few_gpus(needed: int, found: ContainerGpus) -> str | None:
@@ -42,8 +43,10 @@ def too_few_gpus(needed: int, found: ContainerGpus) -> str | None:
 
 def probe_files() -> Iterator[tuple[Path, str]]:
     """Each with its path in the container."""
-    trees = {"probes": PROBES, "samples": SAMPLES, "probes/pygdbmi": Path(pygdbmi.__path__[0])}
+    # The image may be from a release that had no entry point.
+    yield RUNTIME / "__main__.py", f"{layout.RUNTIME}/__main__.py"
+    trees = {"checks": PROBES, "checks/libs/pygdbmi": Path(pygdbmi.__path__[0])}
     for name, root in trees.items():
         for path in [root, *sorted(root.rglob("*"))]:
             if "__pycache__" not in path.parts[len(root.parts) :]:
-                yield path, f"{_IN_IMAGE}/{name}/{path.relative_to(root).as_posix()}".removesuffix("/.")
+                yield path, (Path(layout.RUNTIME, name) / path.relative_to(root)).as_posix()

@@ -1,11 +1,10 @@
-"""What a check comes to."""
+"""The result of a check."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from envforge.errors import EnvforgeError, Explanation
 from envforge.explain.match import explain_text
-from envforge.plan.model import Plan
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -36,23 +35,3 @@ def as_failed_check(id: str, error: EnvforgeError) -> CheckResult:
     return CheckResult(
         id, "failed", error.cause, output="\n".join(error.advice), explained=error.explanations
     )
-
-
-def requiring_gpu(checks: list[CheckResult], plan: Plan) -> list[CheckResult]:
-    """Each check that needs a GPU, and did not run, as a failure."""
-    needing = {
-        "debug:cuda-gdb",
-        *(f"test:{test.name}" for test in plan.project.spec.tests if test.gpus),
-        *(f"launch:{launch.name}" for launch in plan.launches if launch.gpus_needed(has_gpu=True)),
-    }
-    needing = {"gpu", *needing - plan.project.spec.skip_checks.keys()}
-    if plan.cuda and not plan.cuda.has_nvcc:
-        needing.discard("debug:cuda-gdb")
-    if not plan.cuda:
-        checks = [*checks, CheckResult("gpu", "skipped", "the spec has no `cuda`")]
-    return [
-        replace(check, status="failed", detail=f"a GPU is required, but this was not run: {check.detail}")
-        if check.id in needing and check.status == "skipped"
-        else check
-        for check in checks
-    ]

@@ -74,12 +74,12 @@ def in_two_lanes(
             results[probe.id] = run(probe, sandbox)
 
     first, second = sandboxes
-    compiling = [probe for probe in probes if probe.id == "extension"]
-    others = [probe for probe in probes if probe.id != "extension" and not probe.loads_op]
+    compiling = [probe for probe in probes if probe.compiles_op]
+    others = [probe for probe in probes if not probe.compiles_op and not probe.loads_op]
     at_once([partial(lane, compiling, first), partial(lane, others, second)])
 
     # Each lane takes the next that is left; but the op is never compiled in both.
-    loading, compiled = iter([probe for probe in probes if probe.loads_op]), results["extension"]
+    loading, compiled = iter([probe for probe in probes if probe.loads_op]), results[compiling[0].id]
     if compiled.status == "passed" and not compiled.reused:
         first.copy_to(second, layout.BUILDS)
         at_once([partial(lane, loading, sandbox) for sandbox in sandboxes])

@@ -26,12 +26,13 @@ from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.spec.model import UserTest
-from envforge.verify import workspace_mount
 from envforge.verify.archive import Archive, packed
-from envforge.verify.built_in import probes
 from envforge.verify.check_containers import check_labels
-from envforge.verify.debug_checks import launch_probes
+from envforge.verify.checks import probes
+from envforge.verify.checks import workspace as workspace_mount
+from envforge.verify.checks.definition import Target
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
+from envforge.verify.replays import launch_probes
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import Sandbox, sandbox_spec
 from envforge.verify.scheduler import Scheduler, at_once, in_two_lanes
@@ -66,7 +67,7 @@ class Verifier:
 
     def _built_in_checks(self) -> list[CheckResult]:
         container = sandbox_spec(self.service, self.image.id, _STRANGER, offline=True)
-        checks = probes(self.plan, self.lock, self.gpus)
+        checks = probes(Target(self.plan, self.lock, self.gpus))
         # Two containers could meet on a GPU, or in a mounted folder.
         is_apart = not self.gpus.gpus and not container.has_writable_mount
         return self._probe_all(

@@ -5,7 +5,7 @@ from support.cli import docker
 SCRIPT = r"""
 cd /opt/envforge/links/site-packages
 listing() { find wheel -name '*.pyc' -printf '%m ' -exec sha256sum {} \; | sort; }
-finish() { find wheel -name '*.pyc' -delete; /opt/envforge/scripts/finish /opt/env; }
+finish() { find wheel -name '*.pyc' -delete; /opt/envforge/runtime/install/compile-bytecode /opt/env; }
 kept() { ls -i /var/cache/envforge/bytecode; }
 listing >/tmp/built; finish; kept >/tmp/kept; test -s /tmp/kept
 finish; listing | diff /tmp/built -; kept | diff /tmp/kept -

@@ -6,7 +6,7 @@ import pytest
 from support.checks import SOURCE_CHECKS, skipping_all_but
 from support.cli import envforge, write
 
-from envforge.plan.checks import BUILT_IN_CHECKS
+from envforge.verify.checks import BUILT_IN_CHECKS
 
 SITE = "/opt/env/lib/python3.11/site-packages"
 STRIPPING_COMPILER = """cd /opt/env/bin

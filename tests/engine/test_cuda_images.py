@@ -121,7 +121,7 @@ def test_a_source_builds_ccache_sees_an_edit_that_nvcc_does_not_preprocess(plain
             b/a || echo $?
         done
     """
-    launcher = (REPOSITORY / "dockerfiles/source/cache-by-files").read_text()
+    launcher = (REPOSITORY / "envforge/runtime/source_build/nvcc-launcher").read_text()
     result = plain_cuda.run("sh", "-ec", script, stdin=launcher)
     assert result.ok().out.split() == ["1", "2"]
 

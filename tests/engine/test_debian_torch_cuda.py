@@ -11,6 +11,7 @@ import sys
 import pytest
 import yaml
 from support.cli import REPOSITORY, docker, envforge, execute, write
+from support.rendered import bundled
 from support.sources import repository
 
 pytestmark = pytest.mark.slow
@@ -104,7 +105,7 @@ def test_paddles_recipe_finds_cupti_compiles_flash_attention_and_caches_kernels(
     script = """cd /; rm -rf /opt/source /opt/envforge/source; mkdir -p /var/cache/envforge
         cp -R /mnt/rendered /opt/envforge/source; chmod -R 755 /opt/envforge/source
         export CCACHE_DIR=/var/cache/envforge/source-ccache CCACHE_COMPILERCHECK=content
-        python /opt/envforge/source/first_build.py
+        python /opt/envforge/runtime source_build.first_build
         cuobjdump --list-elf $(find /opt/source/build -name libflashattn.a)
         program=/opt/source/build/paddle/phi/kernels/gpu/host_code
         for number in 2 1; do
@@ -113,7 +114,8 @@ def test_paddles_recipe_finds_cupti_compiles_flash_attention_and_caches_kernels(
             $program || echo "status $?"
         done
         grep -A1 'host_code.cu$' /tmp/ccache.log | tail -n 1"""
-    mounts = {tmp_path / "paddle": "source", workspace / ".devcontainer/source": "rendered"}
+    recipe = write(tmp_path / "rendered/recipe.json", bundled("source/recipe.json"))
+    mounts = {tmp_path / "paddle": "source", recipe.parent: "rendered"}
     volumes = (f"--volume={folder}:/mnt/{name}:ro" for folder, name in mounts.items())
     printed = in_image(image, script, "--user=0", f"--env=CUDAARCHS={archs}", *volumes)
     assert "CUPTI: /opt/envforge/cuda/include /opt/envforge/cuda/lib64/libcupti.so" in printed

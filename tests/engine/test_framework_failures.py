@@ -20,7 +20,7 @@ END"""
 
 @pytest.mark.parametrize("name", ["torch", "paddle"])
 def test_dockers_own_shm_size_fails_the_check(request, name):
-    built, check = request.getfixturevalue(name), f"python /probes/{name}_works.py"
+    built, check = request.getfixturevalue(name), f"python /runtime checks.{name}_works"
     small = in_image(built, check)
     small.fails(1)
     assert "/dev/shm has 64 MB" in small.out
@@ -110,5 +110,5 @@ END
 )
 def test_another_cuda_than_the_planned_one_fails_the_check(torch_cuda, probe, detail):
     planned = json.dumps({"framework": "torch", "cuda": "12.6"})
-    result = in_image(torch_cuda, f"python /probes/{probe}.py '{planned}'")
+    result = in_image(torch_cuda, f"python /runtime checks.{probe} '{planned}'")
     assert (result.status, json.loads(result.out.splitlines()[-1])["detail"]) == (1, detail)

@@ -8,7 +8,7 @@ from support.checks import ON_A_GPU
 from support.cli import envforge, write
 from support.gpus import BLACKWELL, T4_ON_AN_OLD_DRIVER, path_with_driver
 
-from envforge.verify.probe import PROBES
+from envforge.render.runtime_files import RUNTIME
 
 without_a_gpu = pytest.mark.skipif(ON_A_GPU == "passed", reason="this machine has a GPU")
 
@@ -53,9 +53,9 @@ def test_require_gpu_fails_what_was_skipped_for_want_of_one(torch_cuda):
 @pytest.mark.parametrize("name", ["torch", "paddle"])
 def test_the_gpu_probe_does_not_take_the_cpu_for_a_gpu(request, name):
     built = request.getfixturevalue(name)
-    probes = shutil.copytree(PROBES, built.folder / "probes")
-    convolve = f"import {name}_cuda as f; print(f.convolve([[[[1., 2.]]]], [[[[3., 4.]]]], on_gpu=False))"
-    script = f'cd probes; python -c "{convolve}"; python gpu.py "$0"'
+    probes = shutil.copytree(RUNTIME, built.folder / "runtime")
+    convolve = f"import runtime.checks.{name}_cuda as f; print(f.convolve([[[[1., 2.]]]], [[[[3., 4.]]]], on_gpu=False))"
+    script = f'python -c "{convolve}"; python runtime checks.gpu "$0"'
     result = built.run("sh", "-c", script, json.dumps({"framework": name}))
     shutil.rmtree(probes)
     assert result.out.startswith("[11.0]")
@@ -66,9 +66,9 @@ def test_the_gpu_probe_does_not_take_the_cpu_for_a_gpu(request, name):
 @pytest.mark.slow
 @without_a_gpu
 def test_the_gpu_probe_fails_when_the_kernel_cannot_run(plain_cuda):
-    verify = shutil.copytree(PROBES.parent, plain_cuda.folder / "verify")
-    expected = {"framework": None, "script": "verify/samples/plain/run_cuda.py"}
-    result = plain_cuda.run("python", "verify/probes/gpu.py", json.dumps(expected))
-    shutil.rmtree(verify)
+    probes = shutil.copytree(RUNTIME, plain_cuda.folder / "runtime")
+    expected = {"framework": None, "script": "runtime/checks/samples/plain/run_cuda.py"}
+    result = plain_cuda.run("python", "runtime", "checks.gpu", json.dumps(expected))
+    shutil.rmtree(probes)
     result.fails(1)
     assert "CUDA driver version is insufficient" in result.out

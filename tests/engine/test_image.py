@@ -9,7 +9,7 @@ import pytest
 from support.cli import ENVFORGE, docker, envforge, write
 
 from envforge.engine.discovery import connect
-from envforge.plan.checks import BUILT_IN_CHECKS
+from envforge.verify.checks import BUILT_IN_CHECKS
 
 AWKWARD = """a "b" 'c' \\d `e` {{ f }} #g <<EOF ; & é 项 \\"""
 

@@ -18,7 +18,7 @@ from envforge.host.settings import load_settings
 from envforge.plan.compat_data import toolchain
 
 slow = pytest.mark.slow
-CHECK_TOOLS = f"python /probes/tools.py {shlex.quote(TOOLS)}"
+CHECK_TOOLS = f"python /runtime checks.tools {shlex.quote(TOOLS)}"
 OLD_LIBSTDCXX = "/usr/lib/x86_64-linux-gnu/libstdc++.so.6"
 LOADS = "python -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])'"
 
@@ -29,7 +29,7 @@ def test_the_runtime_suits_the_compiler_and_an_older_one_is_told_by_its_path(pla
         mkdir -p env/lib; cp -L {OLD_LIBSTDCXX} env/lib
         for old in {OLD_LIBSTDCXX} /tmp/env/lib/libstdc++.so.6; do
             echo ===; ! LD_PRELOAD=$old {LOADS} ./op.so
-            echo ===; ! LD_PRELOAD=$old python /probes/libraries.py '{{"framework": null}}'
+            echo ===; ! LD_PRELOAD=$old python /runtime checks.libraries '{{"framework": null}}'
         done"""
     sound, *logs = in_image(plain, script).ok().out.split("===")
     assert sound == "loaded\n"

@@ -13,8 +13,8 @@ from support.editor import Editor
 from envforge.api import Progress
 from envforge.commands.project import resolve_project
 from envforge.host.gpus import ContainerGpus
-from envforge.verify.debug_checks import launch_probes
 from envforge.verify.probe import probe_files
+from envforge.verify.replays import launch_probes
 
 ENTRY = {
     **{"name": "op", "debugger": "gdb", "program": "call.py", "break_at": "op.cpp:8"},
@@ -39,8 +39,8 @@ def replay(editor, workspace):
     for source, target in probe_files():
         if source.is_file():
             write(workspace / target.lstrip("/"), source.read_bytes())
-    python, script, expected = launch_probes(plan, ContainerGpus(()))[0].command
-    return editor.run(python, script.lstrip("/"), expected).ok().out
+    python, option, runtime, *arguments = launch_probes(plan, ContainerGpus(()))[0].command
+    return editor.run(python, option, runtime.lstrip("/"), *arguments).ok().out
 
 
 def test_it_opens_the_verified_image_for_any_user_and_builds_once_that_is_gone(editor, workspace):

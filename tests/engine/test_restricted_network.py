@@ -172,7 +172,7 @@ def test_apt_asks_the_mirror_for_the_distributions_archives_alone(tmp_path, file
         before = snapshot(tmp_path / "sources")
         docker(
             *("run", "--rm", "--pull=never", "--network=host", "--env=ENVFORGE_APT_MIRROR"),
-            f"--volume={REPOSITORY}/dockerfiles/scripts:/scripts:ro",
+            f"--volume={REPOSITORY}/envforge/runtime/install:/scripts:ro",
             f"--volume={tmp_path}/sources:/etc/apt/sources.list.d",
             *(load_settings().stand_in, "sh", "-ec", "rm /etc/apt/sources.list; /scripts/install-apt dash"),
             env=variables,

@@ -9,7 +9,7 @@ import pytest
 from support.cli import envforge, execute, write
 from support.faults import Started
 
-from envforge.plan.checks import BUILT_IN_CHECKS
+from envforge.verify.checks import BUILT_IN_CHECKS
 
 
 def only_tests(*tests, **skipped):

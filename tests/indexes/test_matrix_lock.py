@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.cli import write
 from support.packages import locked, make_wheel, publish, serving
+from support.rendered import bundled
 
 MACHINES = {"linux/amd64": ("linux-64", "x86_64"), "linux/arm64": ("linux-aarch64", "aarch64")}
 CONDA = {
@@ -100,5 +101,5 @@ def test_each_platform_is_locked_and_rendered_with_its_own_packages(lock, cli, s
         folder = Path(".devcontainer", "arm64" * (machine == "aarch64"))
         assert f"platform: {platform}" in (folder / "compose.yaml").read_text()
         torch = f"torch=={pip['torch']['version']} --hash=sha256:{pip['torch']['sha256']}"
-        assert torch in (folder / "locked/framework.txt").read_text()
-    assert len({path.read_text() for path in Path(".devcontainer").rglob("uv.txt")}) == 2
+        assert torch in bundled("locked/framework.txt", folder)
+    assert bundled("locked/uv.txt") != bundled("locked/uv.txt", ".devcontainer/arm64")

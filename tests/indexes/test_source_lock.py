@@ -8,6 +8,7 @@ import yaml
 from support.cli import execute, snapshot, write
 from support.extensions import commit
 from support.packages import locked, serving
+from support.rendered import bundled_files
 from support.sources import TORCH, repository, source_spec
 
 
@@ -26,13 +27,13 @@ def test_a_branch_is_held_until_it_is_upgraded(cli, tmp_path):
         build = {"repo": f"{git.url}/torch/.git", "ref": "main"}
         write("envforge.yaml", source_spec("torch", TORCH, **build))
         cli("render").ok()
-        before = snapshot(tmp_path / "my-ops/.devcontainer")
+        before = snapshot(tmp_path / "my-ops/.devcontainer") | bundled_files()
         second = commit(tmp_path / "torch")
 
         extra = "packages: {pip: [torch-optimizer==0.3.0]}"  # it depends on torch
         write("envforge.yaml", source_spec("torch", TORCH, extra=extra, **build))
         cli("render").ok()
-        after = snapshot(tmp_path / "my-ops/.devcontainer")
+        after = snapshot(tmp_path / "my-ops/.devcontainer") | bundled_files()
         assert {name for name in before if before[name] != after[name]} >= {"locked/pip.txt"}
         assert all(before[name] == after[name] for name in ("Dockerfile", "locked/source.txt"))
         assert source()["commit"] == first

@@ -12,10 +12,10 @@ from support.sources import repository, source_spec
 from envforge.api import Progress
 from envforge.build.local_sources import local_contexts
 from envforge.commands.project import resolve_project
-from envforge.common import copy_rule
 from envforge.common.dockerignore import Dockerignore
 from envforge.errors import InputError
 from envforge.lock import update
+from envforge.runtime.common import copy_rule
 
 SPEC = "python: 3.11\nextensions: [%s]\n"
 

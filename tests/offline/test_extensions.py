@@ -1,14 +1,15 @@
 import json
-import runpy
 from pathlib import Path
 
 import pytest
-from support.cli import REPOSITORY, write
+from support.cli import write
 from support.extensions import setuptools_project
 from support.plans import plan_of, texts
+from support.rendered import bundled
 
 from envforge.plan.extensions.model import ExtensionSource
 from envforge.plan.extensions.sources import parse_source
+from envforge.runtime.common.jobs import fitting_jobs
 
 GIT = "https://example.com/team/My_Ops"
 
@@ -137,11 +138,10 @@ def test_only_an_editable_extension_has_a_rebuild_task(rendered, workspace):
 
 def test_an_override_takes_the_place_of_our_own_cap(rendered):
     rendered("torch: {version: 2.2.2, from: conda-forge}").ok()
-    constraints = Path(".devcontainer/locked/constraints.txt")
-    assert "numpy<2" in constraints.read_text()
+    assert "numpy<2" in bundled("locked/constraints.txt")
     spec = "torch: {version: 2.2.2, from: conda-forge}\npackages: {override: {numpy: 2.1}}"
     rendered(spec).ok()
-    assert "numpy<2" not in constraints.read_text()
+    assert "numpy<2" not in bundled("locked/constraints.txt")
     assert "numpy<2" not in texts(plan_of(spec).requests.pip)
 
 
@@ -212,5 +212,4 @@ def test_the_job_count_fits_the_memory_and_the_cores(tmp_path, monkeypatch, limi
     write(tmp_path / "source" / source, "")
     for name, text in limits.items():
         write(tmp_path / "sys/fs/cgroup" / name, text)
-    fitting_jobs = runpy.run_path(str(REPOSITORY / "dockerfiles/compile/jobs.py"))["fitting_jobs"]
     assert fitting_jobs(tmp_path / "source", tmp_path) == jobs

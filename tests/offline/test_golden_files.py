@@ -5,7 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.cli import REPOSITORY, snapshot, write
+from support.cli import snapshot, write
+
+from envforge.render.bundle import unbundle
 
 GOLDEN = Path(__file__).with_name("golden")
 SPECS = Path(__file__).with_name("released") / "1"
@@ -13,14 +15,17 @@ NOT_COMMITTED = ("compose.local.yaml", "compose.image.yaml")
 
 
 def generated_files(workspace):
-    """Copies of envforge's own files are left out. The manifest still lists each with its digest."""
-    sources = {*snapshot(REPOSITORY / "dockerfiles").values(), *snapshot(REPOSITORY / "envforge").values()}
-    # Without the dots, git and editors do not obey the golden files.
-    return {
-        name.removeprefix(".").replace("/.", "/"): content.decode()
-        for name, content in snapshot(workspace).items()
-        if name.startswith(".") and not name.endswith(NOT_COMMITTED) and content not in sources
-    }
+    """Of the files that are copies of envforge's own, only the names are kept."""
+    files = {}
+    for name, content in snapshot(workspace).items():
+        if name.startswith(".") and not name.endswith(NOT_COMMITTED):
+            # Without the dots, git and editors do not obey the golden files.
+            files[name.removeprefix(".").replace("/.", "/")] = content.decode()
+    for name in files:
+        if name.endswith("runtime.txt"):
+            files[name] = "".join(f"{bundled}\n" for bundled in unbundle(files[name]))
+    del files["devcontainer/envforge.schema.json"]
+    return files
 
 
 @pytest.mark.parametrize("name", ["torch", "torch-cuda", "paddle", "source", "matrix"])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.cli import write
 from support.plans import plan_of, texts
+from support.rendered import bundled
 
 from envforge.common import layout
 from envforge.lock import update
@@ -137,7 +138,7 @@ def test_no_two_builds_of_torch_share_a_jit_cache(dockerfile):
 )
 def test_the_caps_of_an_old_torch_also_bind_later_installs(dockerfile, torch, caps):
     dockerfile(f"torch: {torch}")
-    constraints = Path(".devcontainer/locked/constraints.txt").read_text().split()
+    constraints = bundled("locked/constraints.txt").split()
     assert {line for line in constraints if line.startswith(("setuptools", "numpy"))} == caps
     assert caps <= set(texts(plan_of(f"torch: {torch}").requests.pip))
 

@@ -22,6 +22,8 @@ def test_each_variant_has_a_devcontainer_that_finds_the_workspace(rendered, work
     (workspace / "data").mkdir()
     rendered(TWO + "container: {mounts: [./data:/data]}").ok()
     assert sorted(path.name for path in FOLDER.iterdir()) == [
+        ".clang-format",
+        ".gitattributes",
         ".gitignore",
         "envforge.json",
         "envforge.schema.json",

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support.cli import execute, write
+from support.rendered import bundled
 from support.texts import awkward_texts, escaped
 
 TEXTS = awkward_texts(200, seed=1)
@@ -42,7 +43,7 @@ def test_in_json(rendered):
     }
     write("a $b 'c'/setup.py", "setup(name='ops')")
     rendered(json.dumps(spec)).ok()
-    recipe = read(".devcontainer/extensions/ops.json")
+    recipe = json.loads(bundled("extensions/ops.json"))
     assert (recipe["folder"], recipe["env"], recipe["before"]) == ("a $b 'c'", variables(TEXTS), commands)
     python, gdb, *named = read(".vscode/launch.json")["configurations"]
     assert (python["args"], python["env"]) == (FOR_DEBUGPY, variables(TEXTS))

@@ -51,4 +51,4 @@ def test_a_released_workspace_loses_its_outdated_files(cli, workspace):
     shutil.rmtree(".vscode")
     cli("render").ok()
     assert upgraded == snapshot(workspace / ".devcontainer")
-    assert "fast/header.py" not in upgraded
+    assert [name for name in upgraded if "/" in name] == []

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support.cli import REPOSITORY, execute, snapshot, write
+from support.rendered import bundled_files
 
 DOCKERFILE = Path(".devcontainer/Dockerfile")
 LAUNCH = Path(".vscode/launch.json")
@@ -112,7 +113,7 @@ def test_a_teammates_clone_is_not_taken_for_an_edit(rendered, workspace, tmp_pat
         write(clone / name, data.replace(b"\n", b"\r\n"))
     monkeypatch.chdir(clone)
     rendered("python: 3.11\nenv: {A: b}").ok()
-    assert b"\r" not in Path(".devcontainer/scripts/online").read_bytes()
+    assert b"\r" not in Path(".devcontainer/runtime.txt").read_bytes()
 
 
 def test_git_sees_what_is_to_be_committed_and_nothing_else(rendered, workspace):
@@ -134,7 +135,10 @@ def test_force_replaces_even_what_is_not_text(rendered):
 
 def test_a_file_that_is_no_longer_rendered_goes(rendered):
     rendered("paddle: 3.3").ok()
-    assert "removed: .devcontainer/locked/framework.txt" in rendered("python: 3.11").out
+    assert "locked/framework.txt" in bundled_files()
+    rendered("matrix: {python: ['3.10', '3.11']}").ok()
+    assert "removed: .devcontainer/py3.10/packages.txt" in rendered("python: 3.11").out
+    assert "locked/framework.txt" not in bundled_files()
 
 
 @pytest.mark.parametrize(

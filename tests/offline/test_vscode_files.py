@@ -15,7 +15,7 @@ from envforge.formats import jsonc
 from envforge.host.gpus import ContainerGpus
 from envforge.plan.launch.defaults import GDB_ON_PYTHON
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SharedFile
-from envforge.verify.debug_checks import launch_probes
+from envforge.verify.replays import launch_probes
 
 LAUNCH, SETTINGS, TASKS = (Path(".vscode", name) for name in ("launch.json", "settings.json", "tasks.json"))
 

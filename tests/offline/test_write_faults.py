@@ -74,9 +74,9 @@ def test_a_kill_at_any_write_leaves_whole_files_and_no_conflict(rendered, worksp
 def test_an_edit_made_after_a_kill_is_still_a_conflict(rendered):
     rendered(spec("old")).ok()
     assert is_killed_at(3, lambda: rendered(spec("second")))
-    mine = write(".devcontainer/locked/pip.txt", "mine\n")
+    mine = write(".devcontainer/packages.txt", "mine\n")
     result = rendered(spec("last"))
-    result.fails(2, "pip.txt was edited")
+    result.fails(2, "packages.txt was edited")
     assert mine.read_text() == "mine\n"
 
 
@@ -121,7 +121,9 @@ def test_a_full_disk_is_named_and_the_next_run_works(disk):
 
 def test_the_editors_script_leaves_no_half_file_on_a_full_disk(disk, rendered, workspace):
     rendered().ok()
-    script = ("sh", disk.folder / shutil.copy(".devcontainer/initialize.sh", disk.outside).split("/")[-1])
+    for name in ("initialize.sh", "initialize.txt"):
+        shutil.copy(f".devcontainer/{name}", disk.outside)
+    script = ("sh", disk.folder / "initialize.sh")
     disk.fill()
     before = snapshot(disk.outside).keys()
     assert disk.execute(*script).status != 0

@@ -3,7 +3,7 @@
 import json
 
 from envforge.host.gpus import has_container_toolkit, host_gpus
-from envforge.plan.checks import BUILT_IN_CHECKS
+from envforge.verify.checks import BUILT_IN_CHECKS
 
 CUDA_CHECKS = ("cuda-extension", "gpu", "debug:cuda-gdb")
 SOURCE_CHECKS = ("source", "debug:source")

@@ -3,7 +3,7 @@
 import json
 
 from envforge.explain.match import explain_text
-from envforge.verify.probe import PROBES
+from envforge.render.runtime_files import RUNTIME
 from support.cli import execute
 
 TOOLS = json.dumps({"python": "/opt/env/bin/python", "writable": [], "cuda_tools": []})
@@ -14,14 +14,14 @@ def explained(log):
 
 
 def in_image(built, script, *flags):
-    """With Docker's own defaults, and the probes in /probes. Standard error comes with the output."""
+    """With Docker's own defaults, and the probes in /runtime. Standard error comes with the output."""
     command = [
         "docker",
         "run",
         "--rm",
         "--pull=never",
         "--network=none",
-        f"--volume={PROBES}:/probes:ro",
+        f"--volume={RUNTIME}:/runtime:ro",
         *flags,
     ]
     return execute(*command, built.image, "bash", "-ec", f"exec 2>&1; cd /tmp\n{script}")

@@ -7,9 +7,9 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.errors import InputError, Place
-from envforge.formats.variables import VARIABLE_NAME
 from envforge.importer.launches.candidate import Unusable
 from envforge.importer.launches.placeholders import readable, variable
+from envforge.runtime.common.variables import VARIABLE_NAME
 
 _MAX_INSERTED = 100_000
 _REFERENCE = re.compile(rf"\$\{{([^}}]{{0,200}})\}}|\$({VARIABLE_NAME})")

@@ -2,12 +2,12 @@
 
 import re
 
-from envforge.formats.variables import VARIABLE_NAME
 from envforge.importer.launches.candidate import LaunchCandidate
 from envforge.importer.launches.paths import HostPaths, is_hosts_cuda
 from envforge.importer.launches.placeholders import readable, variable, variables_in
 from envforge.importer.secrets import Secrets, has_password
 from envforge.plan.image_variables import Trait, variables_with
+from envforge.runtime.common.variables import VARIABLE_NAME
 
 # These point to the host's CUDA, Python or working folder.
 _OF_THE_HOST = re.compile(

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from envforge.formats.variables import VARIABLE_NAME
 from envforge.importer.launches.command_line import is_starter
 from envforge.importer.shell.interpreter import Command
+from envforge.runtime.common.variables import VARIABLE_NAME
 
 PREFIXES = ("env", "exec", "nohup", "time", "sudo", "stdbuf", "nice", "setsid", "timeout", "command")
 PREFIXES_WITH_EFFECT = (

@@ -1,0 +1,1 @@
+"""What extensions and source builds share."""

@@ -1,0 +1,1 @@
+"""gdb's printers and commands, and the programs that launch entries start."""

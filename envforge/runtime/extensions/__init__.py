@@ -1,0 +1,1 @@
+"""Fetches, compiles, installs and rebuilds the spec's extensions."""

@@ -1,0 +1,1 @@
+"""What stands between ccache and the compiler: a precompiled header, and mold."""

@@ -1,0 +1,258 @@
+"""Compiles a source with a precompiled copy of the framework's header, which is made when first needed."""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .compiler_command import Command, parse_command
+from .first_include import first_include
+
+_OWN_COMPILERS = Path("/opt/envforge/fast/bin")
+_HEADERS_FAULT = re.compile(rb"PCH|precompiled (header|file)|AST file|internal compiler error|command failed")
+# The header's templates are instantiated early.
+_NEEDS_PLAIN_COMPILE = re.compile(rb"after instantiation")
+_IN_PLACE_OF_THE_HEADER = re.compile(rb"^#pragma GCC pch_preprocess .*", re.MULTILINE)
+_PLUGIN = Path(__file__).with_name("instantiate.cpp")
+_RETRY_SECONDS = 3600
+_INCLUDED = re.compile(rb'include(?:_next)?\s*\(?\s*[<"]([\w.+-]+)')
+_MACRO_OF_A_PROJECT = re.compile(rb"\b\w+_(?:H|HPP|EXTENSION_NAME)_*\b")
+_VOLUME = Path("/home/dev/.cache")
+# One of gcc's precompiled headers takes a gigabyte.
+_MAX_HEADERS = 4
+_FREE_BYTES = 5 * 2**30
+# A project that needs more headers than there is room for would otherwise make one for every file.
+_IN_USE_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class PrecompiledHeader:
+    folder: Path
+    name: str
+    compiler: str
+    flags: tuple[str, ...]
+
+    @property
+    def text(self) -> Path:
+        return self.folder / "envforge-precompiled.h"
+
+    @property
+    def is_clangs(self) -> bool:
+        return "clang" in Path(self.compiler).resolve().name
+
+    @property
+    def _compiled(self) -> str:
+        return f"{self.text}.{'pch' if self.is_clangs else 'gch'}"
+
+    @property
+    def record_path(self) -> Path:
+        return self.folder / "record.json"
+
+    def arguments(self, *, lists_dependencies: bool) -> list[str]:
+        if self.is_clangs:
+            return ["-include-pch", self._compiled]
+        # gcc crashes on -fpch-deps when it has no list to write.
+        return ["-include", str(self.text), *(["-fpch-deps"] if lists_dependencies else [])]
+
+    def current_record(self) -> dict[str, Any] | None:
+        """None if the header has to be made. An empty one if that failed a short while ago."""
+        try:
+            record: dict[str, Any] = json.loads(self.record_path.read_bytes())
+            if not record:
+                return {} if time.time() - self.record_path.stat().st_mtime < _RETRY_SECONDS else None
+        except (OSError, ValueError):
+            return None
+        return record if _stamps(record["stamps"]) == record["stamps"] else None
+
+    def give_up(self) -> None:
+        Path(self._compiled).unlink(missing_ok=True)
+        self.record_path.write_text("{}")
+
+    def make(self) -> None:
+        self.record_path.unlink(missing_ok=True)
+        # To the terminal alone: ninja would hold standard error back, and ccache would repeat it.
+        with contextlib.suppress(OSError), Path("/dev/tty").open("w") as terminal:
+            print(f"envforge: precompiling {self.name}, once, so that edits compile faster", file=terminal)
+        listing = self.folder / "dependencies"
+        result = self._compile(listing, *self._instantiating())
+        if result.returncode:
+            result = self._compile(listing, [], "")
+        if result.returncode:
+            self.give_up()
+            return
+        files = shlex.split(listing.read_text().replace("\\\n", " "))[1:]
+        # A folder's stamp tells of a new header in it, which might be found before one that was read.
+        searched = re.findall(
+            r'^(?: |ignoring nonexistent directory ")(/[^\s"]+)"?$', result.stderr, re.MULTILINE
+        )
+        folders = {*searched, *(str(Path(file).parent) for file in files)} - {str(self.folder)}
+        text = b"\n".join(Path(file).read_bytes() for file in files)
+        record = {
+            "stamps": _stamps([self.compiler, self._compiled, *files, *folders]),
+            "included": sorted(map(bytes.decode, set(_INCLUDED.findall(text)))),
+            "macros": sorted(map(bytes.decode, set(_MACRO_OF_A_PROJECT.findall(text)))),
+        }
+        self.record_path.write_text(json.dumps(record))
+
+    def _instantiating(self) -> tuple[list[str], str]:
+        """The flags and the last line with which the header's templates are instantiated only once."""
+        if self.is_clangs:
+            return ["-fpch-instantiate-templates"], ""
+        plugin = self.folder / "instantiate.so"
+        subprocess.run([self.compiler, "-shared", "-fPIC", _PLUGIN, "-o", plugin], capture_output=True)
+        return [f"-fplugin={plugin}"], "#pragma envforge instantiate\n"
+
+    def _compile(self, listing: Path, flags: list[str], last_line: str) -> subprocess.CompletedProcess[str]:
+        include = f"#include <{self.name}>\n"
+        self.text.write_text(include + last_line)
+        outputs = ["-MD", "-MF", str(listing), "-MT", "header", "-o", self._compiled]
+        result = subprocess.run(
+            [self.compiler, *self.flags, *flags, "-v", "-x", "c++-header", str(self.text), *outputs],
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+        )
+        if last_line:
+            self.text.write_text(include)  # gcc reads this where it cannot use the compiled one
+        return result
+
+
+def is_compatible(record: dict[str, Any], own_folders: Iterable[Path], own_macros: Sequence[str]) -> bool:
+    """Not if the project has a header or a macro that would have changed it."""
+    names = {path.name for folder in filter(Path.is_dir, own_folders) for path in folder.iterdir()}
+    return (
+        bool(record) and names.isdisjoint(record["included"]) and set(own_macros).isdisjoint(record["macros"])
+    )
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, list[int]]:
+    def stamp(path: str) -> list[int]:
+        try:
+            status = Path(path).stat()
+        except OSError:
+            return []
+        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+    return {path: stamp(path) for path in paths}
+
+
+def _cache_folder(*identity: object) -> Path | None:
+    """None where the header would go with its container, or into an image; or where there is no room."""
+    if not _VOLUME.is_mount():
+        return None
+    cache = _VOLUME / f"envforge-headers-{os.getuid()}"
+    cache.mkdir(exist_ok=True)
+    folder = cache / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    with _locked(cache / "choosing", fcntl.LOCK_EX):
+        if not (folder.exists() or _make_room(cache)):
+            return None
+        folder.mkdir(exist_ok=True)
+        os.utime(folder)
+    return folder
+
+
+@contextlib.contextmanager
+def _locked(file: Path, how: int) -> Iterator[None]:
+    with file.open("a") as lock:
+        fcntl.flock(lock, how)
+        yield
+
+
+def _make_room(cache: Path) -> bool:
+    others = sorted(filter(Path.is_dir, cache.iterdir()), key=lambda folder: folder.stat().st_mtime)
+    if len(others) >= _MAX_HEADERS:
+        if time.time() - others[0].stat().st_mtime < _IN_USE_SECONDS:
+            return False
+        with _locked(others[0] / "using", fcntl.LOCK_EX | fcntl.LOCK_NB):
+            shutil.rmtree(others[0])
+    return shutil.disk_usage(cache).free > _FREE_BYTES
+
+
+def compile_with_header(words: list[str]) -> int | None:
+    """The compiler's exit status, or None if the command has to be run as it is."""
+    with contextlib.suppress(OSError), _header_for(words) as found:
+        if found:
+            return _compile(*found, words[1:])
+    return None
+
+
+def preprocess_with_header(words: list[str]) -> int | None:
+    """For ccache's key alone, in which the header's text is replaced by a digest of what it was made from."""
+    with contextlib.suppress(OSError), _header_for(words) as found:
+        if found and "-o" not in words and not (header := found[0]).is_clangs:
+            ours = ["-fpch-preprocess", *header.arguments(lists_dependencies=False)]
+            result = subprocess.run([header.compiler, *ours, *words[1:]], capture_output=True)
+            if not result.returncode:
+                digest = hashlib.sha256(header.record_path.read_bytes()).hexdigest().encode()
+                sys.stdout.buffer.write(_IN_PLACE_OF_THE_HEADER.sub(digest, result.stdout, count=1))
+                sys.stderr.buffer.write(result.stderr)
+                return 0
+    return None
+
+
+@contextlib.contextmanager
+def _header_for(words: list[str]) -> Iterator[tuple[PrecompiledHeader, Command] | None]:
+    """One that is current and suits the command. Nothing replaces it in the meantime."""
+    command = parse_command(words[1:])
+    include = first_include(command.source, command.own_folders) if command else None
+    compiler = _real_compiler(words[0])
+    if not (command and include and compiler):
+        yield None
+        return
+    defines_a_guard = any(name in " ".join(words) for name in include.guards)
+    folder = None if defines_a_guard else _cache_folder(compiler, include.header, command.flags)
+    if folder is None:
+        yield None
+        return
+    header = PrecompiledHeader(folder, include.header, compiler, command.flags)
+    with _locked(folder / "making", fcntl.LOCK_EX):
+        if (record := header.current_record()) is None:
+            with _locked(folder / "using", fcntl.LOCK_EX):
+                header.make()
+            record = header.current_record()
+    is_usable = record and is_compatible(record, command.own_folders, command.own_macros + include.guards)
+    with _locked(folder / "using", fcntl.LOCK_SH):
+        yield (header, command) if is_usable else None
+
+
+def _real_compiler(compiler: str) -> str | None:
+    """None for nvcc and the like."""
+    path = Path(compiler)
+    if not re.fullmatch(r"([\w.-]+-)?(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-\d+)?", path.name):
+        return None
+    if path.parent != _OWN_COMPILERS:
+        return shutil.which(compiler)
+    others = (folder for folder in os.get_exec_path() if Path(folder) != _OWN_COMPILERS)
+    return shutil.which(path.name, path=os.pathsep.join(others))
+
+
+def _compile(header: PrecompiledHeader, command: Command, arguments: list[str]) -> int | None:
+    ours = header.arguments(lists_dependencies=bool(command.dependency_file))
+    result = subprocess.run([header.compiler, *ours, *arguments], stderr=subprocess.PIPE)
+    if result.returncode and _HEADERS_FAULT.search(result.stderr):
+        header.give_up()
+        return None
+    if result.returncode < 0 or (result.returncode and _NEEDS_PLAIN_COMPILE.search(result.stderr)):
+        return None
+    if command.dependency_file and not result.returncode:
+        _drop_dependencies_in(header.folder, command.dependency_file)
+    sys.stderr.buffer.write(result.stderr)
+    return result.returncode
+
+
+def _drop_dependencies_in(folder: Path, dependency_file: Path) -> None:
+    """make would stop at a dependency that has left the cache."""
+    ours = re.escape(bytes(folder)) + rb"/[\w.-]+:?"
+    dependency_file.write_bytes(re.sub(ours, b"", dependency_file.read_bytes()))

@@ -1,1 +1,0 @@
-"""The parts of replay.py. They run on the tools' Python."""
