@@ -116,15 +116,15 @@ def _generated_texts(prefixes: Mapping[str, str], renderings: Mapping[str, Rende
     """By their paths in .devcontainer/."""
     schema = {SCHEMA_FILE.name: SCHEMA_FILE.read_text(encoding="utf-8")}
     shared = [*schema, Path(MANIFEST).name]
-    texts = dict(schema)
-    if "" not in prefixes.values():
-        texts |= tool_settings(shared)
+    texts = {}
     for label, rendering in renderings.items():
         prefix = prefixes[label]
         generated = [*rendering.files] if prefix else [*rendering.files, *shared]
         for name, text in (rendering.files | tool_settings(generated)).items():
             texts[prefix + name] = text
-    return texts
+    if "" not in prefixes.values():
+        texts |= tool_settings(shared)
+    return texts | schema
 
 
 def _is_inside(path: Path, folder: Path) -> bool:

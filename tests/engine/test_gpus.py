@@ -54,7 +54,8 @@ def test_require_gpu_fails_what_was_skipped_for_want_of_one(torch_cuda):
 def test_the_gpu_probe_does_not_take_the_cpu_for_a_gpu(request, name):
     built = request.getfixturevalue(name)
     probes = shutil.copytree(RUNTIME, built.folder / "runtime")
-    convolve = f"import runtime.checks.{name}_cuda as f; print(f.convolve([[[[1., 2.]]]], [[[[3., 4.]]]], on_gpu=False))"
+    convolve = f"import runtime.checks.{name}_cuda as f; "
+    convolve += "print(f.convolve([[[[1., 2.]]]], [[[[3., 4.]]]], on_gpu=False))"
     script = f'python -c "{convolve}"; python runtime checks.gpu "$0"'
     result = built.run("sh", "-c", script, json.dumps({"framework": name}))
     shutil.rmtree(probes)

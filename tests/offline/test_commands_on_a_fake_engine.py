@@ -50,7 +50,7 @@ def test_a_second_build_builds_nothing_and_starts_no_container(build, engine):
 
 def test_verify_reuses_no_pass(build, cli, engine):
     build().ok()
-    engine.runner.results["tools.py"] = FAILED
+    engine.runner.results["checks.tools"] = FAILED
     assert cli("verify", "--json").statuses["tools"] == "failed"
     assert "image" not in editors_image()
 
@@ -63,7 +63,7 @@ def test_built_in_checks_run_offline_as_a_user_that_no_image_has(build, engine):
 
 def test_an_image_that_fails_leaves_the_earlier_one_to_the_editor(build, engine):
     earlier = build().ok().environment["image"]
-    engine.runner.results["tools.py"] = FAILED
+    engine.runner.results["checks.tools"] = FAILED
     build(f"{PLAIN}env: {{A: b}}").fails(1, f"{earlier} stays the verified image")
     assert earlier in editors_image()
 
@@ -86,7 +86,7 @@ def test_a_users_failing_test_leaves_the_image_verified(build, engine):
 
 def test_after_a_timeout_the_stacks_are_shown_and_the_next_check_gets_a_new_container(build, engine):
     engine.runner.results = {
-        "tools.py": CommandResult(None, "so far"),
+        "checks.tools": CommandResult(None, "so far"),
         "--kill-after": CommandResult(0, "in wait"),
     }
     checks = build().fails(1).checks
@@ -115,7 +115,7 @@ def test_a_lost_engine_ends_a_whole_matrix(build, engine, monkeypatch):
 
 
 def test_only_an_image_that_passed_is_pushed(build, engine):
-    engine.runner.results["tools.py"] = FAILED
+    engine.runner.results["checks.tools"] = FAILED
     build(PUSHED, "--push").fails(1)
     assert engine.images.registry == {}
     engine.runner.results.clear()
