@@ -66,7 +66,7 @@ def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_
 
 
 def plan(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> Report:
-    """The versions that the spec comes to, and why. Only a build that the data lacks needs an index."""
+    """The resolved versions, and the reason for each. Only a build that the data lacks needs an index."""
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, progress)
     environments = tuple(Environment.of(one, resolved.fresh_lock(one)) for one in resolved.chosen)
@@ -82,7 +82,9 @@ def lock(
     progress: Progress = SILENT,
 ) -> bool:
     """Bring the lock up to date, and tell whether it changed. `upgrade` is True for all pins, or names."""
-    names = () if isinstance(upgrade, bool) else [upgrade] if isinstance(upgrade, str) else upgrade
+    if isinstance(upgrade, str):
+        upgrade = [upgrade]
+    names = () if isinstance(upgrade, bool) else upgrade
     moves = Upgrade(upgrade is True, frozenset(map(canonicalize_name, names)))
     if locked and moves != NO_UPGRADE:
         raise InputError("--locked forbids what --upgrade asks for", "Give one of them.")

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from envforge.build.built_image import CREATED_LABEL, BuiltImage, image_digest, labels_of, last_built
-from envforge.build.failure import explained
 from envforge.build.local_sources import LocalSources, local_contexts
-from envforge.build.step_titles import step_title
+from envforge.build.log import explained, step_title
 from envforge.build.wheels import stage_wheels
 from envforge.common.progress import Progress
 from envforge.engine.base import Builder, Engine

@@ -15,7 +15,9 @@ from envforge.plan.model import IndexWheel, Plan
 
 def stage_wheels(plan: Plan, pins: Pins, machine: Machine) -> None:
     index = plan.framework.index if plan.framework else None
-    on_disk = [*([Path(index.root)] if index and index.is_file else []), *local_files(machine.settings)]
+    on_disk = list(local_files(machine.settings))
+    if index and index.is_file:
+        on_disk.insert(0, Path(index.root))
     staged = {}
     for package in (*pins.pip.packages, *pins.extensions):
         is_frameworks = package.index and not plan.requests.index_of(package.name)

@@ -14,7 +14,7 @@ from envforge.engine.base import Engine
 from envforge.host.folder_lock import locking
 from envforge.host.state import SETTINGS_FILES, State
 from envforge.spec.project import Project
-from envforge.verify.check_containers import check_containers
+from envforge.verify.sandbox import check_containers
 
 
 @dataclass(frozen=True)

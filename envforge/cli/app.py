@@ -8,7 +8,7 @@ from typer.core import TyperGroup
 
 from envforge import __version__
 from envforge.cli import build, explain, machine, project, run
-from envforge.cli.parsing import CommandAfterDashes, OptionalUpgradeValue
+from envforge.cli.options import CommandAfterDashes, OptionalUpgradeValue
 from envforge.errors import Interrupted
 
 

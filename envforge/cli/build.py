@@ -9,9 +9,8 @@ from typing import Annotated
 import typer
 
 from envforge import api
-from envforge.cli.options import AsJson, Force, Junit, Locked, Only, RequireGpu, Spec
+from envforge.cli.options import EVERYTHING, AsJson, Force, Junit, Locked, Only, RequireGpu, Spec
 from envforge.cli.output import print_json, progress_display, show
-from envforge.cli.parsing import EVERYTHING
 from envforge.common.files import display_path, write_text, writing
 from envforge.errors import EnvforgeError, HostError, Interrupted
 from envforge.report import tables

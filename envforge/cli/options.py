@@ -1,13 +1,16 @@
-"""The arguments and flags that several commands take."""
+"""The arguments and flags that several commands take, and two forms that typer cannot express."""
 
+import shlex
+import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from envforge.common.encoding import noting_encodings
 from envforge.common.progress import SILENT
-from envforge.errors import EnvforgeError
+from envforge.errors import EnvforgeError, InputError
 from envforge.spec.project import DEFAULT_SPEC, load_project
 from envforge.spec.variants import expand
 
@@ -36,3 +39,43 @@ Only = Annotated[
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that were edited, or are not ours.")]
+
+
+EVERYTHING = "*"
+
+
+class OptionalUpgradeValue(TyperCommand):
+    """Lets --upgrade stand alone, also right before the spec."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        def stands_alone(following: str) -> bool:
+            is_spec = "/" in following or following.endswith((".yaml", ".yml")) or Path(following).is_file()
+            return following.startswith("-") or following == "." or is_spec
+
+        pairs = zip(args, [*args[1:], "-"], strict=False)
+        words = [
+            f"{word}={EVERYTHING}" if word == "--upgrade" and stands_alone(after) else word
+            for word, after in pairs
+        ]
+        return super().parse_args(ctx, words)
+
+
+class CommandAfterDashes(TyperCommand):
+    """Keeps what follows `--` from being taken for the spec; it ends up in `ctx.meta`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        own = [
+            word
+            for before, word in zip(["", *args], args[:split], strict=False)
+            if word != "--help" and "--only" not in (before, word.partition("=")[0])
+        ]
+        stray = own[1:] if own and Path(own[0]).exists() else own
+        if split == len(args) and stray and (len(own) > 1 or shutil.which(stray[0])):
+            remedy = f"Write `envforge run [SPEC] -- {shlex.join(stray)}`."
+            raise InputError("a command needs `--` before it", remedy)
+        ctx.meta["command"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]

@@ -17,8 +17,8 @@ from envforge.frameworks import FRAMEWORKS
 from envforge.plan.starter import write_starter
 from envforge.render.ci import CiOptions, job_list, pipeline_text
 from envforge.report import tables
+from envforge.spec.model import SCHEMA_FILE
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
-from envforge.spec.schema import SCHEMA_FILE
 
 
 class FrameworkName(str, Enum):
@@ -74,7 +74,7 @@ def import_files(
 
 
 def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, only: Only = None) -> None:
-    """Show the versions that the spec comes to, and why."""
+    """Show the resolved versions, and the reason for each."""
     report = api.plan(spec, only=only or (), progress=PlainProgress())
     if as_json:
         print_json(report.to_json())

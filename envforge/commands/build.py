@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from envforge.build.base_image import find_base
-from envforge.build.emulation import warn_of_emulation
-from envforge.build.gpu_fit import require_named_gpus, warn_of_misfits
+from envforge.build.hardware import require_named_gpus, warn_of_emulation, warn_of_misfits
 from envforge.build.images import BuildRequest, RegistryOptions, build_images, cache_name, push
 from envforge.commands.host import clear_leftovers, machine_for, ready_host
 from envforge.commands.project import ResolvedProject

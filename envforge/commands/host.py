@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from envforge.build.built_image import BuiltImage, last_built
-from envforge.build.gpu_fit import require_named_gpus
+from envforge.build.hardware import require_named_gpus
 from envforge.commands.project import ResolvedProject
 from envforge.commands.service import require_mount_sources
 from envforge.common.files import remove_drafts
@@ -12,13 +12,12 @@ from envforge.engine.base import Engine
 from envforge.host.gpus import ContainerGpus
 from envforge.host.machine import Machine, ready_engine
 from envforge.host.state import State
-from envforge.lock.damage import DAMAGE_REMEDY, damage_in
-from envforge.lock.staleness import stale_parts
+from envforge.lock.validation import DAMAGE_REMEDY, damage_in, stale_parts
 from envforge.plan.model import Plan
 from envforge.render.rendering import render
 from envforge.spec.project import Project
-from envforge.verify.check_containers import check_containers
 from envforge.verify.checks.workspace import remove_markers
+from envforge.verify.sandbox import check_containers
 
 
 def ready_host(resolved: ResolvedProject) -> Engine:

@@ -10,11 +10,10 @@ from envforge.common.progress import SILENT, Progress
 from envforge.engine.base import Engine
 from envforge.errors import HostError, InputError
 from envforge.host.folder_lock import locking
-from envforge.lock.damage import DAMAGE_REMEDY, damage_in, with_damage_marked
 from envforge.lock.file import read_lock
 from envforge.lock.model import Lock, LockedEnvironment
-from envforge.lock.staleness import require_fresh, stale_parts
 from envforge.lock.update import NO_UPGRADE, Upgrade, plan_with_lock
+from envforge.lock.validation import DAMAGE_REMEDY, damage_in, require_fresh, stale_parts, with_damage_marked
 from envforge.plan.matrix import MatrixPlan, naming, plan_matrix, truncate
 from envforge.plan.model import Plan
 from envforge.spec.project import Project, load_project
@@ -68,7 +67,9 @@ class ResolvedProject:
 def require_single(plans: Sequence[Plan]) -> Plan:
     if len(plans) > 1:
         names = truncate(plan.project.label for plan in plans)
-        raise InputError(f"this is for one variant, and {len(plans)} fit", *names, "Choose one with --only.")
+        raise InputError(
+            f"this command needs one variant, but {len(plans)} match", *names, "Choose one with --only."
+        )
     return plans[0]
 
 

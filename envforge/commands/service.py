@@ -39,5 +39,8 @@ def prepare_service(project: Project, image: str, machine: Machine, engine: Engi
         message = error.cause.replace(f"{machine.state.folder}/", "")
         place = project.place("container", "compose")
         raise InputError(
-            "compose refuses the container's settings", message, "Mend `container`.", place=place
+            "compose refuses the container's settings",
+            message,
+            "Fix that key under `container`.",
+            place=place,
         ) from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from envforge.build.built_image import BuiltImage, has_todays_sources
-from envforge.build.gpu_fit import warn_of_misfits
+from envforge.build.hardware import warn_of_misfits
 from envforge.commands.host import as_last_built, clear_leftovers, ready_host
 from envforge.commands.project import ResolvedProject
 from envforge.commands.service import prepare_service

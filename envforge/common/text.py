@@ -20,6 +20,10 @@ def join_words(items: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A remedy for a word that is none of the choices: the nearest one, or else all of them."""
     options = list(choices)

@@ -24,7 +24,7 @@ from envforge.frameworks import FRAMEWORKS
 from envforge.host.gpus import host_gpus
 from envforge.render.runtime_files import RUNTIME
 from envforge.verify.probe import PROBES
-from envforge.verify.verdicts import probe_verdict
+from envforge.verify.results import probe_verdict
 
 _SECONDS = 300
 _OLDEST_PYTHON = [3, 7]
@@ -96,11 +96,10 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
     yield Finding(
         "cudnn", "passed" if is_right else "failed", search.explanation(), candidates=search.listing()
     )
-    yield (
-        environment.check("gpu", "gpu", name)
-        if has_gpu
-        else Finding("gpu", "skipped", "nvidia-smi lists no GPU")
-    )
+    if has_gpu:
+        yield environment.check("gpu", "gpu", name)
+    else:
+        yield Finding("gpu", "skipped", "nvidia-smi lists no GPU")
 
 
 def _tried(environment: _Environment, search: CudnnSearch) -> remedies.Remedy:
@@ -117,7 +116,10 @@ def _tried(environment: _Environment, search: CudnnSearch) -> remedies.Remedy:
 def _interpreter(given: str) -> str:
     """Links are not followed, as that would lead out of a virtual environment."""
     path = with_home(given)
-    found = shutil.which(path / "bin/python" if path.is_dir() else path.absolute() if "/" in given else given)
+    if path.is_dir():
+        found = shutil.which(path / "bin/python")
+    else:
+        found = shutil.which(path.absolute() if "/" in given else given)
     if not found:
         raise InputError(f"there is no Python at {given}", _REMEDY)
     return str(Path(found).absolute())

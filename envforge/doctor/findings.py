@@ -51,7 +51,8 @@ def for_people(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         if finding.candidates:
             others = new_table("cuDNN", "Loaded", "Path", "Found in")
             for one in finding.candidates:
-                cells = (one.version or "does not load", "yes" * one.loaded, printable(one.path), one.where)
+                loaded = "yes" if one.loaded else ""
+                cells = (one.version or "does not load", loaded, printable(one.path), one.where)
                 others.add_row(*map(Text, cells))
             yield from ("", others)
 

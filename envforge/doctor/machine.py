@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from envforge.build.gpu_fit import newest_cuda_for
+from envforge.build.hardware import newest_cuda_for
 from envforge.common.text import join_words
 from envforge.doctor.findings import Finding
 from envforge.doctor.package_sources import examine_sources

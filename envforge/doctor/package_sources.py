@@ -11,7 +11,7 @@ from functools import partial
 from urllib3.exceptions import InsecureRequestWarning
 
 from envforge.build.built_image import BASE_LABEL
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.doctor.findings import Finding
 from envforge.doctor.network import (
     NO_ANSWER,

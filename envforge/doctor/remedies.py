@@ -52,19 +52,21 @@ def for_libraries(search: CudnnSearch, python: str, folder: Path) -> Remedy:
     patterns = [f"{_q(own)}/lib{name}*.so*" for name in _BESIDE_CUDNN if any(own.glob(f"lib{name}*.so*"))]
     if any((wheels := search.folder.parent / "nvidia").glob("*/lib/lib*.so*")):
         patterns = [f"{_q(wheels)}/*/lib/lib*.so*"]
-    links = [
-        f"mkdir -p {_q(folder)}",
-        *([f"ln -sf {' '.join(patterns)} {_q(folder)}/"] if patterns else []),
+    links = [f"mkdir -p {_q(folder)}"]
+    if patterns:
+        links.append(f"ln -sf {' '.join(patterns)} {_q(folder)}/")
+    links += [
         f"ln -sf {_q(best.real.parent)}/libcudnn*.so* {_q(folder)}/",
         f"ln -sf {_q(best.real)} {_q(folder / search.opens)}",
     ]
     if search.ignores_variables:
         return _telling_old_paddle(search, python, folder, links)
-    preloaded = any(seen.place == "LD_PRELOAD" for seen in search.candidates)
+    if any(seen.place == "LD_PRELOAD" for seen in search.candidates):
+        links.append("unset LD_PRELOAD")
     return Remedy(
         f"Put a folder of links to cuDNN {best.version} and the environment's CUDA libraries first in the "
         "search. To make it last, add the last line to your shell's start-up file.",
-        (*links, *(["unset LD_PRELOAD"] if preloaded else []), _export(folder)),
+        (*links, _export(folder)),
         only_links=True,
     )
 

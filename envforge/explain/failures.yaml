@@ -183,7 +183,7 @@ failures:
     yields_to: [openssl-1.1, private-glibc-symbol, no-driver, no-libgomp, system-libstdcxx, environment-libstdcxx,
                 executable-stack, toolkit-shadows-wheel]
     cause: Paddle's C++ library did not load. This line is the same whatever the reason; the ImportError after it names the reason.
-    remedy: Install or mend the library that the ImportError names. `envforge doctor --python PATH` looks for it in the environment.
+    remedy: Install or repair the library that the ImportError names. `envforge doctor --python PATH` looks for it in the environment.
     sources: https://github.com/PaddlePaddle/Paddle/issues/58963
     examples: 'Error: Can not import paddle core while this file exists: site-packages/paddle/fluid/libpaddle.so'
 
@@ -377,7 +377,7 @@ failures:
     says: ['does not contain a CMakeLists\.txt file', "Did you run 'git submodule update"]
     cause: A folder of the source is empty, most often a submodule. A plain clone does not fetch them, and GitHub's archives leave them out.
     remedy: >-
-      In a clone, run `git submodule sync && git submodule update --init --recursive`. An archive cannot be mended:
+      In a clone, run `git submodule sync && git submodule update --init --recursive`. An archive cannot be fixed:
       clone with `--recursive` instead.
     sources: [https://github.com/pytorch/pytorch/issues/25002, https://github.com/pytorch/pytorch/issues/13586]
     examples:
@@ -396,7 +396,7 @@ failures:
   killed-status:
     says: ['exit (code|status):? 137(?!\d)', 'non-zero code: 137', 'FAILED: \[code=137\]', '\] Error 137']
     yields_to: compiler-killed
-    cause: Status 137 means that the process was killed, most often for want of memory.
+    cause: Status 137 means that the process was killed, most often because memory ran out.
     remedy: *fewer-jobs
     sources: *memory
     examples: 'ERROR: process "/bin/sh -c python setup.py install" did not complete successfully: exit code: 137'
@@ -405,7 +405,7 @@ failures:
     says: Killed
     alone: true
     yields_to: [compiler-killed, killed-status]
-    cause: A process was killed, most often for want of memory.
+    cause: A process was killed, most often because memory ran out.
     remedy: *fewer-jobs
     sources: *memory
     examples: "FAILED: flash_bwd_hdim128_bf16_sm80.o\nKilled\nninja: build stopped: subcommand failed."
@@ -437,7 +437,7 @@ failures:
     says: 'ninja: error: loading ''(build/)?build(\.global)?\.ninja'': No such file'
     yields_to: [empty-submodule, cmake-4]
     cause: ninja has no build file. CMake failed before it wrote one, wrote a Makefile instead, or was run in another folder.
-    remedy: Mend the first CMake error, if there is one. Then delete the build folder, whose cache makes the configuring look done, and build again.
+    remedy: Fix the first CMake error, if there is one. Then delete the build folder, whose cache makes the configuring look done, and build again.
     sources: [https://github.com/ninja-build/ninja/issues/1463, https://github.com/pytorch/pytorch/issues/10857]
     examples: "ninja: error: loading 'build.ninja': No such file or directory"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envforge.common.files import display_path, read_text
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.errors import InputError, Place
 from envforge.formats.requirement_limits import require_few, require_modest
 from envforge.formats.requirements import logical_lines, without_hashes

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel, Field, ValidationError
 
 from envforge.common.files import display_path, read_text
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import suggest
 from envforge.errors import InputError, Place
 from envforge.formats.requirement_limits import MAX_DEPTH, require_few, require_modest

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 
 from envforge.common.files import MAX_FILE_BYTES, display_path, read_text, resolved
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.errors import InputError, Place
 from envforge.formats.locations import without_editable
 from envforge.formats.requirement_limits import MAX_DEPTH, require_few, require_modest

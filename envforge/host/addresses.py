@@ -77,7 +77,7 @@ def _git_prefix(text: str) -> str:
 
 def _ending_alike(mirrors: dict[str, str]) -> dict[str, str]:
     """git replaces the prefix letter for letter, so a `/` that ends it must end its replacement too."""
-    return {prefix: url + "/" * prefix.endswith(("/", ":")) for prefix, url in mirrors.items()}
+    return {prefix: f"{url}/" if prefix.endswith(("/", ":")) else url for prefix, url in mirrors.items()}
 
 
 Proxy = Annotated[Line, AfterValidator(_proxy)]

@@ -69,8 +69,9 @@ def _pip_options() -> dict[str, str]:
         Path(os.environ.get("XDG_CONFIG_HOME") or with_home("~/.config"), "pip/pip.conf"),
         with_home("~/Library/Application Support/pip/pip.conf"),
         Path(sys.prefix, "pip.conf"),
-        *([Path(named)] if named else []),
     ]
+    if named:
+        files.append(Path(named))
     options: dict[str, str] = {}
     for file in [] if named == os.devnull else files:
         parser = configparser.RawConfigParser(strict=False)

@@ -7,7 +7,7 @@ import re
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from envforge.common.files import with_home
-from envforge.common.redact import CONDA_TOKEN
+from envforge.common.secrets import CONDA_TOKEN
 
 # The second form is of a password with a bare `/`, `?` or `#`, whose start cannot be taken for a port.
 _LOGIN = re.compile(r"(\w+://)([^/?#]*|[^/?#:\[]*:(?!\d*(?:/|$)).*)@(.*)")

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from envforge.common.files import with_home
-from envforge.common.redact import keep_secret
+from envforge.common.secrets import keep_secret
 from envforge.engine.docker.location import OWN_ENGINE_SETTINGS, uses_own_engine
 from envforge.errors import InputError, Place
 from envforge.formats.validation import Invalid, Section, require_format_version, validate
@@ -136,7 +136,9 @@ def load_settings() -> Settings:
 def _read_settings() -> Settings:
     entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
     key_places: dict[str, Place] = {}
-    files = [*([OWN_ENGINE_SETTINGS] if uses_own_engine() else []), setup_settings_path(), *config_paths()]
+    files = [setup_settings_path(), *config_paths()]
+    if uses_own_engine():
+        files.insert(0, OWN_ENGINE_SETTINGS)
     for path in filter(os.path.exists, files):
         tree = read_yaml(path)
         require_format_version(tree, "config", FORMAT_VERSION)

@@ -6,6 +6,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from envforge.common.files import display_path, resolved
+from envforge.common.platforms import PLATFORMS
 from envforge.errors import InputError, Place
 from envforge.frameworks import FRAMEWORKS
 from envforge.importer.draft import Draft
@@ -15,11 +16,11 @@ from envforge.importer.launches.apply import with_launches
 from envforge.importer.packages.apply import with_packages
 from envforge.importer.packages.indexes import ImportedIndex
 from envforge.importer.packages.routes import with_extensions, with_indexes, with_overrides
-from envforge.importer.platforms import with_platforms
 from envforge.importer.report import ImportLog, ImportReport
 from envforge.importer.source_code import imported_framework
 from envforge.importer.versions.hints import VersionHint, framework_of
 from envforge.importer.versions.infer import choose_framework_name, fits, opened, with_versions
+from envforge.plan.arm import BOTH_PLATFORMS, host_is_arm, obstacle_to_arm
 
 
 def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
@@ -89,3 +90,16 @@ def _launchers_frameworks(found: Findings) -> list[VersionHint]:
         for name in FRAMEWORKS
         if start.launcher and start.launcher.startswith(name)
     ]
+
+
+def with_platforms(draft: Draft, log: ImportLog) -> Draft:
+    """The last step, since the versions decide. A starter has lost its own `platforms` by then."""
+    saved = Draft.at(draft.path)
+    is_users_own = draft.path.exists() and not saved.is_starter
+    if is_users_own or not (host_is_arm() or BOTH_PLATFORMS in saved.text):
+        return draft
+    if obstacle := obstacle_to_arm(draft.plan()):
+        log.left_out(None, f"linux/arm64: {obstacle}. An Arm machine emulates this image, without gdb")
+        return draft
+    log.guessed(None, "both platforms, for an Arm machine; remove linux/arm64 if a package lacks it")
+    return draft.with_value(["platforms"], list(PLATFORMS))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import printable
 from envforge.errors import Place
 from envforge.importer.launches.placeholders import readable

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from envforge.common.redact import CONDA_TOKEN
-from envforge.common.secret_names import is_secret_name
+from envforge.common.secrets import CONDA_TOKEN, is_secret_name
 from envforge.errors import InputError
 from envforge.importer.launches.placeholders import is_known, split_variables, variable, variables_in
 

@@ -19,7 +19,7 @@ from packaging.version import Version
 
 from envforge.common.files import display_path
 from envforge.common.platforms import AMD64, Platform
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.errors import HostError, InputError
 from envforge.frameworks.model import Index
 from envforge.host.network import network_settings

@@ -22,7 +22,7 @@ from rattler import (
 from rattler.exceptions import AuthenticationStorageError, GatewayError, InvalidMatchSpecError, SolverError
 from rattler.networking import Client
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import join_words
 from envforge.errors import HostError, InputError
 from envforge.host.conda_channels import conda_channel
@@ -149,9 +149,10 @@ def _virtual_packages(solve_request: CondaSolveRequest) -> list[GenericVirtualPa
         ("__unix", "0", "0"),
         ("__linux", "4.18", "0"),
         ("__glibc", solve_request.glibc, "0"),
-        *([("__cuda", solve_request.cuda, "0")] if solve_request.cuda else []),
         ("__archspec", "1", solve_request.platform.machine),
     ]
+    if solve_request.cuda:
+        described.append(("__cuda", solve_request.cuda, "0"))
     return [
         GenericVirtualPackage(PackageName(name), Version(version), BuildString(build))
         for name, version, build in described

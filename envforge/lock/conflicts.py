@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import join_words
 from envforge.common.versions import starts_with
 from envforge.errors import InputError
@@ -35,7 +35,9 @@ def no_solution(kind: str, requests: Iterable[Request], explanation: str, *advic
     ]
     return InputError(
         f"the {kind} packages cannot be installed together",
-        *(shortened(explanation), *advice, "Loosen or remove a version."),
+        shortened(explanation),
+        *advice,
+        "Loosen or remove a version.",
         place=placed[min(mentions)[1]].place if mentions else None,
     )
 

@@ -13,8 +13,8 @@ from envforge.errors import InputError, Place
 from envforge.formats.validation import require_format_version, validate
 from envforge.formats.yaml_tree import YamlLimits, read_yaml
 from envforge.frameworks.model import LOCK_REMEDY
-from envforge.lock.damage import checksums
 from envforge.lock.model import FORMAT_VERSION, NO_LOCK, Lock
+from envforge.lock.validation import checksums
 
 _LIMITS = YamlLimits(file_bytes=64 * 2**20, values=8_000_000, characters=256_000_000)
 _HEADER = "# Written by `envforge lock`. Commit it, and do not edit it.\n"

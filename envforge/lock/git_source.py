@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from envforge.common.git import commit_of, git
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.errors import HostError, InputError
 from envforge.host.settings import NETWORK_REMEDY, Settings

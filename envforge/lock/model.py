@@ -194,11 +194,9 @@ class Lock(Section):
     def nearest(self, project: Project) -> LockedEnvironment | None:
         """Its own; or that of its name before a list was added to the matrix, or taken away."""
         own = _words(project.environment)
-        names = (
-            [project.environment]
-            if project.environment in self.environments
-            else (name for name in self.environments if _words(name) <= own or _words(name) >= own)
-        )
+        names = [name for name in self.environments if _words(name) <= own or _words(name) >= own]
+        if project.environment in names:
+            names = [project.environment]
         name = min(names, key=lambda name: len(_words(name) ^ own), default=None)
         return self.of(replace(project, environment=name)) if name else None
 

@@ -45,11 +45,10 @@ def solve_pip(solve_request: PipSolveRequest, keep: Sequence[PipPackage], settin
     for entry in entries:
         if entry["name"] not in solve_request.installed_otherwise:
             name = entry["name"]
-            package = (
-                _from_index(entry, offered[name], files[name])
-                if name in files
-                else _pinned(entry, solve_request)
-            )
+            if name in files:
+                package = _from_index(entry, offered[name], files[name])
+            else:
+                package = _pinned(entry, solve_request)
             earlier = kept.get((package.name, package.version))
             packages.append(earlier if earlier and _still_fits(earlier, package, solve_request) else package)
     return PipPins(inputs=solve_request.inputs, packages=tuple(packages))
@@ -87,12 +86,12 @@ def _pinned(entry: dict[str, Any], solve_request: PipSolveRequest) -> PipPackage
     name, version = entry["name"], entry.get("version")
     source = entry.get("vcs") or entry.get("archive")
     if source:
-        url = (
-            f"git+{source['url']}@{source['commit-id']}"
-            if "vcs" in entry
-            else source["url"].partition("#")[0]
-        )
-        url += f"#subdirectory={source['subdirectory']}" if source.get("subdirectory") else ""
+        if "vcs" in entry:
+            url = f"git+{source['url']}@{source['commit-id']}"
+        else:
+            url = source["url"].partition("#")[0]
+        if source.get("subdirectory"):
+            url += f"#subdirectory={source['subdirectory']}"
         ref, sha256 = source.get("requested-revision"), source.get("hashes", {}).get("sha256")
         return PipPackage(name=name, version=version, url=url, ref=ref, sha256=sha256)
     files = {_file_name(file): file for file in entry.get("wheels", [])}

@@ -39,11 +39,14 @@ class CondaSolveRequest:
     def inputs(self) -> str:
         needed = tuple(request for request in self.requests if request.name not in self.optional)
         texts = distinct_texts(needed, self.constraints, self.pip_limits)
-        return digest(*texts, self.channels, self.glibc, *([self.cuda, self.in_base] if self.cuda else []))
+        parts: list[object] = [*texts, self.channels, self.glibc]
+        if self.cuda:
+            parts += [self.cuda, self.in_base]
+        return digest(*parts)
 
     @property
     def required(self) -> set[str]:
-        """What the spec names, and so every answer has. A virtual package is never installed."""
+        """What the spec names, and so every solution has. A virtual package is never installed."""
         names = {request.name for request in self.requests if request.place}
         return {name for name in names if not name.startswith("__")} - {*self.optional, *self.in_base}
 
@@ -71,13 +74,13 @@ class PipSolveRequest:
         routes = sorted({(route.package, route.index, route.url) for route in self.routes})
         rest = [routes, *distinct_texts(self.overrides), sorted(self.left_out), dict(self.compiled)]
         # A spec that has none of the rest keeps the digest that its lock holds.
-        return digest(
-            *texts, wheels, self.python, self.glibc, dict(self.provided), *(rest if any(rest) else [])
-        )
+        if not any(rest):
+            rest = []
+        return digest(*texts, wheels, self.python, self.glibc, dict(self.provided), *rest)
 
     @property
     def required(self) -> set[str]:
-        """The packages that every answer has. An override's marker can rule one out too."""
+        """The packages that every solution has. An override's marker can rule one out too."""
         requests = (request for request in self.requests if _applies(request, self.python, self.platform))
         conditional = {request.name for request in self.overrides if Requirement(request.text).marker}
         return {request.name for request in requests} - {
@@ -138,7 +141,12 @@ def pip_solve_request(plan: Plan, conda: CondaPins, extensions: Sequence[LockedE
         compiled[framework.distribution] = framework.version
     wanted = {request.name for request in requests.pip if _applies(request, python, plan.project.platform)}
     return PipSolveRequest(
-        *(requests.pip, requests.pip_constraints, requests.index_wheels, python, plan.glibc, conda.provided),
+        requests=requests.pip,
+        constraints=requests.pip_constraints,
+        index_wheels=requests.index_wheels,
+        python=python,
+        glibc=plan.glibc,
+        provided=conda.provided,
         routes=tuple(route for route in requests.routes if route.package in wanted),
         overrides=requests.overrides,
         left_out=(*requests.left_out, *(name for name, version in compiled.items() if not version)),
@@ -170,12 +178,8 @@ def _with_extensions(plan: Plan, extensions: Sequence[LockedExtension]) -> Reque
         for text in pin.requires
     ]
     if framework:  # they are compiled against the one that is here, whichever they ask for
-        needed = [
-            Request(request.name, request.unpinned or request.text, request.place)
-            if request.name in companion_names(framework)
-            else request
-            for request in needed
-            if request.name not in FRAMEWORKS[framework.name].aliases
-        ]
+        aliases, companions = FRAMEWORKS[framework.name].aliases, companion_names(framework)
+        needed = [request for request in needed if request.name not in aliases]
+        needed = [request.without_version() if request.name in companions else request for request in needed]
     requests, compiled = plan.requests + Requests(pip=tuple(needed)), compiled_versions(plan, extensions)
     return reduce(without, compiled, requests)

@@ -68,9 +68,10 @@ def _links(plan: Plan, name: str, catalog: WheelCatalog) -> Iterator[Link]:
 
 
 def _runs_on(link: Link, python: str) -> bool:
+    if python.count(".") == 1:
+        python += ".99"  # a minor version stands for its newest release
     try:
-        # A minor version stands for its newest release.
-        return SpecifierSet(link.requires_python or "").contains(python + ".99" * (python.count(".") == 1))
+        return SpecifierSet(link.requires_python or "").contains(python)
     except InvalidSpecifier:
         return True
 

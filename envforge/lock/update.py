@@ -16,7 +16,6 @@ from envforge.host.settings import Settings, load_settings
 from envforge.lock.base_image import may_ask_registry, pin_base
 from envforge.lock.catalog import WheelCatalog
 from envforge.lock.conflicts import refuse_conflicts
-from envforge.lock.damage import damage_in
 from envforge.lock.extensions import pin_extensions
 from envforge.lock.model import (
     NO_LOCK,
@@ -45,6 +44,7 @@ from envforge.lock.source_build import (
     packages_for_build,
     pin_commit,
 )
+from envforge.lock.validation import damage_in
 from envforge.plan.matrix import MatrixPlan, naming
 from envforge.plan.model import Plan
 from envforge.plan.planner import make_plan
@@ -62,7 +62,8 @@ class Upgrade:
         return self.everything or any(canonicalize_name(name) in self.names for name in names)
 
     def moves(self, package: CondaPackage | PipPackage) -> bool:
-        return self.covers(package.name, *(package.provides if isinstance(package, CondaPackage) else ()))
+        provided = package.provides if isinstance(package, CondaPackage) else ()
+        return self.covers(package.name, *provided)
 
 
 NO_UPGRADE = Upgrade()
@@ -76,8 +77,9 @@ def plan_with_lock(project: Project, old: Lock = NO_LOCK, upgrade: Upgrade = NO_
         locked = replace(locked, python=None)
     if locked.framework and (framework := FRAMEWORKS.get(locked.framework[0])):
         # A nightly's companions can move only together with it.
-        names = (framework.name, *framework.aliases, *(locked.found.wheels if locked.found else ()))
-        locked = replace(locked, framework=None, found=None) if upgrade.covers(*names) else locked
+        companions = locked.found.wheels if locked.found else ()
+        if upgrade.covers(framework.name, *framework.aliases, *companions):
+            locked = replace(locked, framework=None, found=None)
     return make_plan(project, locked, WheelCatalog(load_settings, project.platform))
 
 

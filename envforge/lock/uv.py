@@ -141,7 +141,7 @@ def _failure(stderr: str, wanted: PipSolveRequest, files: Mapping[str, WheelFile
         return HostError(
             "cannot read a pip index",
             explanation,
-            NETWORK_REMEDY.format("pip_index" + "`, `indexes" * bool(wanted.routes)),
+            NETWORK_REMEDY.format("pip_index`, `indexes" if wanted.routes else "pip_index"),
         )
     if unbuilt := re.search(r"Failed to (?:download and )?build `([\w.-]+)", stderr):
         return InputError(

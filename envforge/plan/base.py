@@ -32,5 +32,10 @@ def choose_base(
                 f"Choose {framework.name} {rule.instead}, or a base as old as Ubuntu 20.04 or Debian 11.",
                 place=project.place(framework.name, "version"),
             )
-    why = "from the spec" if project.spec.base else "NVIDIA's for this CUDA" if nvidias else "the default"
+    if project.spec.base:
+        why = "from the spec"
+    elif nvidias:
+        why = "NVIDIA's for this CUDA"
+    else:
+        why = "the default"
     return Decision("base", base, f"{why}; packages are chosen for glibc {glibc}"), glibc

@@ -54,9 +54,9 @@ def no_such_build(project: Project, name: str, version: str, releases: Mapping[s
     facts = [f"It is built for CUDA {join_words(built)}" if built else "It is built for the CPU alone"]
     what = "CPU builds" if wanted == CPU else display_name(wanted)
     if later := [other for other in others if Version(other) > Version(version)]:
-        facts.append(f"{what} start{'s' * (wanted != CPU)} with {name} {later[0]}")
+        facts.append(f"{what} {'start' if wanted == CPU else 'starts'} with {name} {later[0]}")
     elif others:
-        facts.append(f"{what} end{'s' * (wanted != CPU)} with {name} {others[-1]}")
+        facts.append(f"{what} {'end' if wanted == CPU else 'ends'} with {name} {others[-1]}")
     else:
         facts.append(f"no known release has {what}")
     return InputError(

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.errors import Place
 from envforge.formats.conda import CHANNEL_NAME, environment_entries, parse_match_spec
 from envforge.formats.requirements import RequirementLines, parse_line

@@ -50,14 +50,16 @@ def choose_cuda(project: Project, framework: FrameworkPlan | None) -> CudaChoice
     requests += _packages(project, version, framework, in_base, requests) + Requests(notes=notes)
     in_framework = archs if project.spec.build_from_source else framework_archs(framework)
     plan = CudaPlan(version, in_base, has_nvcc, archs, in_framework, cudnn, driver and driver[0])
+    if driver:
+        driver_decision = Decision("driver", f"{driver[0]} or newer", driver[1])
+    else:
+        driver_decision = Decision("driver", "unknown", f"envforge has no row for CUDA {version}")
     decisions = (
         Decision("cuda", version, why),
         source,
         cudnn_decision,
         archs_decision,
-        Decision("driver", f"{driver[0]} or newer", driver[1])
-        if driver
-        else Decision("driver", "unknown", f"envforge has no row for CUDA {version}"),
+        driver_decision,
     )
     return CudaChoice(plan, toolkit.image if in_base and not project.spec.base else None, requests, decisions)
 

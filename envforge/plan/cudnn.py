@@ -94,7 +94,9 @@ def _from_conda_forge(
         limits, why = [*limits, f"{wanted}.*"], "from the spec"
         known = tuple(version for version in known if starts_with(version, wanted))
     is_left_to_conda = framework is not None and framework.source == "conda-forge"
-    version = known[-1] if known and not is_left_to_conda else None if wanted == AUTO else wanted
+    version = None if wanted == AUTO else wanted
+    if known and not is_left_to_conda:
+        version = known[-1]
     if is_left_to_conda and wanted == AUTO:
         why = f"conda-forge's {framework} depends on it"
     request = Request("cudnn", f"cudnn {','.join(limits)}".strip(), place)

@@ -252,11 +252,10 @@ class _Search:
 
     def _other_builds(self, version: Version, compute_platforms: list[str]) -> InputError:
         choices = sorted(set(compute_platforms))
-        wanted = (
-            "the CPU, as the spec has no `cuda`"
-            if self.compute_platform == CPU
-            else display_name(self.compute_platform)
-        )
+        wanted = display_name(self.compute_platform)
+        if self.compute_platform == CPU:
+            wanted = "the CPU, as the spec has no `cuda`"
+        key = ("cuda", "version") if self.project.spec.cuda else (self.name, "from")
         values = [
             f"`cuda: {'none' if compute_platform == CPU else compute_platform}`"
             for compute_platform in choices
@@ -264,9 +263,7 @@ class _Search:
         return InputError(
             f"{self.name} {version.public} from `{self.wanted.source}` is not built for {wanted}",
             f"It is built for {join_words(map(display_name, choices))}. Write {join_words(values, 'or')}.",
-            place=self.project.place(
-                *(("cuda", "version") if self.project.spec.cuda else (self.name, "from"))
-            ),
+            place=self.project.place(*key),
         )
 
     def _no_index(self) -> InputError:

@@ -23,7 +23,7 @@ class Dropped:
 
 @dataclass(frozen=True)
 class MatrixPlan:
-    """A spec with no matrix comes to one too, with a plan for each platform."""
+    """A spec with no matrix has one too, with a plan for each platform."""
 
     project: Project
     """As the file has it."""

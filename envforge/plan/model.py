@@ -42,6 +42,9 @@ class Request:
     formerly: str | None = None
     """The text that an earlier release asked for. A lock's digest holds that, so its locks stay fresh."""
 
+    def without_version(self) -> "Request":
+        return Request(self.name, self.unpinned, self.place) if self.unpinned else self
+
 
 def distinct_texts(*groups: tuple[Request, ...]) -> list[list[str]]:
     """What each group asks for, whatever its order and wherever it was written."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.errors import InputError, Place
 from envforge.formats.locations import classify, split_extras, without_editable
 from envforge.formats.python_project import dependencies_of

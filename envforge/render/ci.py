@@ -57,11 +57,12 @@ def pipeline_text(service: str, plans: Sequence[Plan], only: Sequence[str], opti
         remedy = "It would be committed. Leave --install out, and set the CI variable ENVFORGE_SOURCE."
         raise InputError("the source to install holds credentials", remedy)
     spec = _from_repository(project)
-    command = [
-        *("envforge", "matrix", spec, f"--format={service}", *(f"--only={pattern}" for pattern in only)),
-        *([f"--install={options.install}"] if options.install else []),
-        *([f"--gpu-runner={options.gpu_runner}"] if options.gpu_runner else []),
-    ]
+    command = ["envforge", "matrix", spec, f"--format={service}"]
+    command += [f"--only={pattern}" for pattern in only]
+    if options.install:
+        command.append(f"--install={options.install}")
+    if options.gpu_runner:
+        command.append(f"--gpu-runner={options.gpu_runner}")
     if odd := next((word for word in command if "${{" in word or not word.isprintable()), None):
         raise InputError(
             f"a pipeline cannot hold {json.dumps(odd)}", "Rename it, without `${{` or line ends."

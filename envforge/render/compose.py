@@ -89,9 +89,11 @@ def from_rendered(project: Project, path: str) -> str:
 
 def _volume(project: Project, mount: Mount) -> dict[str, Any]:
     source = mount.source if mount.is_volume else from_rendered(project, mount.source)
-    return {
+    settings: dict[str, Any] = {
         "type": "volume" if mount.is_volume else "bind",
         "source": literal(source),
         "target": literal(mount.target),
-        **({"read_only": True} if mount.read_only else {}),
     }
+    if mount.read_only:
+        settings["read_only"] = True
+    return settings

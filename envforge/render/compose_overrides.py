@@ -98,13 +98,13 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         "secrets": list(machine.secrets),
         "additional_contexts": {"wheels": literal(str(machine.wheels))},
     }
-    service: dict[str, Any] = {
-        "build": build,
-        **({} if "user" in project.spec.container.compose else {"user": machine.user}),
-        "env_file": [literal(str(machine.secrets["machine"]))],
-        **({"secrets": ["ca-bundle"]} if machine.settings.ca_bundle else {}),
-        **service_settings(project, project.personal),
-    }
+    service: dict[str, Any] = {"build": build}
+    if "user" not in project.spec.container.compose:
+        service["user"] = machine.user
+    service["env_file"] = [literal(str(machine.secrets["machine"]))]
+    if machine.settings.ca_bundle:
+        service["secrets"] = ["ca-bundle"]
+    service |= service_settings(project, project.personal)
     if project.gpus == "none" and project.spec.cuda:
         # Where NVIDIA's runtime is the default one, its images would take every GPU.
         service["environment"] = ["NVIDIA_VISIBLE_DEVICES=void", *service.get("environment", ())]
@@ -122,14 +122,15 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         build["network"] = "host"
         if not {"network_mode", "networks"} & {*project.spec.container.compose, *project.personal.compose}:
             service |= {"network_mode": "host", "ports": Reset()}
-    content = {
+    content: dict[str, Any] = {
         "name": project.instance,
         "services": {layout.SERVICE: merged(service, service_for(project, project.personal.compose))},
         "secrets": {name: {"file": literal(str(path))} for name, path in machine.secrets.items()},
-        **({"volumes": volumes} if (volumes := named_volumes(project.personal)) else {}),
-        # For initialize.sh, which would otherwise pull the pushed image.
-        **({"x-registry": "none"} if project.spec.image and machine.settings.registry == "none" else {}),
     }
+    if volumes := named_volumes(project.personal):
+        content["volumes"] = volumes
+    if project.spec.image and machine.settings.registry == "none":
+        content["x-registry"] = "none"  # for initialize.sh, which would otherwise pull the pushed image
     return _signed(_folder_line(project) + dump(content))
 
 

@@ -35,4 +35,6 @@ def _beside_ours(theirs: Any, folder: str) -> Any:
     ours = ["sh", f"{folder}/initialize.sh"]
     if theirs is None:
         return ours
-    return {**(theirs if isinstance(theirs, dict) else {"project": theirs}), "envforge": ours}
+    if not isinstance(theirs, dict):
+        theirs = {"project": theirs}
+    return {**theirs, "envforge": ours}

@@ -15,11 +15,15 @@ from envforge.plan.compat_data import toolchain
 from envforge.plan.model import CudaPlan, Plan
 from envforge.render import templates
 from envforge.render.bundle import bundle
-from envforge.render.extensions import recipes
-from envforge.render.package_lists import cuda_wheels, framework_wheels, named_indexes, package_lists
+from envforge.render.package_lists import (
+    cuda_wheels,
+    framework_wheels,
+    named_indexes,
+    package_lists,
+    system_libraries,
+)
+from envforge.render.recipes import clone_arguments, extension_recipes, identity_of, source_recipe
 from envforge.render.runtime_files import runtime_files
-from envforge.render.source_build import clone_arguments, identity_of, source_recipe
-from envforge.render.system_libraries import system_libraries
 from envforge.render.tool_settings import dockerignore
 
 
@@ -55,7 +59,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         extensions=plan.extensions,
         fast_compile=spec.fast_compile,
     )
-    packages = {**package_lists(plan, lock.pins), **recipes(plan, lock.pins), **source_recipe(plan)}
+    packages = {**package_lists(plan, lock.pins), **extension_recipes(plan, lock.pins), **source_recipe(plan)}
     bundles = {
         "packages.txt": bundle("the lock, as the build reads it", packages),
         "runtime.txt": bundle("the programs that run in the image", runtime_files(plan)),
@@ -111,11 +115,11 @@ def _cuda_variables(plan: Plan, cuda: CudaPlan) -> dict[str, str]:
         # Many a setup.py leaves its kernels out where it sees no GPU, unless this is set.
         "FORCE_CUDA": "1",
     }
-    return {
+    running = {
         "CUDA_HOME": layout.CUDA_HOME,
         "LD_LIBRARY_PATH": f"{layout.CUDA_HOME}/lib64${{LD_LIBRARY_PATH:+:${{LD_LIBRARY_PATH}}}}",
-        **(compiling if cuda.has_nvcc else {}),
     }
+    return running | compiling if cuda.has_nvcc else running
 
 
 def _cmake_arch(arch: str) -> str:

@@ -116,3 +116,9 @@ def _conda_constraints(plan: Plan) -> list[str]:
     cuda = ("cuda-version", "cudatoolkit", "cudnn") if plan.cuda else ()
     held = [request for request in plan.requests.conda if request.name in ("python", *aliases, *cuda)]
     return [request.text for request in (*held, *plan.requests.conda_constraints)]
+
+
+def system_libraries(plan: Plan, pins: Pins) -> set[str]:
+    """From the lock, since most often a dependency brings the wheel. The spec's own version of one wins."""
+    needed = {name for wheel in pins.pip.packages for name in toolchain().apt_for_wheels.get(wheel.name, ())}
+    return needed - {package.partition("=")[0] for package in plan.project.spec.packages.apt}

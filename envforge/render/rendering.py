@@ -24,9 +24,8 @@ from envforge.render.compose_overrides import (
 )
 from envforge.render.devcontainer import devcontainer
 from envforge.render.dockerfile import build_context
-from envforge.render.extensions import rebuild_tasks
 from envforge.render.git_listings import LISTINGS, as_shell_path, listed_folders, our_files
-from envforge.render.source_build import source_tasks
+from envforge.render.recipes import rebuild_tasks, source_tasks
 from envforge.render.vscode.launches import launch_members
 from envforge.render.vscode.settings import settings_members
 from envforge.render.vscode.shared_file import TASKS, Members

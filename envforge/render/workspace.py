@@ -17,8 +17,8 @@ from envforge.render.rendering import Rendering, editor_members
 from envforge.render.tool_settings import tool_settings
 from envforge.render.vscode import shared_file
 from envforge.render.vscode.merge import merge_members
+from envforge.spec.model import SCHEMA_FILE
 from envforge.spec.project import DEVCONTAINER, Project
-from envforge.spec.schema import SCHEMA_FILE
 
 
 @dataclass

@@ -61,16 +61,21 @@ class Environment:
         checks: tuple[CheckResult, ...] = (),
     ) -> "Environment":
         framework = FrameworkVersion(plan.framework.name, plan.framework.version) if plan.framework else None
-        cuda, cudnn = plan.cuda.version if plan.cuda else None, cudnn_version(plan, lock)
         packages = plan.project.spec.packages
+        names_platforms = "platforms" in plan.project.spec.model_fields_set
         return cls(
-            *(plan.project.label, plan.python, framework, plan.decisions, image, checks, cuda, cudnn),
+            name=plan.project.label,
+            python=plan.python,
+            framework=framework,
+            decisions=plan.decisions,
+            image=image,
+            checks=checks,
+            cuda=plan.cuda.version if plan.cuda else None,
+            cudnn=cudnn_version(plan, lock),
             extensions={extension.name: origin_of(extension) for extension in plan.extensions},
             overrides=overrides_of(packages),
             indexes={name: index.url for name, index in packages.indexes.items()},
-            platform=str(plan.project.platform)
-            if "platforms" in plan.project.spec.model_fields_set
-            else None,
+            platform=str(plan.project.platform) if names_platforms else None,
         )
 
 
@@ -85,40 +90,49 @@ class Report:
         return all(environment.ok for environment in self.environments)
 
     def to_json(self) -> dict[str, Any]:
-        is_built = any(environment.is_result for environment in self.environments)
-        return {
-            **({"ok": self.ok} if is_built else {}),
-            "environments": list(map(_environment, self.environments)),
-            **({"dropped": list(map(vars, self.dropped))} if self.dropped else {}),
-        }
+        content: dict[str, Any] = {}
+        if any(environment.is_result for environment in self.environments):
+            content["ok"] = self.ok
+        content["environments"] = list(map(_environment, self.environments))
+        if self.dropped:
+            content["dropped"] = list(map(vars, self.dropped))
+        return content
 
 
 def _environment(environment: Environment) -> dict[str, Any]:
-    pushed = environment.pushed
-    added = {key: dict(getattr(environment, key)) for key in ("extensions", "overrides", "indexes")}
-    content = {
+    content: dict[str, Any] = {
         "name": environment.name,
         "image": environment.image,
         "python": environment.python,
         "framework": environment.framework and vars(environment.framework),
         "cuda": environment.cuda,
         "cudnn": environment.cudnn,
-        **{key: value for key, value in added.items() if value},
-        **({"platform": environment.platform} if environment.platform else {}),
-        **({"pushed": {"digest": pushed.digest, "tags": list(pushed.tags)}} if pushed else {}),
-        "checks": list(map(_check, environment.checks)),
     }
-    return {
-        key: value
-        for key, value in content.items()
-        if environment.is_result or key not in ("image", "checks")
-    }
+    for key in ("extensions", "overrides", "indexes"):
+        if value := getattr(environment, key):
+            content[key] = dict(value)
+    if environment.platform:
+        content["platform"] = environment.platform
+    if pushed := environment.pushed:
+        content["pushed"] = {"digest": pushed.digest, "tags": list(pushed.tags)}
+    if environment.is_result:
+        content["checks"] = list(map(_check, environment.checks))
+    else:
+        del content["image"]
+    return content
 
 
 def _check(check: CheckResult) -> dict[str, Any]:
-    return {
-        **{"id": check.id, "status": check.status, "detail": check.detail, "seconds": check.seconds},
-        **({"reused": True} if check.reused else {}),
-        **({"output": check.output} if check.output else {}),
-        **({"explanations": messages.to_json(check.explanations)} if check.status == "failed" else {}),
+    content: dict[str, Any] = {
+        "id": check.id,
+        "status": check.status,
+        "detail": check.detail,
+        "seconds": check.seconds,
     }
+    if check.reused:
+        content["reused"] = True
+    if check.output:
+        content["output"] = check.output
+    if check.status == "failed":
+        content["explanations"] = messages.to_json(check.explanations)
+    return content

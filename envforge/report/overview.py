@@ -18,7 +18,12 @@ def counts(statuses: Iterable[str]) -> str:
 
 def overview(environment: Environment) -> tuple[str, ...]:
     checks = environment.checks
-    status = "failed" if not environment.ok else "passed" if checks else "not verified"
+    if not environment.ok:
+        status = "failed"
+    elif checks:
+        status = "passed"
+    else:
+        status = "not verified"
     passes = [check for check in checks if check.status != "skipped"]
     time = "reused" if passes and all(c.reused for c in passes) else f"{sum(c.seconds for c in checks):.0f} s"
     failed = ", ".join(check.id for check in checks if check.status == "failed")

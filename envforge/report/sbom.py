@@ -72,12 +72,11 @@ def _pip(package: PipPackage) -> Component:
 
 def _library(url: PackageURL, sha256: str | None, prefix: str) -> Component:
     """One package can be under two prefixes."""
-    return {
-        "type": "library",
-        "bom-ref": f"{prefix}:{url}",
-        "name": url.name,
-        **({"version": url.version} if url.version else {}),
-        "purl": str(url),
-        **({"hashes": [{"alg": "SHA-256", "content": sha256}]} if sha256 else {}),
-        "evidence": {"occurrences": [{"location": prefix}]},
-    }
+    component: Component = {"type": "library", "bom-ref": f"{prefix}:{url}", "name": url.name}
+    if url.version:
+        component["version"] = url.version
+    component["purl"] = str(url)
+    if sha256:
+        component["hashes"] = [{"alg": "SHA-256", "content": sha256}]
+    component["evidence"] = {"occurrences": [{"location": prefix}]}
+    return component

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines, printable
 from envforge.common.versions import minor
 from envforge.explain.messages import NOTHING_KNOWN, describe
@@ -81,7 +81,12 @@ def _of_checks(environment: Environment) -> Iterator[RenderableType]:
         return
     table = new_table("Check", "Status", "Time", "Detail")
     for check in environment.checks:
-        time = "reused" if check.reused else "" if check.status == "skipped" else f"{check.seconds:.1f} s"
+        if check.reused:
+            time = "reused"
+        elif check.status == "skipped":
+            time = ""
+        else:
+            time = f"{check.seconds:.1f} s"
         table.add_row(Text(check.id), status_text(check.status), time, Text(printable(check.detail)))
     yield table
     yield Text(
@@ -105,7 +110,8 @@ def _failure(check: CheckResult, prefix: str) -> Iterator[Text]:
     elif check.output or known:
         yield Text(f"{prefix}{check.id} {'printed' if check.output else 'failed'}:", "bold")
         printed = (f"| {line}" for line in printable(last_lines(check.output, _SHOWN_LINES)).splitlines())
-        lines = [*printed, *(describe(known) if known else [NOTHING_KNOWN])]
+        explanation = describe(known) if known else [NOTHING_KNOWN]
+        lines = [*printed, *explanation]
         yield Text("".join(f"  {line}\n" for line in lines))
     elif prefix and check.status == "failed":
         yield Text(printable(f"{prefix}{check.id} failed: {check.detail}\n"), "bold")
@@ -117,12 +123,11 @@ def versions_table(framework: str) -> Table:
     for version, release in known_releases(framework, Compatibility()).items():
         sources = "wheel, conda-forge" if release.conda_forge else "wheel"
         pins = (release.companions.get(name, "") for name in companions)
-        builds = (
-            compute_platform
-            + "*" * (compute_platform == release.pypi)
-            + (f" ({minor(build.cudnn)})" if build.cudnn else "")
-            for compute_platform, build in release.wheels.items()
-        )
+        builds = []
+        for compute_platform, build in release.wheels.items():
+            on_pypi = "*" if compute_platform == release.pypi else ""
+            cudnn = f" ({minor(build.cudnn)})" if build.cudnn else ""
+            builds.append(compute_platform + on_pypi + cudnn)
         table.add_row(version, " ".join(pythons_of(release)), *pins, sources, Text(", ".join(builds)))
     return table
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from rattler.networking import Client
 from rattler.package_streaming import download_and_extract
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.engine.docker.cli import is_installed, missing_plugins
 from envforge.errors import HostError
 from envforge.host.conda_channels import package_url

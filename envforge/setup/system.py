@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.errors import HostError
 from envforge.host.settings import Settings

@@ -1,6 +1,7 @@
 """The spec's keys. Their docstrings become the descriptions in the JSON Schema."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -28,6 +29,10 @@ from envforge.spec.values import (
     Words,
     one_of,
 )
+
+SCHEMA_FILE = Path(__file__).with_name("envforge.schema.json")
+"""`make schema` writes it, so that no new pydantic changes what is rendered."""
+
 
 FORMAT_VERSION = 1
 FRAMEWORK_KEYS = ("torch", "paddle")

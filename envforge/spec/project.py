@@ -32,7 +32,7 @@ class Project:
     """Its key in the lock."""
     platform: Platform = AMD64
     variant: str | None = None
-    """Tells it from the others that the file comes to: those of a matrix, and another platform's."""
+    """Tells it from the file's other variants: those of a matrix, and those for another platform."""
 
     @property
     def label(self) -> str:

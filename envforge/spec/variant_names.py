@@ -24,7 +24,7 @@ def _parts(spec: Spec) -> Iterator[str]:
     if spec.framework:
         name, framework = spec.framework
         source = framework.source if framework.kind in ("conda-forge", "nightly") else None
-        yield _joined(name + _number(framework.version), source, _rest(framework, "source" * bool(source)))
+        yield _joined(name + _number(framework.version), source, _rest(framework, "source" if source else ""))
     if "cuda" in given:
         yield _joined("cu" + _number(spec.cuda.version), _rest(spec.cuda)) if spec.cuda else CPU
     if "cudnn" in given:

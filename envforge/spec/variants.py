@@ -1,4 +1,4 @@
-"""The projects that one spec file comes to: each combination of its matrix, on each of its platforms."""
+"""The variants of one spec file: each combination of its matrix, on each of its platforms."""
 
 import itertools
 import math
@@ -71,7 +71,9 @@ def _mapping(node: Node) -> dict[str, Node]:
 
 def _entries(matrix: Node, key: str) -> list[Node]:
     node = _mapping(matrix).get(key)
-    return [] if node is None else node.value if isinstance(node.value, list) else [node]
+    if node is None:
+        return []
+    return node.value if isinstance(node.value, list) else [node]
 
 
 def _value(key: str, node: Node) -> _Value:

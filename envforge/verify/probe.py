@@ -9,6 +9,7 @@ from typing import Any
 import pygdbmi
 
 from envforge.common import layout
+from envforge.common.text import counted
 from envforge.host.gpus import ContainerGpus
 from envforge.render.runtime_files import RUNTIME
 
@@ -38,7 +39,7 @@ class Probe:
 def too_few_gpus(needed: int, found: ContainerGpus) -> str | None:
     """The reason to skip what needs that many."""
     has = f"the container has {len(found.gpus)}" if found.gpus else found.why_none
-    return f"it needs {needed} GPU{'s' * (needed > 1)}, and {has}" if needed > len(found.gpus) else None
+    return f"it needs {counted(needed, 'GPU')}, and {has}" if needed > len(found.gpus) else None
 
 
 def probe_files() -> Iterator[tuple[Path, str]]:

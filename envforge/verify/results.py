@@ -1,8 +1,12 @@
-"""The result of a check."""
+"""The result of a check, and how it is read from what the check printed."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal
 
+from envforge.common.secrets import redacted
+from envforge.common.text import last_lines
+from envforge.engine.model import CommandResult
 from envforge.errors import EnvforgeError, Explanation
 from envforge.explain.match import explain_text
 
@@ -35,3 +39,29 @@ def as_failed_check(id: str, error: EnvforgeError) -> CheckResult:
     return CheckResult(
         id, "failed", error.cause, output="\n".join(error.advice), explained=error.explanations
     )
+
+
+_VERDICT_START = '{"ok": '
+
+
+def probe_verdict(outcome: CommandResult) -> tuple[bool, str]:
+    lines = [line for line in outcome.output.splitlines() if line.startswith(_VERDICT_START)]
+    try:
+        verdict = json.loads(lines[-1])
+    except (IndexError, ValueError):
+        return False, command_verdict(outcome)[1]
+    if verdict["ok"] and outcome.status:
+        return False, f"it crashed on the way out, with status {outcome.status}"
+    return verdict["ok"], verdict["detail"]
+
+
+def command_verdict(outcome: CommandResult) -> tuple[bool, str]:
+    # Redacted first, since a part of a secret would not be recognised.
+    last = last_lines(redacted(outcome.output), 1).strip()[:200]
+    if outcome.status == 0:
+        return True, last or "exit status 0"
+    return False, f"exit status {outcome.status}" + (f": {last}" if last else "")
+
+
+def without_verdict(output: str) -> str:
+    return "\n".join(line for line in output.splitlines() if not line.startswith(_VERDICT_START)).strip()

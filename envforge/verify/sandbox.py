@@ -1,17 +1,43 @@
 """A container for checks: files are copied in, commands have a time limit, and nothing is left behind."""
 
 import contextlib
+import socket
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from envforge.common import layout
-from envforge.engine.base import Runner
+from envforge.engine.base import Engine, Runner
 from envforge.engine.errors import EngineRefused
 from envforge.engine.model import KILLED, CommandResult, ContainerSpec
 from envforge.engine.service import Service
 from envforge.verify.archive import Archive, packed
-from envforge.verify.check_containers import CHECK_LABEL, new_name
+
+CHECK_LABEL = "dev.envforge.check"
+"""The workspace that it is for."""
+_HOST_LABEL = "dev.envforge.host"
+_PREFIX = "envforge-check-"
+
+
+def new_name() -> str:
+    return _PREFIX + uuid.uuid4().hex[:12]
+
+
+def check_labels(workspace: Path) -> dict[str, str]:
+    return {CHECK_LABEL: str(workspace), _HOST_LABEL: socket.gethostname()}
+
+
+def check_containers(engine: Engine) -> dict[str, Path]:
+    """Their workspaces, by name. Another machine that shares the engine may have a folder of that path."""
+    here = socket.gethostname()
+    return {
+        container.name: Path(container.labels[CHECK_LABEL])
+        for container in engine.runner.containers(CHECK_LABEL)
+        if container.labels.get(_HOST_LABEL, here) == here
+        and container.name.startswith(_PREFIX)  # `docker commit` passes labels on
+    }
+
 
 # The engine reads two pipes in any order. With -p bash skips BASH_ENV; sh would drop a variable such as a.b.
 _THROUGH_ONE_PIPE = ("/bin/bash", "-p", "-c", 'exec "$@" 2>&1', "bash")

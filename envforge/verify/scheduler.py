@@ -10,10 +10,9 @@ from typing import TypeVar
 
 from envforge.common import layout
 from envforge.engine.base import Engine
-from envforge.verify.check_containers import check_containers
 from envforge.verify.probe import Probe
 from envforge.verify.results import CheckResult
-from envforge.verify.sandbox import Sandbox
+from envforge.verify.sandbox import Sandbox, check_containers
 
 T = TypeVar("T")
 # Compiling an extension is the most that a built-in check takes.

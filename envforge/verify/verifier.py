@@ -13,8 +13,7 @@ from envforge.build.built_image import BuiltImage
 from envforge.common import layout
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.progress import Progress
-from envforge.common.redact import keep_secret, redacted
-from envforge.common.secret_names import is_secret_name
+from envforge.common.secrets import is_secret_name, keep_secret, redacted
 from envforge.common.text import join_words
 from envforge.common.workspace_files import workspace_files
 from envforge.engine.base import Engine
@@ -27,16 +26,14 @@ from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.spec.model import UserTest
 from envforge.verify.archive import Archive, packed
-from envforge.verify.check_containers import check_labels
 from envforge.verify.checks import probes
 from envforge.verify.checks import workspace as workspace_mount
 from envforge.verify.checks.definition import Target
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.replays import launch_probes
-from envforge.verify.results import CheckResult
-from envforge.verify.sandbox import Sandbox, sandbox_spec
+from envforge.verify.results import CheckResult, command_verdict, probe_verdict, without_verdict
+from envforge.verify.sandbox import Sandbox, check_labels, sandbox_spec
 from envforge.verify.scheduler import Scheduler, at_once, in_two_lanes
-from envforge.verify.verdicts import command_verdict, probe_verdict, without_verdict
 
 # No image has this user, so each run also shows that any UID works.
 _STRANGER = "4242:4242"
@@ -154,8 +151,8 @@ class Verifier:
     def _sandbox(
         self, container: ContainerSpec, files: list[tuple[Path, str]], workspace: Archive | None, seconds: int
     ) -> Iterator[Sandbox]:
-        bundle = self.machine.settings.ca_bundle
-        files = [*files, *([(bundle, layout.CA_BUNDLE)] if bundle else [])]
+        if bundle := self.machine.settings.ca_bundle:
+            files = [*files, (bundle, layout.CA_BUNDLE)]
         container = replace(container, labels=check_labels(self.plan.project.workspace))
         shares_something = (
             container.network != "bridge" or container.has_writable_mount or container.device_requests

@@ -12,7 +12,7 @@ from support.cli import REPOSITORY, Result, docker, envforge, execute, write
 from support.images import SHARED_SPECS
 
 from envforge.host.machine import ready_engine
-from envforge.verify.check_containers import CHECK_LABEL
+from envforge.verify.sandbox import CHECK_LABEL
 
 _IMAGES = ("images", "--format={{.Repository}}:{{.Tag}}", "envforge/test-*")
 _ROOM_FOR_A_CUDA_BUILD = 45 * 10**9

@@ -6,7 +6,7 @@ import pytest
 from support.failures import explained, in_image, online
 from support.plans import plan_of
 
-from envforge.plan.launch.launchers import launcher_arguments
+from envforge.plan.launch.model import launcher_arguments
 
 pytestmark = pytest.mark.slow
 

@@ -20,7 +20,7 @@ from support.packages import make_wheel, sha256
 
 from envforge.host.conda_channels import conda_channel
 from envforge.host.settings import load_settings
-from envforge.verify.check_containers import CHECK_LABEL, new_name
+from envforge.verify.sandbox import CHECK_LABEL, new_name
 
 slow = pytest.mark.slow
 ENGINE_LOST = "the Docker engine stopped answering"

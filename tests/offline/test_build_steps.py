@@ -5,7 +5,7 @@ from functools import partial
 
 from support.cli import REPOSITORY
 
-from envforge.build.step_titles import step_title
+from envforge.build.log import step_title
 from envforge.cli.output import PlainProgress
 from envforge.engine.docker.buildkit_log import StepFollower
 

@@ -8,7 +8,7 @@ from support.cli import write
 from support.fake_engine import BASE, fake_engine
 
 from envforge.engine.model import CommandResult
-from envforge.verify.check_containers import check_labels, new_name
+from envforge.verify.sandbox import check_labels, new_name
 
 FAILED = CommandResult(1, "broken")
 PLAIN = "name: ops\npython: 3.11\n"

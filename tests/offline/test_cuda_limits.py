@@ -4,7 +4,7 @@ import pytest
 from support.cli import write
 from support.plans import plan_of, texts
 
-from envforge.build.gpu_fit import warn_of_misfits
+from envforge.build.hardware import warn_of_misfits
 from envforge.common.progress import SILENT
 from envforge.frameworks.data import own_releases
 from envforge.host.gpus import Gpu
@@ -45,7 +45,7 @@ SOURCE = "\nbuild_from_source: true"
 def test_plan_refuses_it_with_the_place_and_a_remedy(cli, spec, said):
     write("envforge.yaml", spec)
     result = cli("plan")
-    assert (result.status, [text for text in said if text not in result.err]) == (2, []), result.err
+    result.fails(2, *said)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from support.locks import lose
 from support.packages import locked
 
 from envforge.errors import InputError
-from envforge.lock.damage import with_damage_marked
 from envforge.lock.file import lock_text, read_lock
+from envforge.lock.validation import with_damage_marked
 
 RELEASED = Path(__file__).with_name("released")
 LOCK = Path("envforge.lock")

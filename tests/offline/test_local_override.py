@@ -168,7 +168,8 @@ def test_the_script_knows_which_engines_need_only_the_cdi_hook(
     stub_docker(tmp_path, monkeypatch, f"version*) echo {version} ;;")
     write(tmp_path / "bin/nvidia-cdi-hook", "").chmod(0o755)
     said = initialize().err
-    assert ("deploy" in service(), "gets no GPU" in said) == (has_gpu, not has_gpu)
+    assert ("deploy" in service()) == has_gpu, service()
+    assert ("gets no GPU" in said) != has_gpu, said
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="it takes two accounts")

@@ -162,7 +162,7 @@ def test_a_requirements_file_is_read_as_pip_reads_it_but_the_spec_wins(workspace
     assert texts(users) == ["einops==0.8.0", 'tqdm; python_version >= "3"', "scipy>=1.10", "einops"]
     assert texts(plan.requests.pip_constraints) == ["pillow<11"]
     assert plan.framework.companions == ("torchvision",)
-    assert "requirements.txt:2:1: `torch==2.0.1+cu118` gives way to what the spec chooses" in plan.notes
+    assert "requirements.txt:2:1: `torch==2.0.1+cu118` is replaced by what the spec chooses" in plan.notes
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_only_a_line_that_the_specs_choice_does_not_meet_gets_a_note(workspace, 
     write("requirements.txt", pip)
     write("environment.yml", f"dependencies: ['{conda}']")
     plan = plan_of("python: 3.11\ntorch: 2.6.0\npackages: {files: [requirements.txt, environment.yml]}")
-    assert sum("gives way" in note for note in plan.notes) == notes
+    assert sum("is replaced by" in note for note in plan.notes) == notes
 
 
 def test_an_environment_file_keeps_to_conda_forge(workspace):

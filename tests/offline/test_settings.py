@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support.cli import write
 from support.network import LOGIN, WORDS, leaks
 
-from envforge.common import redact
-from envforge.common.redact import redacted
+from envforge.common import secrets
+from envforge.common.secrets import redacted
 from envforge.errors import InputError
 from envforge.host.settings import Settings, config_path, load_settings, setup_settings_path
 from envforge.lock.base_image import mirrored, replacement_for
@@ -28,7 +28,7 @@ def bare_host(monkeypatch, tmp_path):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(redact, "_secrets", {})
+    monkeypatch.setattr(secrets, "_secrets", {})
 
 
 def test_defaults_come_from_the_hosts_own_clients(monkeypatch, tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from envforge.common.files import write_text, writing
 from envforge.common.progress import Progress
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.base import BuildResults
 from envforge.engine.docker.buildkit_log import StepFollower

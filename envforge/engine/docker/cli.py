@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.errors import RegistryError
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from envforge.common.files import write_text
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.docker.cli import docker_cli
 from envforge.engine.errors import InvalidService

@@ -11,7 +11,7 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.models.images import Image
 
 from envforge.common.hashing import digest
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.docker.api_errors import api_errors, require_answer
 from envforge.engine.docker.cli import docker_cli

@@ -32,11 +32,7 @@ class Paddle:
 
     def source_variables(self, wanted: BuildOptions) -> Mapping[str, DerivedVariable]:
         archs = " ".join(arch.removesuffix("+PTX").replace(".", "") for arch in wanted.archs or ())
-        for_gpu = {
-            "CUDA_ARCH_NAME": DerivedVariable("Manual", "cuda.archs"),
-            "CUDA_ARCH_BIN": DerivedVariable(archs, "cuda.archs"),
-        }
-        return {
+        variables = {
             "PADDLE_VERSION": DerivedVariable(wanted.version, "paddle"),
             "PY_VERSION": DerivedVariable(wanted.python, "python"),
             "PYTHON_EXECUTABLE": DerivedVariable(layout.PYTHON, "python"),
@@ -44,8 +40,11 @@ class Paddle:
                 CMAKE_BUILD_TYPES[wanted.build_type], "build_from_source.build_type"
             ),
             "WITH_GPU": DerivedVariable("ON" if archs else "OFF", "cuda"),
-            **(for_gpu if archs else {}),
         }
+        if archs:
+            variables["CUDA_ARCH_NAME"] = DerivedVariable("Manual", "cuda.archs")
+            variables["CUDA_ARCH_BIN"] = DerivedVariable(archs, "cuda.archs")
+        return variables
 
     def distribution(self, compute_platform: str) -> str:
         return "paddlepaddle" if compute_platform == CPU else "paddlepaddle-gpu"

@@ -32,7 +32,7 @@ class Torch:
             return DerivedVariable(str(int(bool(is_on))), key)
 
         build_type = "build_from_source.build_type"
-        return {
+        variables = {
             "PYTORCH_BUILD_VERSION": DerivedVariable(wanted.version, "torch"),
             "PYTORCH_BUILD_NUMBER": DerivedVariable("0", "torch"),
             "DEBUG": switch(wanted.build_type == "debug", build_type),
@@ -40,12 +40,10 @@ class Torch:
             "CMAKE_BUILD_TYPE": DerivedVariable(CMAKE_BUILD_TYPES[wanted.build_type], build_type),
             "USE_CUDA": switch(wanted.archs, "cuda"),
             "USE_CUDNN": switch(wanted.has_cudnn, "cudnn" if wanted.archs else "cuda"),
-            **(
-                {self.arch_variable: DerivedVariable(";".join(wanted.archs), "cuda.archs")}
-                if wanted.archs
-                else {}
-            ),
         }
+        if wanted.archs:
+            variables[self.arch_variable] = DerivedVariable(";".join(wanted.archs), "cuda.archs")
+        return variables
 
     def distribution(self, compute_platform: str) -> str:
         return "torch"

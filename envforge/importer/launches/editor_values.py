@@ -26,7 +26,7 @@ class EditorValues:
     inputs: dict[str, str]
     """The default of each input that the editor would ask for."""
     place: Place
-    mended: list[str] = field(default_factory=list)
+    corrected: list[str] = field(default_factory=list)
     defaults_taken: list[str] = field(default_factory=list)
     _inserted: int = 0
 
@@ -67,7 +67,7 @@ class EditorValues:
         name = match[2] or match[1]
         kind, _, rest = name.partition(":")
         if _MEANT_TO_EXPAND.fullmatch(name):
-            self.mended.append(match[0])
+            self.corrected.append(match[0])
             return variable(name)
         if match[2] or not self._is_the_editors(name):
             return match[0]

@@ -22,7 +22,7 @@ from envforge.importer.launches.placeholders import (
 from envforge.importer.launches.variables import needed_secrets, portable_variables
 from envforge.importer.secrets import Secrets
 from envforge.plan.launch.cmake_tasks import SOURCE_SUFFIXES
-from envforge.plan.launch.launchers import launcher_arguments
+from envforge.plan.launch.model import launcher_arguments
 from envforge.plan.model import Plan
 from envforge.spec.launch import LAUNCHERS
 
@@ -118,9 +118,10 @@ def _launcher(candidate: LaunchCandidate, plan: Plan, args: list[str]) -> dict[s
             f"that the script needs {OLD_TORCH_LAUNCHER}, which passes it {passes}. "
             "If it reads LOCAL_RANK instead, write `launcher: torchrun`",
         )
-    return {
-        "launcher": candidate.launcher and {"module": candidate.launcher, **({"args": args} if args else {})}
-    }
+    launcher: dict[str, object] = {"module": candidate.launcher}
+    if args:
+        launcher["args"] = args
+    return {"launcher": candidate.launcher and launcher}
 
 
 def _remark_on_unknown_values(

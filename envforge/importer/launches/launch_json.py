@@ -34,10 +34,9 @@ _INTERPRETER_KEYS = ("python", "pythonPath")
 _READ = ("name", "type", "request", "program", "module", "args", "cwd", "env", "environment", "preLaunchTask")
 # envforge writes its own for these, or they mean nothing in the container.
 _REPLACED = (
-    *_INTERPRETER_KEYS,
-    *("pythonArgs", "console", "externalConsole", "justMyCode", "subProcess", "MIMode", "miDebuggerPath"),
-    *("debuggerPath", "processId", "linux", "osx", "windows", "internalConsoleOptions"),
-)
+    *_INTERPRETER_KEYS, "pythonArgs", "console", "externalConsole", "justMyCode", "subProcess", "MIMode",
+    "miDebuggerPath", "debuggerPath", "processId", "linux", "osx", "windows", "internalConsoleOptions",
+)  # fmt: skip
 _USUAL_SETUP = re.compile(r"enable-pretty-printing|breakpoint pending|disassembly-flavor")
 
 
@@ -68,7 +67,7 @@ def read_launch_json(path: Path, found: Findings) -> None:
     for member in sections["configurations"].content:
         entry, place = member.data(), jsonc.place_of(member.start, text, name)
         if not isinstance(entry, dict):
-            raise InputError("an entry must be an object", "Mend it, or remove it.", place=place)
+            raise InputError("an entry must be an object", "Write it in braces, or remove it.", place=place)
         if _is_envforges(entry):
             continue
         entry |= entry["linux"] if isinstance(entry.get("linux"), dict) else {}
@@ -133,9 +132,9 @@ def _read_entry(entry: dict[str, Any], values: EditorValues, candidate: LaunchCa
         unread = [key for key in unread if key != "setupCommands"]
     if unread:
         log.left_out(place, f"{join_words(f'`{key}`' for key in unread)}: a launch entry has no such key")
-    if values.mended:
-        mended = join_words(dict.fromkeys(values.mended))
-        log.guessed(place, f"that {mended} should expand, though the editor leaves such text as it is")
+    if values.corrected:
+        corrected = join_words(dict.fromkeys(values.corrected))
+        log.guessed(place, f"that {corrected} should expand, though the editor leaves such text as it is")
     if values.defaults_taken:
         log.guessed(place, f"the default for {join_words(dict.fromkeys(values.defaults_taken))}")
 

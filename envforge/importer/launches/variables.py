@@ -48,9 +48,9 @@ def portable_variables(candidate: LaunchCandidate, paths: HostPaths) -> dict[str
             candidate.log.left_out(candidate.place, f"the variable {name}: {why}")
         else:
             is_list = name.endswith("PATH") and "://" not in value
-            mended = _path_list(name, value, candidate, paths) if is_list else paths.mapped(value)
-            if mended != variable(name) and (mended or not is_list):
-                kept[name] = mended
+            corrected = _path_list(name, value, candidate, paths) if is_list else paths.mapped(value)
+            if corrected != variable(name) and (corrected or not is_list):
+                kept[name] = corrected
     return kept
 
 

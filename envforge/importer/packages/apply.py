@@ -3,7 +3,7 @@
 import posixpath
 
 from envforge.common.files import display_path
-from envforge.common.text import join_words
+from envforge.common.text import counted, join_words
 from envforge.errors import Place
 from envforge.formats.locations import without_editable
 from envforge.importer.draft import Draft
@@ -74,7 +74,7 @@ def _with_copy(
             count += key != "channels"
             added[key].append(text)
     place = Place(display_path(package_list.path))
-    log.took(place, f"a copy of {count} package{'s' * (count != 1)}, and not the file, because {why}")
+    log.took(place, f"a copy of {counted(count, 'package')}, and not the file, because {why}")
     if superseded:
         why = "the spec's own keys choose them"
         log.left_out(place, f"the lines for {join_words(dict.fromkeys(superseded))}: {why}")

@@ -18,27 +18,19 @@ from envforge.importer.versions.hints import VersionHint
 
 # Their setup.py imports torch, and PyPI has no wheel of them.
 _ALWAYS = (
-    *("flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "mmcv-full"),
-    *("torch-scatter", "torch-sparse", "torch-cluster", "torch-spline-conv", "spatial-correlation-sampler"),
-)
+    "flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "mmcv-full",
+    "torch-scatter", "torch-sparse", "torch-cluster", "torch-spline-conv", "spatial-correlation-sampler",
+)  # fmt: skip
 # The same is true of these when they come from their repositories.
 _FROM_A_URL = (
-    *(
-        "apex",
-        "detectron2",
-        "diff-gaussian-rasterization",
-        "fused-ssim",
-        "groundingdino",
-        "gsplat",
-        "lietorch",
-    ),
-    *("minkowskiengine", "mmcv", "natten", "nvdiffrast", "openfold", "pytorch3d", "simple-knn", "tinycudann"),
-    *("torchmcubes", "xformers"),
-)
+    "apex", "detectron2", "diff-gaussian-rasterization", "fused-ssim", "groundingdino", "gsplat", "lietorch",
+    "minkowskiengine", "mmcv", "natten", "nvdiffrast", "openfold", "pytorch3d", "simple-knn", "tinycudann",
+    "torchmcubes", "xformers",
+)  # fmt: skip
 _ONLY_FOR_CUDA = (
-    *("flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "fused-ssim"),
-    *("diff-gaussian-rasterization", "gsplat", "lietorch", "nvdiffrast", "simple-knn", "tinycudann"),
-)
+    "flash-attn", "causal-conv1d", "mamba-ssm", "grouped-gemm", "transformer-engine-torch", "fused-ssim",
+    "diff-gaussian-rasterization", "gsplat", "lietorch", "nvdiffrast", "simple-knn", "tinycudann",
+)  # fmt: skip
 
 
 def is_compiled(requirement: Requirement) -> bool:

@@ -68,7 +68,9 @@ class _Build:
         if isinstance(test, ast.BoolOp):
             decisive = isinstance(test.op, ast.Or)
             verdicts = [self._holds(value, follows_names=follows_names) for value in test.values]
-            return decisive if decisive in verdicts else None if None in verdicts else not decisive
+            if decisive in verdicts:
+                return decisive
+            return None if None in verdicts else not decisive
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             verdict = self._holds(test.operand, follows_names=follows_names)
             return None if verdict is None else not verdict

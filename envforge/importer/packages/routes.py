@@ -112,7 +112,7 @@ def with_extensions(draft: Draft, found: Findings, log: ImportLog) -> Draft:
 
 
 def _alone(draft: Draft, path: list[str], value: str | list[str]) -> Project:
-    """A spec with nothing else in it, to see what the value comes to."""
+    """A spec with nothing else in it, to see how the value is read."""
     return replace(draft, text="").with_value(path, value).project()
 
 

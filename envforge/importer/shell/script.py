@@ -18,10 +18,30 @@ from envforge.importer.launches.placeholders import is_known, readable, variable
 from envforge.importer.packages.pyproject import read_project
 from envforge.importer.shell.installs import INSTALLING, Installs
 from envforge.importer.shell.interpreter import Command, Interpreter
-from envforge.importer.shell.prefixes import PREFIXES, PREFIXES_WITH_EFFECT, SHELLS, after_prefix
 from envforge.importer.shell.state import EVERYTHING, Pattern, ShellState
 from envforge.importer.shell.syntax import ACTIVATION, Budget, ShellSource, descendants
 from envforge.importer.versions.hints import label_hints
+from envforge.runtime.common.variables import VARIABLE_NAME
+
+PREFIXES = ("env", "exec", "nohup", "time", "sudo", "stdbuf", "nice", "setsid", "timeout", "command")
+PREFIXES_WITH_EFFECT = (
+    "srun", "mpirun", "mpiexec", "horovodrun", "taskset", "numactl", "xvfb-run", "nsys", "ncu",
+    "compute-sanitizer", "conda", "mamba", "micromamba", "uv", "poetry",
+)  # fmt: skip
+SHELLS = ("bash", "sh", "zsh")
+
+
+def after_prefix(command: Command) -> Command | None:
+    env = dict(command.env)
+    for index, word in enumerate(command.words[1:], 1):
+        if assignment := re.fullmatch(rf"({VARIABLE_NAME})=(.*)", word, re.DOTALL):
+            env[assignment[1]] = assignment[2]
+        elif is_starter(word) or word in SHELLS or word.endswith((".py", ".sh")):
+            return (
+                replace(command, words=command.words[index:], env=env) if command.words[1] != "-v" else None
+            )
+    return None
+
 
 _IMPORT_THE_ENVIRONMENT = "; import its environment.yml or requirements.txt for the packages"
 _LISTS_OF_PACKAGES = (".yml", ".yaml", ".txt", ".in", ".pip", ".toml")
@@ -164,11 +184,9 @@ class _Reader:
 
     def _follow_script(self, command: Command, flow: Interpreter) -> None:
         state, (first, *rest) = flow.state, command.words
-        words = (
-            command.words
-            if first.endswith(".sh")
-            else list(itertools.dropwhile(lambda w: w.startswith("-"), rest))
-        )
+        words = list(command.words)
+        if not first.endswith(".sh"):
+            words = list(itertools.dropwhile(lambda word: word.startswith("-"), rest))
         paths, is_sourced = HostPaths(self.found.workspace), first in ("source", ".")
         script = paths.mapped(absolute(words[0] if words else "", state.cwd))
         path = self.found.workspace / (in_workspace(script) or "")

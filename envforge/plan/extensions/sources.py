@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from envforge.common.redact import redacted
+from envforge.common.secrets import redacted
 from envforge.formats.locations import (
     ARCHIVE_SUFFIXES,
     NamedUrl,

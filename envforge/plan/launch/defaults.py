@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from envforge.frameworks.model import FrameworkPlan
 from envforge.plan.launch.cmake_tasks import from_one_file
-from envforge.plan.launch.launchers import launcher_arguments
-from envforge.plan.launch.model import CURRENT_FILE, Launch
+from envforge.plan.launch.model import CURRENT_FILE, Launch, launcher_arguments
 from envforge.plan.model import CudaPlan
 
 PYTHON = "envforge: Python on the current file"
@@ -23,14 +22,11 @@ def default_launches(framework: FrameworkPlan | None, cuda: CudaPlan | None) -> 
     def script(name: str, debugger: str) -> Launch:
         return Launch(name, debugger, "script", (CURRENT_FILE,))
 
-    workers = [script(PYTHON_WORKER, "python"), script(GDB_WORKER, "gdb")]
-    return (
-        script(GDB_ON_PYTHON, "gdb"),
-        script(PYTHON, "python"),
-        script(MIXED, "mixed"),
-        *(replace(worker, launcher=launcher_arguments(framework, 1)) for worker in workers if framework),
-        from_one_file(Launch(GDB_ON_CPP, "gdb", "compiled", (CURRENT_FILE,))),
-        *([script(CUDA_GDB, "cuda-gdb")] if cuda and cuda.has_nvcc else []),
-        Launch(ATTACH_PYTHON, "python", "attach"),
-        Launch(ATTACH_GDB, "gdb", "attach"),
-    )
+    launches = [script(GDB_ON_PYTHON, "gdb"), script(PYTHON, "python"), script(MIXED, "mixed")]
+    if framework:
+        for worker in (script(PYTHON_WORKER, "python"), script(GDB_WORKER, "gdb")):
+            launches.append(replace(worker, launcher=launcher_arguments(framework, 1)))
+    launches.append(from_one_file(Launch(GDB_ON_CPP, "gdb", "compiled", (CURRENT_FILE,))))
+    if cuda and cuda.has_nvcc:
+        launches.append(script(CUDA_GDB, "cuda-gdb"))
+    return (*launches, Launch(ATTACH_PYTHON, "python", "attach"), Launch(ATTACH_GDB, "gdb", "attach"))

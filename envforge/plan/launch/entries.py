@@ -11,8 +11,7 @@ from envforge.frameworks.model import FrameworkPlan
 from envforge.plan.image_variables import Trait, image_variables, is_tool_setting, variables_with
 from envforge.plan.launch import cmake_tasks
 from envforge.plan.launch.expand import Scope
-from envforge.plan.launch.launchers import launcher_arguments
-from envforge.plan.launch.model import MIXED_HALVES, Launch, Location
+from envforge.plan.launch.model import MIXED_HALVES, Launch, Location, launcher_arguments
 from envforge.plan.model import CudaPlan
 from envforge.spec.launch import LAUNCHERS, LaunchEntry
 from envforge.spec.project import Project
@@ -176,11 +175,9 @@ class _Reader:
         if not is_named:
             return ((launcher.module,), *own)
         if not framework or _lacking_launcher(entry, framework):
-            remedy = (
-                f"Write `launcher: {FRAMEWORKS[framework.name].launcher}`."
-                if framework
-                else "Add the framework."
-            )
+            remedy = "Add the framework."
+            if framework:
+                remedy = f"Write `launcher: {FRAMEWORKS[framework.name].launcher}`."
             self.refuse("launcher", f"this image has no launcher `{launcher.module}`", remedy)
         return (*launcher_arguments(framework, entry.nproc), *own)
 

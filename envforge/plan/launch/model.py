@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from envforge.formats.variables import Value, Variable
+from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks.model import FrameworkPlan
 
 MIXED_HALVES = (" (Python half)", " (gdb half)")
 WORKSPACE = Variable("WORKSPACE")
@@ -50,3 +52,7 @@ class Launch:
     def python_target(self) -> tuple[Value, ...]:
         """As Python's command line has it."""
         return (("-m",), self.target) if self.kind == "module" else (self.target,)
+
+
+def launcher_arguments(framework: FrameworkPlan, nproc: int) -> tuple[Value, ...]:
+    return FRAMEWORKS[framework.name].launcher_arguments(framework.version, nproc, BUILD_DIR)

@@ -48,7 +48,8 @@ def collect_packages(
     for request in own.conda + own.pip:
         if request.name in reserved:
             key = framework.name if framework and request.name != "python" else "python"
-            key = ("cudnn" if "cudnn" in request.name else "cuda") if _CUDA.fullmatch(request.name) else key
+            if _CUDA.fullmatch(request.name):
+                key = "cudnn" if "cudnn" in request.name else "cuda"
             cause = f"`{request.text}` could replace the {key} that the spec chooses"
             raise InputError(
                 cause, f"Remove it here; the top-level `{key}` key sets it.", place=request.place
@@ -102,15 +103,13 @@ def _giving_way(
 
     def kept(group: tuple[Request, ...]) -> tuple[Request, ...]:
         return tuple(
-            Request(request.name, request.unpinned, request.place)
-            if request.unpinned and request.name in loosened
-            else request
+            request.without_version() if request.name in loosened else request
             for request in group
             if request.name not in left_out
         )
 
     notes = tuple(
-        f"{request.place}: `{request.text}` gives way to what the spec chooses"
+        f"{request.place}: `{request.text}` is replaced by what the spec chooses"
         for request in requests.conda + requests.pip + requests.pip_constraints
         if request.unpinned and request.name in left_out | loosened and not agrees(request)
     )

@@ -37,13 +37,14 @@ def overridden(requests: Requests, project: Project, framework: FrameworkPlan | 
 
 def _chosen_by(framework: FrameworkPlan, *, leaving_out: bool) -> tuple[str, ...]:
     """A companion that the spec does not ask for can be left out."""
-    return (framework.distribution, *framework.companions, *(() if leaving_out else framework.wheels))
+    wheels = () if leaving_out else framework.wheels
+    return (framework.distribution, *framework.companions, *wheels)
 
 
 def _as_planned(
     name: str, limits: str, requests: Requests, framework: FrameworkPlan, place: Place
 ) -> Request:
-    """Other packages' pins on the framework give way, but the spec still chooses it."""
+    """Other packages' pins on the framework are ignored, but the spec still chooses its version."""
     version = framework.wheels.get(name, framework.version)
     is_version = limits != LEFT_OUT and "@" not in limits
     if not is_version or not Requirement(name + limits).specifier.contains(version, prereleases=True):

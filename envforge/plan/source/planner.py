@@ -13,9 +13,8 @@ from envforge.plan.extensions.model import ExtensionPlan, ExtensionSource
 from envforge.plan.model import CudaPlan, Decision, Request, Requests
 from envforge.plan.pip_requests import pip_request
 from envforge.plan.source.model import Folder, SourcePlan
-from envforge.plan.source.origin import choose_origin
+from envforge.plan.source.origin import choose_origin, refuse_empty_submodules
 from envforge.plan.source.recipes import fitting, holds, recipes_of
-from envforge.plan.source.submodules import refuse_empty_submodules
 from envforge.plan.source.switches import (
     all_variables,
     switch_notes,
@@ -50,11 +49,11 @@ def choose_source(
     wanted = BuildOptions(version, minor(python), "", cuda.archs if cuda else None, bool(cuda and cuda.cudnn))
     wanted = with_build_type(wanted, spec, typed, name)
     commands = getattr(next(row for row in recipes.commands if row.covers(version)), spec.mode)
-    owned = {
-        **FRAMEWORKS[name].source_variables(wanted),
-        **{variable: DerivedVariable(value, f"{KEY}.mode") for variable, value in commands.variables.items()},
-        **({"MAX_JOBS": DerivedVariable(str(spec.jobs), f"{KEY}.jobs")} if spec.jobs else {}),
-    }
+    owned = dict(FRAMEWORKS[name].source_variables(wanted))
+    for variable, value in commands.variables.items():
+        owned[variable] = DerivedVariable(value, f"{KEY}.mode")
+    if spec.jobs:
+        owned["MAX_JOBS"] = DerivedVariable(str(spec.jobs), f"{KEY}.jobs")
     variables = all_variables(typed, owned, name, version)
     origin = choose_origin(project, spec, recipes.repo, version)
     if isinstance(origin, Folder):
@@ -66,7 +65,12 @@ def choose_source(
         for id in ids
     }
     plan = SourcePlan(
-        *(spec, origin, wanted.build_type, variables, switches_among({**owned, **typed}), commands),
+        spec=spec,
+        origin=origin,
+        build_type=wanted.build_type,
+        variables=variables,
+        read_back=switches_among({**owned, **typed}),
+        commands=commands,
         sample=commands.sample or recipes.sample,
         keeps_git=recipes.keeps_git,
         skips=skips,

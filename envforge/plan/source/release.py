@@ -80,7 +80,9 @@ def source_cudnn(
                 cause, f"Remove `cudnn`, or choose one that is {join_words(texts)}.", place=place
             )
         texts, why = [*texts, f"{wanted}.*"], "from the spec"
-    version = known[-1] if known else None if wanted == AUTO else wanted
+    version = None if wanted == AUTO else wanted
+    if known:
+        version = known[-1]
     request = Request("cudnn", f"cudnn {','.join(texts)}".strip(), place)
     decision = Decision("cudnn", f"{version or 'as locked'} (conda-forge)", why)
     return Cudnn(version), decision, Requests(conda=(request,))

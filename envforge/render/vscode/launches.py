@@ -28,12 +28,15 @@ _DEBUGPY: Entry = {
 def launch_members(launches: Iterable[Launch]) -> Members:
     members: Members = {CONFIGURATIONS: {}, COMPOUNDS: {}, TASKS: {}}
     for launch in launches:
-        task = {"preLaunchTask": f"envforge: before {launch.name.removeprefix('envforge: ')}"}
+        if launch.debugger == "mixed":
+            slot, entry = COMPOUNDS, _mixed(launch, members)
+        else:
+            slot, entry = CONFIGURATIONS, _configuration(launch)
         if launch.before:
-            members[TASKS][task["preLaunchTask"]] = _task(task["preLaunchTask"], launch)
-        entry = _mixed(launch, members) if launch.debugger == "mixed" else _configuration(launch)
-        slot = COMPOUNDS if launch.debugger == "mixed" else CONFIGURATIONS
-        members[slot][launch.name] = {"name": launch.name, **entry, **(task if launch.before else {})}
+            label = f"envforge: before {launch.name.removeprefix('envforge: ')}"
+            members[TASKS][label] = _task(label, launch)
+            entry = {**entry, "preLaunchTask": label}
+        members[slot][launch.name] = {"name": launch.name, **entry}
     return members
 
 
@@ -52,20 +55,20 @@ def _configuration(launch: Launch) -> Entry:
 
 
 def _debugpy(launch: Launch) -> Entry:
-    key, target, args = "module" if launch.kind == "module" else "program", launch.target, launch.args
+    key = "module" if launch.kind == "module" else "program"
+    target, args = launch.target, launch.args
     if launch.launcher:
         key, target, args = "module", launch.launcher[0], (*launch.launcher[1:], *launch.python_target, *args)
-    return {
+    entry: Entry = {
         "type": "debugpy",
         "request": "launch",
         key: editor_text(target),
         "args": list(map(editor_text, args)),
         "cwd": editor_text(launch.cwd),
-        **({"env": _variables(launch.env)} if launch.env else {}),
-        "python": layout.PYTHON,
-        "console": "integratedTerminal",
-        **_DEBUGPY,
     }
+    if launch.env:
+        entry["env"] = _variables(launch.env)
+    return {**entry, "python": layout.PYTHON, "console": "integratedTerminal", **_DEBUGPY}
 
 
 def _native(launch: Launch, debugpy_port: int | None = None) -> Entry:
@@ -76,13 +79,15 @@ def _native(launch: Launch, debugpy_port: int | None = None) -> Entry:
 
     program, *args = native_command(launch, debugpy_port)
     environment = [{"name": name, "value": value} for name, value in _variables(launch.env).items()]
-    return {
+    entry: Entry = {
         "request": "launch",
         "program": editor_text(program),
         "args": [shell_word(word, spell) for word in args],
         "cwd": editor_text(launch.cwd),
-        **({"environment": environment} if environment else {}),
     }
+    if environment:
+        entry["environment"] = environment
+    return entry
 
 
 def _cppdbg(launch: Launch, debugpy_port: int | None = None) -> Entry:

@@ -7,8 +7,8 @@ from envforge.common import layout
 from envforge.frameworks import FRAMEWORKS
 from envforge.plan.model import Plan
 from envforge.render.vscode.shared_file import ASSOCIATIONS, CPP_PROPERTIES, SCHEMAS, SETTINGS, Members
+from envforge.spec.model import SCHEMA_FILE
 from envforge.spec.project import DEVCONTAINER
-from envforge.spec.schema import SCHEMA_FILE
 
 PYTHON_SETTINGS = {
     "python.defaultInterpreterPath": layout.PYTHON,
@@ -34,13 +34,12 @@ def settings_members(plans: Sequence[Plan]) -> Members:
 
 def _include_paths(plan: Plan) -> list[str]:
     is_condas = plan.framework and plan.framework.source == "conda-forge"
-    return [
-        "${workspaceFolder}/**",
-        *_framework_headers(plan),
-        f"{layout.LINKS}/python-include",
-        *([f"{layout.ENV_PREFIX}/include"] if is_condas or plan.project.spec.packages.conda else []),
-        *([f"{layout.CUDA_HOME}/include"] if plan.cuda and plan.cuda.has_nvcc else []),
-    ]
+    paths = ["${workspaceFolder}/**", *_framework_headers(plan), f"{layout.LINKS}/python-include"]
+    if is_condas or plan.project.spec.packages.conda:
+        paths.append(f"{layout.ENV_PREFIX}/include")
+    if plan.cuda and plan.cuda.has_nvcc:
+        paths.append(f"{layout.CUDA_HOME}/include")
+    return paths
 
 
 def _framework_headers(plan: Plan) -> list[str]:

@@ -15,14 +15,11 @@ _MARK = "--- "
 
 def check(expected: Any) -> str:
     file, function = expected["file"], expected["function"]
-    commands = [
-        f"tbreak -source {Path(file).name} -function {function}",
-        "run",
-        *(f"echo {_MARK}\\n", "info source", "frame"),
-        # By then every library is loaded.
-        *("tbreak exit", "continue"),
-        *(text for other in expected["others"] for text in (f"echo {_MARK}\\n", f"info line '{other}':1")),
-    ]
+    mark = f"echo {_MARK}\\n"
+    commands = [f"tbreak -source {Path(file).name} -function {function}", "run", mark, "info source", "frame"]
+    commands += ["tbreak exit", "continue"]  # by then every library is loaded
+    for other in expected["others"]:
+        commands += [mark, f"info line '{other}':1"]
     program = expected["program"] or [compiled_sample(expected["compiled"])]
     options = [word for command in commands for word in ("-ex", command)]
     printed = subprocess.run(

@@ -121,11 +121,10 @@ def _require_one_origin(framework: Any) -> None:
     for name, partner in _PARTNERS:
         for path, other in itertools.product(loaded[name], loaded[partner]):
             # cuBLASLt ships with cuBLAS. The others have packages of their own, in a folder each.
-            is_mixed = (
-                Path(path).parent != Path(other).parent
-                if name == "libcublas"
-                else _is_a_wheels(path) and not _is_a_wheels(other)
-            )
+            if name == "libcublas":
+                is_mixed = Path(path).parent != Path(other).parent
+            else:
+                is_mixed = _is_a_wheels(path) and not _is_a_wheels(other)
             require(not is_mixed, f"CUDA libraries of mixed origins load: {path} with {other}")
 
 

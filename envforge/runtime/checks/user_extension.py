@@ -25,7 +25,7 @@ def check(expected: Any) -> str:
             ctypes.CDLL(library)
     done = f"imported {', '.join(modules)}" if modules else "loaded its libraries"
     require(libraries, f"{done}, but it has no compiled code; if that is right, list it under `packages.pip`")
-    count = f"{len(libraries)} compiled file{'s' * (len(libraries) > 1)}"
+    count = f"{len(libraries)} compiled files" if len(libraries) > 1 else "1 compiled file"
     if not expected["has_symbols"]:
         return f"{done}; {count}"
     with_symbols = sum(

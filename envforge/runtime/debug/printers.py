@@ -40,7 +40,10 @@ def _word(value: gdb.Value, index: int = 0) -> int:
 def _int_array(value: gdb.Value) -> str:
     length = _word(value, 1)
     numbers = read_int64s(_word(value), min(length, _LONGEST_SHOWN))
-    return f"[{', '.join(map(str, numbers))}{f', ... ({length} in all)' * (length > _LONGEST_SHOWN)}]"
+    items = list(map(str, numbers))
+    if length > _LONGEST_SHOWN:
+        items.append(f"... ({length} in all)")
+    return f"[{', '.join(items)}]"
 
 
 _SHOWN: dict[str, tuple[str, Callable[[gdb.Value], str]]] = {

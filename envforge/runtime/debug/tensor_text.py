@@ -11,10 +11,10 @@ import gdb
 from .memory import read_bytes
 
 _CODES = {
-    **{"bool": "?", "uint8": "B", "int8": "b", "int16": "h", "int32": "i", "int64": "q"},
-    **{"uint16": "H", "uint32": "I", "uint64": "Q", "float16": "e", "bfloat16": "2s", "float32": "f"},
-    **{"float64": "d", "complex32": "2e", "complex64": "2f", "complex128": "2d"},
-}
+    "bool": "?", "uint8": "B", "int8": "b", "int16": "h", "int32": "i", "int64": "q",
+    "uint16": "H", "uint32": "I", "uint64": "Q", "float16": "e", "bfloat16": "2s", "float32": "f",
+    "float64": "d", "complex32": "2e", "complex64": "2f", "complex128": "2d",
+}  # fmt: skip
 _WHOLE_UP_TO = 100
 _AT_EACH_END = 3
 _AT_MOST = 216

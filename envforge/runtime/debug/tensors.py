@@ -11,10 +11,10 @@ NOT_CONSTRUCTED = "<not constructed yet>"
 _MAX_RANK = 64
 # torch stores these numbers in saved files, so they never change.
 _TORCH_DTYPES = {
-    **dict(enumerate(("uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"))),
-    **{8: "complex32", 9: "complex64", 10: "complex128", 11: "bool", 12: "qint8", 13: "quint8", 14: "qint32"},
-    **{15: "bfloat16", 23: "float8_e5m2", 24: "float8_e4m3fn", 27: "uint16", 28: "uint32", 29: "uint64"},
-}
+    0: "uint8", 1: "int8", 2: "int16", 3: "int32", 4: "int64", 5: "float16", 6: "float32", 7: "float64",
+    8: "complex32", 9: "complex64", 10: "complex128", 11: "bool", 12: "qint8", 13: "quint8", 14: "qint32",
+    15: "bfloat16", 23: "float8_e5m2", 24: "float8_e4m3fn", 27: "uint16", 28: "uint32", 29: "uint64",
+}  # fmt: skip
 _TORCH_DEVICES = {0: "cpu", 1: "cuda", 6: "hip", 9: "xla", 12: "xpu", 14: "meta"}
 
 
@@ -27,10 +27,8 @@ def torch_tensor(impl: int) -> str:
     is_inline = rank <= at["inline_rank"]
     sizes = impl + at["sizes"] if is_inline else read("P", impl + at["sizes"])
     strides = sizes + 8 * (at["inline_rank"] if is_inline else rank)
-    number, device, index = (
-        read("H", impl + at["dtype"]),
-        *(read("b", impl + at["device"] + i) for i in (0, 1)),
-    )
+    number = read("H", impl + at["dtype"])
+    device, index = read("b", impl + at["device"]), read("b", impl + at["device"] + 1)
     keys = read("Q", impl + at["keys"])
     tensor = Tensor(
         read_int64s(sizes, rank),

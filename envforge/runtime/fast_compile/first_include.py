@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _HEADERS = (
-    *("torch/extension.h", "torch/torch.h", "torch/all.h", "torch/script.h", "ATen/ATen.h"),
+    "torch/extension.h", "torch/torch.h", "torch/all.h", "torch/script.h", "ATen/ATen.h",
     "paddle/extension.h",
-)
+)  # fmt: skip
 _DEEPEST = 5
 # A backslash that joins lines ends the match, and with it the search.
 _SPACE = r"(?:\s|//[^\n\\]*\n|/\*(?:[^*\\]|\*(?!/)|\\(?!\s*\n))*+\*/)*+"

@@ -62,8 +62,10 @@ class PrecompiledHeader:
     def arguments(self, *, lists_dependencies: bool) -> list[str]:
         if self.is_clangs:
             return ["-include-pch", self._compiled]
-        # gcc crashes on -fpch-deps when it has no list to write.
-        return ["-include", str(self.text), *(["-fpch-deps"] if lists_dependencies else [])]
+        arguments = ["-include", str(self.text)]
+        if lists_dependencies:  # gcc crashes on -fpch-deps when it has no list to write
+            arguments.append("-fpch-deps")
+        return arguments
 
     def current_record(self) -> dict[str, Any] | None:
         """None if the header has to be made. An empty one if that failed a short while ago."""

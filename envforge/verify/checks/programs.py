@@ -2,7 +2,7 @@
 
 from envforge.common import layout
 from envforge.plan.extensions.model import ExtensionPlan
-from envforge.plan.launch.launchers import launcher_arguments
+from envforge.plan.launch.model import launcher_arguments
 from envforge.render.vscode.launches import editor_text
 from envforge.verify.checks.definition import Check, CheckList, Expected, Target
 from envforge.verify.replays import Samples, cpp_sample, linked_to

@@ -12,8 +12,8 @@ from envforge.engine.base import Engine
 from envforge.engine.errors import EngineRefused
 from envforge.engine.model import CommandResult, ContainerSpec, Mount
 from envforge.engine.service import Service
-from envforge.verify.check_containers import check_labels, new_name
 from envforge.verify.results import CheckResult
+from envforge.verify.sandbox import check_labels, new_name
 
 ID = "workspace"
 _MARKER = "envforge-check"

@@ -30,11 +30,8 @@ class Stop:
     """A package that stepping in must reach."""
 
     def __str__(self) -> str:
-        return (
-            f"{Path(self.file).name}:{self.line}"
-            if self.line
-            else f"the first line of {Path(self.file).name}"
-        )
+        name = Path(self.file).name
+        return f"{name}:{self.line}" if self.line else f"the first line of {name}"
 
 
 class Terminal:
@@ -98,6 +95,8 @@ def shown_variable(stop: Stop, names: list[str], read: Callable[[str], str]) -> 
     for name in [*stop.values, *names]:
         with contextlib.suppress(Failed):
             if "<optimized out>" not in (value := read(name)):
-                return f", and read {name} = {value[:_LONGEST_VALUE]}{'...' * (len(value) > _LONGEST_VALUE)}"
+                if len(value) > _LONGEST_VALUE:
+                    value = f"{value[:_LONGEST_VALUE]}..."
+                return f", and read {name} = {value}"
     require(not names, f"it stopped at {stop}, but every variable is optimised out; build it with -O0")
     return ""

@@ -1,14 +1,17 @@
-"""Whether this machine's GPUs can run what is about to be built."""
+"""Warnings for an image that does not fit this machine's GPUs or processor."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from packaging.version import Version
 
+from envforge.common.platforms import ARM64
 from envforge.common.progress import Progress
 from envforge.common.text import join_words
+from envforge.engine.base import Engine
 from envforge.errors import HostError
 from envforge.host.gpus import ContainerGpus, Gpu, host_gpus
 from envforge.plan.archs import needed_toolkit, refused_archs, runs_on, toolkit_archs
+from envforge.plan.arm import BOTH_PLATFORMS, obstacle_to_arm
 from envforge.plan.compat_data import cuda_facts
 from envforge.plan.model import CudaPlan, Plan
 from envforge.spec.project import PERSONAL_SPEC, Project
@@ -70,3 +73,25 @@ def _way_to_compile_for(arch: str, plan: Plan, cuda: CudaPlan) -> str:
     if plan.framework and arch in refused_archs(plan.framework):
         return f"choose a release of {plan.framework.name} that takes {arch}"
     return f"add {arch} to `cuda.archs`"
+
+
+def warn_of_emulation(plans: Sequence[Plan], engine: Engine, progress: Progress) -> None:
+    warnings = (
+        f"the engine is {engine.platform or engine.machine}, so it has to emulate a {plan.project.platform} "
+        f"image. That is much slower, and gdb does not work there. {_remedy(plan, engine)}"
+        for plan in plans
+        if plan.project.platform != engine.platform
+    )
+    for warning in dict.fromkeys(warnings):
+        progress.note(warning)
+
+
+def _remedy(plan: Plan, engine: Engine) -> str:
+    other_machine = f"To debug C++, work on a {plan.project.platform} machine"
+    if engine.platform is None:
+        return f"{other_machine}."
+    if engine.platform == ARM64 and (obstacle := obstacle_to_arm(plan)):
+        return f"{other_machine}, or change the spec: {obstacle}."
+    if str(engine.platform) in plan.project.spec.platforms:
+        return f"To debug C++, build a {engine.platform} variant; `envforge plan` lists them."
+    return f"To build a native image, write `{BOTH_PLATFORMS}` in the spec."

@@ -1,4 +1,4 @@
-"""Finds the lists of a lock that have lost a package, as a bad merge or a file cut short leaves them."""
+"""Whether a lock still matches its spec, and whether it has lost a package."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,14 @@ from packaging.utils import canonicalize_name
 from envforge.common.files import display_path
 from envforge.common.hashing import digest
 from envforge.common.text import join_words
-from envforge.lock.model import FORMAT_VERSION, Lock, LockedEnvironment, Pins
+from envforge.errors import InputError
+from envforge.lock.extensions import remote_extensions
+from envforge.lock.model import (
+    FORMAT_VERSION,
+    Lock,
+    LockedEnvironment,
+    Pins,
+)
 from envforge.lock.solve_requests import (
     CondaSolveRequest,
     PipSolveRequest,
@@ -16,7 +23,39 @@ from envforge.lock.solve_requests import (
     pip_solve_request,
     tools_solve_request,
 )
+from envforge.lock.source_build import (
+    is_source_stale,
+)
 from envforge.plan.model import Plan
+
+
+def stale_parts(plan: Plan, lock: LockedEnvironment) -> list[str]:
+    """What the spec now asks for differently. It needs no index."""
+    extensions = lock.pins.extensions
+    differs = {
+        "the extensions": {pin.asked for pin in extensions} != remote_extensions(plan).keys(),
+        "the source": is_source_stale(plan, lock.pins.source, lock.pins.pip),
+        "the base": lock.base.image != plan.base,
+        "the tools": lock.pins.tools.inputs != tools_solve_request(plan).inputs,
+        "the conda packages": lock.pins.conda.inputs != conda_solve_request(plan, extensions).inputs,
+        "the pip packages": lock.pins.pip.inputs
+        != pip_solve_request(plan, lock.pins.conda, extensions).inputs,
+    }
+    return [part for part in differs if differs[part]]
+
+
+def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironment:
+    name, remedy = display_path(plan.project.lock_path), "Run `envforge lock`, and commit the lock."
+    if not plan.project.lock_path.exists():
+        raise InputError(f"--locked needs {name}, which does not exist", remedy)
+    if lock is None:
+        raise InputError(
+            f"{name} is stale: it lacks {plan.project.label} for {plan.project.platform}", remedy
+        )
+    if stale := stale_parts(plan, lock):
+        raise InputError(f"{name} is stale: the spec has changed {join_words(stale)}", remedy)
+    return lock
+
 
 SECTIONS = {"tools": "tools", "conda": "conda packages", "pip": "pip packages"}
 DAMAGE_REMEDY = "Restore it from version control, or run `envforge lock`, which keeps the pins that are left."

@@ -1,4 +1,4 @@
-"""How the framework is fetched and built, as the scripts in the image read it."""
+"""How extensions and the framework are compiled: recipes for the image, and tasks for the editor."""
 
 import json
 from typing import Any
@@ -6,17 +6,67 @@ from typing import Any
 from envforge.common import layout
 from envforge.frameworks import FRAMEWORKS
 from envforge.frameworks.model import FrameworkPlan
-from envforge.lock.model import Pins
+from envforge.host.settings import index_variable
+from envforge.lock.model import LockedExtension, Pins
+from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.model import Plan
 from envforge.plan.source.model import Repository, SourcePlan
 from envforge.plan.source.recipes import holds, recipes_of
+
+
+def extension_recipes(plan: Plan, pins: Pins) -> dict[str, str]:
+    """Keyed by their paths in the bundle."""
+    locked = {pin.name: pin for pin in pins.extensions}
+    return {
+        f"extensions/{extension.name}.json": json.dumps(_extension_recipe(plan, extension, locked), indent=2)
+        + "\n"
+        for extension in plan.extensions
+    }
+
+
+def _extension_recipe(
+    plan: Plan, extension: ExtensionPlan, locked: dict[str, LockedExtension]
+) -> dict[str, Any]:
+    spec, source = extension.spec, extension.source
+    origin: dict[str, Any] = {"folder": source.location, "editable": extension.is_editable}
+    if not extension.is_local:
+        origin = locked[source.name].model_dump(include={"url", "file", "sha256"}, exclude_none=True)
+    if source.kind == "index" and (index := plan.requests.index_of(source.name)):
+        origin |= {"index": plan.project.spec.packages.indexes[index].url, "mirror": index_variable(index)}
+    return {
+        "name": source.name,
+        **origin,
+        "subdir": source.subdir,
+        "build_type": spec.build_type,
+        "jobs": spec.jobs,
+        "env": spec.env,
+        "before": spec.before,
+    }
+
+
+def rebuild_tasks(plan: Plan) -> dict[str, Any]:
+    tasks = {
+        f"envforge: rebuild {extension.name}": {
+            "type": "process",
+            "command": layout.REBUILD,
+            "args": [extension.name],
+            "group": "build",
+            "problemMatcher": ["$gcc"],
+        }
+        for extension in plan.extensions
+        if extension.is_editable
+    }
+    return {label: {"label": label, **task} for label, task in tasks.items()}
 
 
 def source_recipe(plan: Plan) -> dict[str, str]:
     """Keyed by its path in the bundle."""
     if not (plan.source_build and plan.framework):
         return {}
-    return {"source/recipe.json": json.dumps(_recipe(plan.source_build, plan.framework), indent=2) + "\n"}
+    return {
+        "source/recipe.json": json.dumps(_framework_recipe(plan.source_build, plan.framework), indent=2)
+        + "\n"
+    }
 
 
 def clone_arguments(plan: Plan, pins: Pins) -> list[str]:
@@ -31,7 +81,7 @@ def identity_of(source: SourcePlan, pins: Pins) -> tuple[str | None, dict[str, s
     return pins.source.commit if pins.source else None, variables
 
 
-def _recipe(source: SourcePlan, framework: FrameworkPlan) -> dict[str, Any]:
+def _framework_recipe(source: SourcePlan, framework: FrameworkPlan) -> dict[str, Any]:
     recipes = recipes_of(framework.name)
     return {
         "name": framework.name,

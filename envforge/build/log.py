@@ -1,8 +1,13 @@
-"""What each RUN step of our Dockerfile is called while it runs."""
+"""What a build's log means to the user: the title of each step, and the cause of a failure."""
 
 import re
 import textwrap
 from collections.abc import Sequence
+
+from envforge.engine.errors import FULL_DISK_REMEDY, StepFailed, reports_full_disk
+from envforge.errors import BuildError, EnvforgeError, HostError
+from envforge.explain.match import explain_file
+from envforge.explain.messages import NOTHING_KNOWN, describe
 
 # What a RUN step is for, by a telling part of its command. The first that fits counts.
 _PURPOSES = {
@@ -39,3 +44,26 @@ def step_title(command: str, post_install: Sequence[str]) -> str:
     if apt := re.search(r"install-apt\s+(.*)", command):
         return f"apt install {' '.join(apt[1].split())}"
     return command
+
+
+# As uv and rattler say it. The remedies are for a locked build, so `explain` could not give them.
+_BAD_DOWNLOADS = {
+    "error reading a body from connection": (
+        "A download was cut short. Build again: the finished steps are cached."
+    ),
+    "hash mismatch": (
+        "A download is not the file that the lock names, so it was not installed.\n"
+        "Check the mirror or proxy; if the file was really replaced, run `envforge lock --upgrade PACKAGE`."
+    ),
+}
+
+
+def explained(step: StepFailed) -> EnvforgeError:
+    printed = "\n".join(step.last_lines)
+    lines, full_log = [f"| {line}" for line in step.last_lines], f"The full log is {step.log}"
+    if reports_full_disk(printed):
+        return HostError(f"the engine's disk filled up at: {step.title}", *lines, FULL_DISK_REMEDY, full_log)
+    known = explain_file(step.log)
+    advice = [text for words, text in _BAD_DOWNLOADS.items() if words in printed.lower()]
+    advice += describe(known, step.log.name)
+    return BuildError(step.cause, *lines, *(advice or [NOTHING_KNOWN]), full_log, explanations=known)
