@@ -64,16 +64,16 @@ _PREFIXES = (
 _PREFIX = re.compile(rf"(?:\s*(?:{'|'.join(_PREFIXES)})){{0,8}}")
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     number: int
     step: str | None
     """The number of the BuildKit step that printed it."""
     text: str
 
 
-def clean_line(number: int, raw: str) -> Line:
+def clean_line(number: int, raw: str) -> LogLine:
     is_plain = raw.isascii() and raw.isprintable() and "^[" not in raw and "\\" not in raw  # most are
     text = raw if is_plain else printable(_ESCAPES.sub("", raw))
     prefix = _PREFIX.match(text)
     assert prefix is not None  # it may be empty
-    return Line(number, prefix["step"], text[prefix.end() :].strip(" \t│\ufeff"))
+    return LogLine(number, prefix["step"], text[prefix.end() :].strip(" \t│\ufeff"))

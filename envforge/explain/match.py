@@ -10,7 +10,7 @@ from typing import IO
 from envforge.common.files import display_path
 from envforge.errors import Explanation, InputError
 from envforge.explain.catalog import MAX_DISTANCE, Failure, known_failures, without_spaces
-from envforge.explain.log import Line, clean_line, numbered_lines, read_pieces
+from envforge.explain.log import LogLine, clean_line, numbered_lines, read_pieces
 
 # What one passage adds to the last. They bound the memory that a log of any size takes.
 PASSAGE_LINES = 20_000
@@ -39,7 +39,7 @@ def explain_file(path: Path) -> tuple[Explanation, ...]:
 def _explain(pieces: Iterable[str]) -> tuple[Explanation, ...]:
     """Each failure once, in the log's order."""
     failures = known_failures().failures
-    sightings: dict[tuple[str, str | None], Line] = {}
+    sightings: dict[tuple[str, str | None], LogLine] = {}
     ruled_out: set[str] = set()
     failed_steps: set[str | None] = set()
     for lines in _overlapping(_telling_lines(pieces)):
@@ -51,7 +51,7 @@ def _explain(pieces: Iterable[str]) -> tuple[Explanation, ...]:
             for line in passage.sightings(failure):
                 sightings.setdefault((id, line.step), line)
 
-    found: dict[str, Line] = {}
+    found: dict[str, LogLine] = {}
     for (id, step), line in sorted(sightings.items(), key=lambda sighting: sighting[1].number):
         # Where a step of a build failed, what the others printed is not the reason.
         if id not in ruled_out and (not failed_steps or step is None or step in failed_steps):
@@ -63,7 +63,7 @@ def _explain(pieces: Iterable[str]) -> tuple[Explanation, ...]:
     )
 
 
-def _telling_lines(pieces: Iterable[str]) -> Iterator[Line]:
+def _telling_lines(pieces: Iterable[str]) -> Iterator[LogLine]:
     is_harmless = re.compile("|".join(pattern.pattern for pattern in known_failures().harmless)).match
     for number, raw in numbered_lines(pieces):
         line = clean_line(number, raw)
@@ -71,8 +71,8 @@ def _telling_lines(pieces: Iterable[str]) -> Iterator[Line]:
             yield line
 
 
-def _overlapping(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    passage: list[Line] = []
+def _overlapping(lines: Iterable[LogLine]) -> Iterator[list[LogLine]]:
+    passage: list[LogLine] = []
     added = characters = 0
     for line in lines:
         passage.append(line)
@@ -85,7 +85,7 @@ def _overlapping(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 class Passage:
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[LogLine]) -> None:
         self._lines = lines
         parts = [without_spaces(line.text) for line in lines]
         self._text = "".join(parts)
@@ -94,7 +94,7 @@ class Passage:
     def has(self, phrases: Iterable[re.Pattern[str]]) -> bool:
         return any(phrase.search(self._text) for phrase in phrases)
 
-    def sightings(self, failure: Failure) -> Iterator[Line]:
+    def sightings(self, failure: Failure) -> Iterator[LogLine]:
         """The first in each build step: where it starts, with only the words that `says` matched."""
         spans = self._spans(failure.says)
         context = [self._index(start) for start, _ in self._spans(failure.near)] if spans else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from envforge.formats.variables import Value, Variable
-from envforge.frameworks.model import BuildOptions, DerivedVariable, FrameworkPlan, Index
+from envforge.frameworks.model import DerivedVariable, FrameworkPlan, Index, SourceBuildOptions
 from envforge.spec.compatibility import CPU, Release
 
 
@@ -68,7 +68,7 @@ class Framework(Protocol):
     def cpp_install(self) -> CppInstall:
         """Its C++ libraries, where they are built alone."""
 
-    def source_variables(self, wanted: BuildOptions) -> Mapping[str, DerivedVariable]:
+    def source_variables(self, wanted: SourceBuildOptions) -> Mapping[str, DerivedVariable]:
         """What the spec's own keys set for its source build."""
 
     def distribution(self, compute_platform: str) -> str:

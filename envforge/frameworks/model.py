@@ -95,7 +95,7 @@ CMAKE_BUILD_TYPES = {"release": "Release", "relwithdebinfo": "RelWithDebInfo", "
 
 
 @dataclass(frozen=True)
-class BuildOptions:
+class SourceBuildOptions:
     """What the spec's own keys say of the build."""
 
     version: str

@@ -30,7 +30,7 @@ _KEPT_LINES = 15
 
 
 @dataclass
-class Step:
+class BuildStep:
     title: str
     is_shown: bool
     header: str = ""
@@ -46,8 +46,8 @@ class StepFollower:
         self._variants = variants
         self._progress = progress
         self._step_title = step_title
-        self._steps: dict[str, Step] = {}
-        self._other = Step("docker buildx build", is_shown=False)
+        self._steps: dict[str, BuildStep] = {}
+        self._other = BuildStep("docker buildx build", is_shown=False)
 
     def failure(self, log: Path) -> EnvforgeError:
         """That of the step that failed, or else that of buildx itself."""
@@ -73,7 +73,7 @@ class StepFollower:
             title, is_shown = self._describe(match[2])
             if (word := _FIRST_WORD.match(match[2])) and word[1] in self._variants:
                 title = f"{self._variants[word[1]]}: {title}"
-            step = self._steps[match[1]] = Step(title, is_shown, match[2])
+            step = self._steps[match[1]] = BuildStep(title, is_shown, match[2])
             if step.is_shown:
                 self._progress.start(step.title)
         else:
@@ -92,7 +92,7 @@ class StepFollower:
             return header, False
         return self._step_title(re.sub(r"--mount=\S+\s+", "", match[3]).strip()), True
 
-    def _update(self, step: Step, text: str) -> None:
+    def _update(self, step: BuildStep, text: str) -> None:
         if timestamp := _TIMESTAMP.match(text):
             step.lines.append(text[timestamp.end() :])
             self._progress.output(step.title, step.lines[-1])
@@ -113,7 +113,7 @@ class StepFollower:
         elif outcome := {"CACHED": "cached", "CANCELED": "stopped"}.get(text.split(" ")[0]):
             self._finish(step, outcome)
 
-    def _finish(self, step: Step, outcome: str) -> None:
+    def _finish(self, step: BuildStep, outcome: str) -> None:
         if step.outcome is None:
             step.outcome = outcome
             if step.is_shown:

@@ -8,7 +8,13 @@ from envforge.common import layout
 from envforge.formats.variables import Value, Variable
 from envforge.frameworks.base import CppInstall, CudnnSearchOrder, build_tag
 from envforge.frameworks.data import framework_facts
-from envforge.frameworks.model import CMAKE_BUILD_TYPES, BuildOptions, DerivedVariable, FrameworkPlan, Index
+from envforge.frameworks.model import (
+    CMAKE_BUILD_TYPES,
+    DerivedVariable,
+    FrameworkPlan,
+    Index,
+    SourceBuildOptions,
+)
 from envforge.spec.compatibility import CPU, Release
 
 # Earlier releases have their builds on one page of links.
@@ -30,7 +36,7 @@ class Paddle:
         "/opt/paddle_inference", (".", "paddle/include"), {"PADDLE_LIB": "/opt/paddle_inference"}
     )
 
-    def source_variables(self, wanted: BuildOptions) -> Mapping[str, DerivedVariable]:
+    def source_variables(self, wanted: SourceBuildOptions) -> Mapping[str, DerivedVariable]:
         archs = " ".join(arch.removesuffix("+PTX").replace(".", "") for arch in wanted.archs or ())
         variables = {
             "PADDLE_VERSION": DerivedVariable(wanted.version, "paddle"),

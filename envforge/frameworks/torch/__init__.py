@@ -7,7 +7,13 @@ from packaging.version import Version
 from envforge.formats.variables import Value, Variable
 from envforge.frameworks.base import CppInstall, CudnnSearchOrder, build_tag
 from envforge.frameworks.data import framework_facts
-from envforge.frameworks.model import CMAKE_BUILD_TYPES, BuildOptions, DerivedVariable, FrameworkPlan, Index
+from envforge.frameworks.model import (
+    CMAKE_BUILD_TYPES,
+    DerivedVariable,
+    FrameworkPlan,
+    Index,
+    SourceBuildOptions,
+)
 from envforge.spec.compatibility import Release
 
 
@@ -27,7 +33,7 @@ class Torch:
         {"Torch_DIR": "/opt/libtorch/share/cmake/Torch"},
     )
 
-    def source_variables(self, wanted: BuildOptions) -> Mapping[str, DerivedVariable]:
+    def source_variables(self, wanted: SourceBuildOptions) -> Mapping[str, DerivedVariable]:
         def switch(is_on: object, key: str) -> DerivedVariable:
             return DerivedVariable(str(int(bool(is_on))), key)
 

@@ -7,7 +7,7 @@ from envforge.common.text import join_words
 from envforge.common.versions import minor
 from envforge.errors import InputError, Place
 from envforge.frameworks import FRAMEWORKS
-from envforge.frameworks.model import BuildOptions, DerivedVariable, FrameworkPlan
+from envforge.frameworks.model import DerivedVariable, FrameworkPlan, SourceBuildOptions
 from envforge.plan.archs import capability
 from envforge.plan.extensions.model import ExtensionPlan, ExtensionSource
 from envforge.plan.model import CudaPlan, Decision, Request, Requests
@@ -46,7 +46,9 @@ def choose_source(
     name, version, recipes = framework.name, framework.version, recipes_of(framework.name)
     _refuse_what_cannot_be_built(project, spec, framework, cuda)
     typed = typed_variables(project, spec, name)
-    wanted = BuildOptions(version, minor(python), "", cuda.archs if cuda else None, bool(cuda and cuda.cudnn))
+    wanted = SourceBuildOptions(
+        version, minor(python), "", cuda.archs if cuda else None, bool(cuda and cuda.cudnn)
+    )
     wanted = with_build_type(wanted, spec, typed, name)
     commands = getattr(next(row for row in recipes.commands if row.covers(version)), spec.mode)
     owned = dict(FRAMEWORKS[name].source_variables(wanted))

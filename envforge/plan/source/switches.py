@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from envforge.errors import InputError, Place
 from envforge.frameworks import FRAMEWORKS
-from envforge.frameworks.model import CMAKE_BUILD_TYPES, BuildOptions, DerivedVariable
+from envforge.frameworks.model import CMAKE_BUILD_TYPES, DerivedVariable, SourceBuildOptions
 from envforge.plan.source.model import truth
 from envforge.plan.source.recipes import agree, holds, recipes_of
 from envforge.spec.project import Project
@@ -65,8 +65,8 @@ def switch_notes(project: Project, typed: Mapping[str, Typed], framework: str) -
 
 
 def with_build_type(
-    wanted: BuildOptions, spec: SourceBuild, typed: Mapping[str, Typed], framework: str
-) -> BuildOptions:
+    wanted: SourceBuildOptions, spec: SourceBuild, typed: Mapping[str, Typed], framework: str
+) -> SourceBuildOptions:
     """Where the spec has no `build_type`, a switch such as DEBUG may choose it."""
     default = "release" if spec.symbols else "relwithdebinfo"
     options = [

@@ -24,7 +24,7 @@ _SEARCH_VARIABLES = (
 
 
 @dataclass(frozen=True)
-class Command:
+class CompilerCommand:
     source: Path
     flags: tuple[str, ...]
     """What the header is compiled with."""
@@ -34,7 +34,7 @@ class Command:
     dependency_file: Path | None
 
 
-def parse_command(arguments: list[str]) -> Command | None:
+def parse_command(arguments: list[str]) -> CompilerCommand | None:
     if any(map(os.environ.get, _SEARCH_VARIABLES)):
         return None
     sources, flags, folders, macros, outputs = [], [], [], [], {}
@@ -63,7 +63,7 @@ def parse_command(arguments: list[str]) -> Command | None:
     if len(sources) != 1 or (lists_dependencies and "-MF" not in outputs):
         return None
     dependency_file = Path(outputs["-MF"]) if lists_dependencies else None
-    return Command(sources[0], tuple(flags), tuple(folders), tuple(macros), dependency_file)
+    return CompilerCommand(sources[0], tuple(flags), tuple(folders), tuple(macros), dependency_file)
 
 
 def _is_the_images(folder: str) -> bool:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .compiler_command import Command, parse_command
+from .compiler_command import CompilerCommand, parse_command
 from .first_include import first_include
 
 _OWN_COMPILERS = Path("/opt/envforge/fast/bin")
@@ -205,7 +205,7 @@ def preprocess_with_header(words: list[str]) -> int | None:
 
 
 @contextlib.contextmanager
-def _header_for(words: list[str]) -> Iterator[tuple[PrecompiledHeader, Command] | None]:
+def _header_for(words: list[str]) -> Iterator[tuple[PrecompiledHeader, CompilerCommand] | None]:
     """One that is current and suits the command. Nothing replaces it in the meantime."""
     command = parse_command(words[1:])
     include = first_include(command.source, command.own_folders) if command else None
@@ -240,7 +240,7 @@ def _real_compiler(compiler: str) -> str | None:
     return shutil.which(path.name, path=os.pathsep.join(others))
 
 
-def _compile(header: PrecompiledHeader, command: Command, arguments: list[str]) -> int | None:
+def _compile(header: PrecompiledHeader, command: CompilerCommand, arguments: list[str]) -> int | None:
     ours = header.arguments(lists_dependencies=bool(command.dependency_file))
     result = subprocess.run([header.compiler, *ours, *arguments], stderr=subprocess.PIPE)
     if result.returncode and _HEADERS_FAULT.search(result.stderr):
