@@ -92,7 +92,7 @@ def build_all(resolved: ResolvedProject, options: BuildOptions, progress: Progre
 def _refuse_early(resolved: ResolvedProject, options: BuildOptions) -> None:
     project = resolved.matrix.project
     if options.registry.push and not project.spec.image:
-        remedy = "Add variant, such as `image: registry.example.com/team/my-ops`."
+        remedy = "Add one, such as `image: registry.example.com/team/my-ops`."
         raise InputError("--push needs the spec's `image`, to know where to", remedy, place=project.place())
     if options.locked:
         resolved.require_fresh()
