@@ -1,22 +1,24 @@
 """The public API: each command as a function. What `__all__` does not name may change in any release."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from packaging.utils import canonicalize_name
 
 from envforge.build.images import RegistryOptions
 from envforge.commands.build import BuildOptions, build_all
-from envforge.commands.debug import debug_entry
+from envforge.commands.debug import DebugRequest, debug_entry
+from envforge.commands.dev_container import exec_command, stop_containers
 from envforge.commands.project import require_single, resolve_project, workspace_lock
 from envforge.commands.render import outdated_files, pinned, write_files, write_local_override
 from envforge.commands.run import run_command
 from envforge.commands.verify import verify_again
 from envforge.common.encoding import noting_encodings
-from envforge.common.files import write_text
+from envforge.common.files import recording_reads, write_text
 from envforge.common.progress import SILENT, Progress
 from envforge.common.text import printable
 from envforge.errors import BuildError, EnvforgeError, HostError, InputError
@@ -38,14 +40,18 @@ __all__ = [
     "InputError",
     "Progress",
     "Report",
+    "add",
     "build",
     "debug",
+    "exec",
     "import_files",
     "lock",
     "plan",
     "render",
     "run",
     "sbom",
+    "shell",
+    "stop",
     "verify",
 ]
 
@@ -142,12 +148,39 @@ def build(
         return build_all(resolve_project(Path(spec), only, progress), options, progress)
 
 
-def verify(
-    spec: SpecPath = DEFAULT_SPEC, *, require_gpu: bool = False, only: Only = (), progress: Progress = SILENT
+def add(
+    packages: str | Sequence[str],
+    spec: SpecPath = DEFAULT_SPEC,
+    *,
+    kind: Literal["pip", "conda", "apt"] = "pip",
+    verify: bool = True,
+    progress: Progress = SILENT,
 ) -> Report:
-    """Run every check again, in the image last built."""
+    """Add packages to the spec, lock and build. If that fails, the spec and the lock are as before."""
+    from envforge.commands.add import add_packages  # slow to import
+
+    def build_again() -> Report:
+        options = BuildOptions(verify, False, False, False, None, RegistryOptions(False, None, None))
+        return build_all(resolve_project(Path(spec), (), progress), options, progress)
+
+    names = [packages] if isinstance(packages, str) else packages
     with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
-        return verify_again(resolve_project(Path(spec), only, progress), progress, require_gpu=require_gpu)
+        return add_packages(Path(spec), kind, names, build_again, progress)
+
+
+def verify(
+    spec: SpecPath = DEFAULT_SPEC,
+    *,
+    checks: str | Sequence[str] = (),
+    require_gpu: bool = False,
+    only: Only = (),
+    progress: Progress = SILENT,
+) -> Report:
+    """Run the checks again, in the image last built. `checks` are ids or patterns; the default is all."""
+    selection = [checks] if isinstance(checks, str) else checks
+    with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
+        resolved = resolve_project(Path(spec), only, progress)
+        return verify_again(resolved, progress, require_gpu=require_gpu, selection=selection)
 
 
 def sbom(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> dict[str, Any]:
@@ -164,19 +197,66 @@ def run(
     spec: SpecPath = DEFAULT_SPEC,
     command: Sequence[str] = (),
     *,
+    asan: bool = False,
     only: Only = (),
     progress: Progress = SILENT,
 ) -> int:
-    """Run a command, or a shell, in the image last built, and return its exit status."""
+    """Run a command, or a shell, in a new container of the image last built, and return its exit status."""
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, SILENT)
-    return run_command(resolved, command, progress)
+    return run_command(resolved, command, progress, asan=asan)
+
+
+def exec(
+    spec: SpecPath,
+    command: Sequence[str],
+    *,
+    asan: bool = False,
+    only: Only = (),
+    progress: Progress = SILENT,
+) -> int:
+    """Run a command in the long-lived container, which is started if needed, and return its exit status."""
+    if not command:
+        raise InputError("there is no command to run", "Write it after `--`, or use `envforge shell`.")
+    return _in_dev_container(spec, command, asan, only, progress)
+
+
+def shell(
+    spec: SpecPath = DEFAULT_SPEC, *, asan: bool = False, only: Only = (), progress: Progress = SILENT
+) -> int:
+    """Open a shell in the long-lived container, which is started if needed, and return its exit status."""
+    return _in_dev_container(spec, (), asan, only, progress)
+
+
+def _in_dev_container(
+    spec: SpecPath, command: Sequence[str], asan: bool, only: Only, progress: Progress
+) -> int:
+    started = time.time_ns()
+    with noting_encodings(progress.note), recording_reads() as inputs:
+        resolved = resolve_project(Path(spec), only, SILENT)
+    return exec_command(resolved, command, progress, asan=asan, inputs=inputs, read_at_ns=started)
+
+
+def stop(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> list[str]:
+    """Remove each variant's long-lived container, and return their names. The volumes stay."""
+    with noting_encodings(progress.note):
+        return stop_containers(resolve_project(Path(spec), only, SILENT))
 
 
 def debug(
-    spec: SpecPath, name: str, *, pid: int | None = None, only: Only = (), progress: Progress = SILENT
+    spec: SpecPath,
+    name: str | None = None,
+    *,
+    args: Sequence[str] = (),
+    breakpoints: Sequence[str] = (),
+    core: SpecPath | None = None,
+    asan: bool = False,
+    pid: int | None = None,
+    only: Only = (),
+    progress: Progress = SILENT,
 ) -> int:
-    """Run a launch entry, or a file of the workspace, under the terminal's gdb; return its exit status."""
+    """Run a launch entry or a file with `args`, or else the command `args`, under gdb; return its status."""
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, SILENT)
-    return debug_entry(resolved, name, pid, progress)
+    request = DebugRequest(name, args, breakpoints, None if core is None else Path(core), asan, pid)
+    return debug_entry(resolved, request, progress)

@@ -24,6 +24,7 @@ _PURPOSES = {
     "source_build.first_build": "build the framework",
     "link_cuda.py": "link the CUDA libraries",
     "stub-driver": "make the driver's stub",
+    "hooks/install": "add the import hooks",
     "debug/install": "teach gdb the tensors",
     "fast_compile/install": "put ccache before the compiler",
     "/pip.txt": "install pip packages",

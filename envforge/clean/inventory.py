@@ -7,7 +7,6 @@ from envforge.common import layout
 from envforge.engine.base import Engine
 from envforge.engine.model import ContainerInfo
 from envforge.engine.service import COMPOSE_LABEL
-from envforge.render.compose import CACHE_VOLUME
 from envforge.render.compose_overrides import INPUTS_LABEL
 
 # A compose project's name, as `Project.instance` or initialize.sh makes it.
@@ -34,14 +33,14 @@ def images(engine: Engine) -> dict[str, str]:
     }
 
 
-def cache_volumes(engine: Engine) -> dict[str, str]:
+def volumes(engine: Engine, key: str) -> dict[str, str]:
     """Their compose projects, by name. A user's own volume has the project's label too, but another key."""
-    volumes = engine.storage.volumes(f"{COMPOSE_LABEL}.volume={CACHE_VOLUME}")
-    instances = {name: labels.get(f"{COMPOSE_LABEL}.project", "") for name, labels in volumes.items()}
+    found = engine.storage.volumes(f"{COMPOSE_LABEL}.volume={key}")
+    instances = {name: labels.get(f"{COMPOSE_LABEL}.project", "") for name, labels in found.items()}
     return {
         name: instance
         for name, instance in instances.items()
-        if name == f"{instance}_{CACHE_VOLUME}" and _INSTANCE.fullmatch(instance)
+        if name == f"{instance}_{key}" and _INSTANCE.fullmatch(instance)
     }
 
 

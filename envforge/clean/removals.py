@@ -13,6 +13,7 @@ from envforge.common.progress import Progress
 from envforge.engine.base import Engine
 from envforge.host.folder_lock import locking
 from envforge.host.state import SETTINGS_FILES, State
+from envforge.render.compose import CACHE_VOLUME, HOME_VOLUME
 from envforge.spec.project import Project
 from envforge.verify.sandbox import check_containers
 
@@ -69,7 +70,7 @@ def _engine_objects(
 ) -> Iterator[Removal]:
     """Volumes come last, as they are how the rest of a compose project is found."""
     images = inventory.images(engine)
-    volumes, networks = inventory.cache_volumes(engine), inventory.default_networks(engine)
+    volumes, networks = inventory.volumes(engine, CACHE_VOLUME), inventory.default_networks(engine)
 
     def goes(instance: str) -> bool:
         return scope.takes_instance(instance, has_our_volume=instance in volumes.values())
@@ -91,6 +92,8 @@ def _engine_objects(
     candidates += [
         ("network", name, engine.storage.remove_network) for name in networks if goes(networks[name])
     ]
+    homes = inventory.volumes(engine, HOME_VOLUME)
+    candidates += [("home volume", name, engine.storage.remove_volume) for name in homes if goes(homes[name])]
     candidates += [
         ("cache volume", name, engine.storage.remove_volume) for name in volumes if goes(volumes[name])
     ]

@@ -12,7 +12,6 @@ from typing import NoReturn
 from envforge.cli.streams import prepare_streams
 from envforge.common.text import printable
 from envforge.errors import BuildError, EnvforgeError, HostError, Interrupted
-from envforge.explain.messages import to_json
 
 
 def main() -> NoReturn:
@@ -39,6 +38,11 @@ def execute(arguments: list[str]) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     # Imported here, since Ctrl-C may come meanwhile.
+    if arguments[:1] in (["exec"], ["shell"]):
+        from envforge.cli.quick_exec import try_quick_exec
+
+        if (quick_status := try_quick_exec(arguments)) is not None:
+            return quick_status
     from envforge.cli.app import app
     from envforge.cli.output import PlainProgress
     from envforge.common.encoding import noting_encodings
@@ -54,6 +58,8 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _report(error: EnvforgeError, arguments: list[str]) -> int:
+    from envforge.explain.messages import to_json  # slow to import
+
     with contextlib.suppress(OSError):
         print(printable(str(error)), file=sys.stderr, flush=True)
     with contextlib.suppress(OSError):

@@ -8,7 +8,7 @@ from typer.core import TyperGroup
 
 from envforge import __version__
 from envforge.cli import build, explain, machine, project, run
-from envforge.cli.options import CommandAfterDashes, OptionalUpgradeValue
+from envforge.cli.options import CommandAfterDashes, OptionalUpgradeValue, WordsAfterDashes
 from envforge.errors import Interrupted
 
 
@@ -27,7 +27,7 @@ def _epilog(*examples: str) -> str:
 
 app = typer.Typer(
     cls=_Commands,
-    epilog=_epilog("init", "build", "run -- python test.py"),
+    epilog=_epilog("init", "build", "exec -- python test.py"),
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
@@ -67,9 +67,19 @@ _add(project.schema, "schema > envforge.schema.json")
 _add(build.lock, "lock", "lock --upgrade numpy", cls=OptionalUpgradeValue)
 _add(build.render, "render", "render --check")
 _add(build.build, "build", "build --locked --junit report.xml", "build --only 'py3.11-*' --push")
-_add(build.verify, "verify", "verify --require-gpu")
+_add(build.add, "add einops", "add --conda ffmpeg")
+_add(build.verify, "verify", "verify --check 'debug:*'", "verify --require-gpu")
+_add(run.shell, "shell")
+_add(run.exec_command, "exec -- python -m pytest", name="exec", cls=CommandAfterDashes)
+_add(run.stop, "stop")
 _add(run.run, "run", "run -- python -m pytest", cls=CommandAfterDashes)
-_add(run.debug, "debug test.py", "debug 'Debug op'")
+_add(
+    run.debug,
+    "debug test.py --break op.cpp:5",
+    "debug 'Debug op'",
+    "debug -- python -m pytest -k add",
+    cls=WordsAfterDashes,
+)
 _add(project.matrix, "matrix", "matrix --format github --install SOURCE > .github/workflows/envforge.yml")
 _add(project.sbom, "sbom > sbom.json")
 _add(explain.explain, "explain build.log")

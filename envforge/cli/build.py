@@ -4,15 +4,16 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from envforge import api
 from envforge.cli.options import EVERYTHING, AsJson, Force, Junit, Locked, Only, RequireGpu, Spec
 from envforge.cli.output import print_json, progress_display, show
+from envforge.commands.invocation import nearest_spec
 from envforge.common.files import display_path, write_text, writing
-from envforge.errors import EnvforgeError, HostError, Interrupted
+from envforge.errors import EnvforgeError, HostError, InputError, Interrupted
 from envforge.report import tables
 from envforge.report.junit import junit_error_xml, junit_xml
 from envforge.report.overview import markdown
@@ -97,16 +98,40 @@ def build(
     _conclude(report, as_json, junit)
 
 
+def add(
+    packages: Annotated[list[str], typer.Argument(metavar="PACKAGE...", help="Such as einops or 'numpy<2'.")],
+    spec: Annotated[Path, typer.Option(metavar="SPEC", help="The spec to add to.")] = DEFAULT_SPEC,
+    conda: Annotated[bool, typer.Option("--conda", help="They are conda packages.")] = False,
+    apt: Annotated[bool, typer.Option("--apt", help="They are apt packages.")] = False,
+    no_verify: Annotated[bool, typer.Option("--no-verify", help="Stop once the image is built.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add packages to the spec, lock and build. They are pip packages by default."""
+    if conda and apt:
+        raise InputError("the packages cannot be both conda's and apt's", "Run `envforge add` once for each.")
+    kind: Literal["pip", "conda", "apt"] = "pip"
+    if conda or apt:
+        kind = "conda" if conda else "apt"
+    with progress_display() as progress:
+        report = api.add(packages, nearest_spec(spec), kind=kind, verify=not no_verify, progress=progress)
+    _conclude(report, as_json, None)
+
+
 def verify(
     spec: Spec = DEFAULT_SPEC,
     as_json: AsJson = False,
     junit: Junit = None,
+    check: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A check, or a pattern with *. May be repeated.")
+    ] = None,
     require_gpu: RequireGpu = False,
     only: Only = None,
 ) -> None:
-    """Run every check again, in the image last built."""
+    """Run the checks again, in the image last built."""
     with _errors_to(junit, "verify"), progress_display() as progress:
-        report = api.verify(spec, require_gpu=require_gpu, only=only or (), progress=progress)
+        report = api.verify(
+            spec, checks=check or (), require_gpu=require_gpu, only=only or (), progress=progress
+        )
     _conclude(report, as_json, junit)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from envforge.commands.invocation import nearest_spec
 from envforge.common.encoding import noting_encodings
 from envforge.common.progress import SILENT
 from envforge.errors import EnvforgeError, InputError
@@ -22,6 +23,17 @@ def _variant_names(context: typer.Context, incomplete: str) -> list[str]:
     except EnvforgeError:
         return []
     return [one.label for variant in variants for one in variant.projects if one.label.startswith(incomplete)]
+
+
+def launch_names(context: typer.Context, incomplete: str) -> list[str]:
+    """With no match, the shell completes a file's name."""
+    words = context.params.get("words") or context.args or [DEFAULT_SPEC]
+    try:
+        with noting_encodings(SILENT.note):
+            entries = load_project(nearest_spec(Path(words[0]))).spec.launch
+    except EnvforgeError:
+        return []
+    return [entry.name for entry in entries if entry.name.startswith(incomplete)]
 
 
 Spec = Annotated[
@@ -60,22 +72,29 @@ class OptionalUpgradeValue(TyperCommand):
         return super().parse_args(ctx, words)
 
 
-class CommandAfterDashes(TyperCommand):
+class WordsAfterDashes(TyperCommand):
     """Keeps what follows `--` from being taken for the spec; it ends up in `ctx.meta`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
-        own = [
-            word
-            for before, word in zip(["", *args], args[:split], strict=False)
-            if word != "--help" and "--only" not in (before, word.partition("=")[0])
-        ]
-        stray = own[1:] if own and Path(own[0]).exists() else own
-        if split == len(args) and stray and (len(own) > 1 or shutil.which(stray[0])):
-            remedy = f"Write `envforge run [SPEC] -- {shlex.join(stray)}`."
-            raise InputError("a command needs `--` before it", remedy)
         ctx.meta["command"] = args[split + 1 :]
         return super().parse_args(ctx, args[:split])
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
+class CommandAfterDashes(WordsAfterDashes):
+    """Also says so if the dashes are missing."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own = [
+            word
+            for before, word in zip(["", *args], args, strict=False)
+            if word not in ("--help", "--asan") and "--only" not in (before, word.partition("=")[0])
+        ]
+        stray = own[1:] if own and Path(own[0]).exists() else own
+        if "--" not in args and stray and (len(own) > 1 or shutil.which(stray[0])):
+            remedy = f"Write `envforge {self.name} [SPEC] -- {shlex.join(stray)}`."
+            raise InputError("a command needs `--` before it", remedy)
+        return super().parse_args(ctx, args)

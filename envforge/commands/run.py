@@ -1,40 +1,52 @@
 """`run`: a command or a shell in a new container, with the workspace mounted."""
 
-import socket
 from collections.abc import Sequence
-from pathlib import Path
 
 from envforge.commands.host import as_last_built, ready_host
+from envforge.commands.invocation import Invocation, git_identity
 from envforge.commands.project import ResolvedProject, require_single
-from envforge.commands.service import prepare_service
-from envforge.common import layout
+from envforge.commands.service import has_free_ports, prepare_service
 from envforge.common.progress import Progress
+from envforge.engine.base import Engine
+from envforge.engine.model import Mount
+from envforge.engine.session import entering, host_agent
+
+_AGENT = "/run/envforge-ssh-agent"
+_DESKTOPS_AGENT = "/run/host-services/ssh-auth.sock"
 
 
-def run_command(resolved: ResolvedProject, command: Sequence[str], progress: Progress) -> int:
+def run_command(
+    resolved: ResolvedProject, command: Sequence[str], progress: Progress, *, asan: bool = False
+) -> int:
     """Returns the command's exit status."""
     engine = ready_host(resolved)
     plan = require_single(resolved.for_engine(engine))
+    project = plan.project
     image, machine, _ = as_last_built(resolved, plan, engine, progress)
-    service = prepare_service(plan.project, image.name, machine, engine)
-    ports_are_free = not any(map(_is_in_use, service.published_ports))
-    if not ports_are_free:
-        progress.note("a port of `container.ports` is in use, so this container publishes none")
+    service = prepare_service(project, image.name, machine, engine)
+    invocation = Invocation(project.path, project.variant, command, asan)
+    variables, mounts = git_identity(project.workspace), []
+    if (agent := _mountable_agent(engine)) and "SSH_AUTH_SOCK" not in service.environment:
+        variables["SSH_AUTH_SOCK"] = _AGENT
+        mounts.append(Mount(_AGENT, agent))
     status = engine.runner.run_service(
-        service, command or ["bash"], workdir=_workdir(plan.project.workspace), publish_ports=ports_are_free
+        service,
+        entering(invocation.words),
+        workdir=invocation.workdir,
+        publish_ports=has_free_ports(service, progress),
+        variables=variables,
+        mounts=mounts,
     )
     if status:
         engine.require_answer()
+    if note := invocation.crash_note(status):
+        progress.note(note)
     return status
 
 
-def _workdir(workspace: Path) -> str:
-    """The current folder, as the container sees it."""
-    if not Path.cwd().is_relative_to(workspace):
-        return layout.WORKSPACE
-    return Path(layout.WORKSPACE, Path.cwd().relative_to(workspace)).as_posix()
-
-
-def _is_in_use(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def _mountable_agent(engine: Engine) -> str | None:
+    agent = host_agent()
+    # The snap has a /tmp of its own, and a colon would end the path.
+    if not agent or engine.is_remote or engine.is_snap or ":" in agent:
+        return None
+    return _DESKTOPS_AGENT if engine.is_desktop else agent

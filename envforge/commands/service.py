@@ -1,7 +1,10 @@
 """The compose service for a built image, made from the spec as it is now."""
 
+import socket
+
 from envforge.common import layout
 from envforge.common.files import display_path, with_home, write_text
+from envforge.common.progress import Progress
 from envforge.engine.base import Engine
 from envforge.engine.discovery import engine_is_remote
 from envforge.engine.errors import InvalidService
@@ -25,11 +28,19 @@ def require_mount_sources(project: Project) -> None:
             raise InputError(f"{mount.source} does not exist", "Create it, or remove the mount.", place=place)
 
 
-def prepare_service(project: Project, image: str, machine: Machine, engine: Engine) -> Service:
+def prepare_service(
+    project: Project, image: str, machine: Machine, engine: Engine, *, keeps_home: bool = False
+) -> Service:
     """The files go to the state folder, so that running something never changes the workspace."""
     machine.write_secrets()
-    texts = (compose_file(project), local_override(project, machine, None), image_override(image))
-    files = tuple(machine.state.folder / f"compose.{number}.yaml" for number in range(len(texts)))
+    texts = (
+        compose_file(project, keeps_home=keeps_home),
+        local_override(project, machine, None),
+        image_override(image),
+    )
+    # Two sets of files, since `run` and `exec` may start at once.
+    stem = "compose-up" if keeps_home else "compose"
+    files = tuple(machine.state.folder / f"{stem}.{number}.yaml" for number in range(len(texts)))
     for path, text in zip(files, texts, strict=True):
         write_text(path, text, private=True)
     service = Service(layout.SERVICE, project.instance, project.workspace / project.folder, files)
@@ -44,3 +55,13 @@ def prepare_service(project: Project, image: str, machine: Machine, engine: Engi
             "Fix that key under `container`.",
             place=place,
         ) from None
+
+
+def has_free_ports(service: Service, progress: Progress) -> bool:
+    """Whether the container can publish its ports."""
+    for port in service.published_ports:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                progress.note("a port of `container.ports` is in use, so this container publishes none")
+                return False
+    return True

@@ -21,7 +21,7 @@ from envforge.plan.model import Plan
 from envforge.render.compose_overrides import IMAGE_FILE, image_override, last_verified
 from envforge.report.model import Environment, Report
 from envforge.spec.project import Project
-from envforge.verify.checks import is_fault_of_image, require_gpu_checks
+from envforge.verify.checks import is_fault_of_image, is_selected, require_gpu_checks, require_known_checks
 from envforge.verify.checks.definition import Target
 from envforge.verify.results import CheckResult
 from envforge.verify.scheduler import Scheduler, side_by_side
@@ -37,7 +37,12 @@ class BuiltVariant:
     gpus: ContainerGpus
 
 
-def verify_again(resolved: ResolvedProject, progress: Progress, *, require_gpu: bool) -> Report:
+def verify_again(
+    resolved: ResolvedProject, progress: Progress, *, require_gpu: bool, selection: Sequence[str] = ()
+) -> Report:
+    require_known_checks(selection, resolved.chosen)
+    if require_gpu and not is_selected("gpu", selection):
+        raise InputError("--check leaves out the check that --require-gpu asks for", "Add --check gpu.")
     engine = ready_host(resolved)
     plans = resolved.for_engine(engine)
     clear_leftovers(plans, engine, progress)
@@ -53,7 +58,7 @@ def verify_again(resolved: ResolvedProject, progress: Progress, *, require_gpu: 
                 continue
             warn_of_misfits(plan, gpus.gpus, progress)
             built.append(BuiltVariant(plan, lock, image, machine, gpus))
-    verify_images(built, results, engine, progress, reuse=False, require_gpu=require_gpu)
+    verify_images(built, results, engine, progress, reuse=False, require_gpu=require_gpu, selection=selection)
     return results.report
 
 
@@ -72,15 +77,27 @@ def verify_images(
     *,
     reuse: bool,
     require_gpu: bool,
+    selection: Sequence[str] = (),
 ) -> None:
     def verify(one: BuiltVariant, scheduler: Scheduler) -> Environment:
         plan, image = one.plan, one.image
         service = prepare_service(plan.project, image.name, one.machine, engine)
         checks = Verifier(
-            plan, one.lock, image, service, engine, one.machine, one.gpus, progress, reuse, scheduler
+            plan,
+            one.lock,
+            image,
+            service,
+            engine,
+            one.machine,
+            one.gpus,
+            progress,
+            reuse,
+            scheduler,
+            selection,
         ).run()
         is_sound = not any(map(is_fault_of_image, checks))
-        _record_verdict(plan.project, image, is_sound, engine, progress)
+        if not (selection and is_sound):  # some checks can fail an image, but only all of them can pass it
+            _record_verdict(plan.project, image, is_sound, engine, progress)
         if require_gpu:
             checks = require_gpu_checks(checks, Target(plan, one.lock, one.gpus))
         return Environment.of(plan, one.lock, image.name, tuple(checks))

@@ -7,12 +7,15 @@ import glob
 import os
 import uuid
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from envforge.common.encoding import Decoded, decode, note_encoding
 from envforge.errors import HostError, InputError, Place, remedy_for
 
 MAX_FILE_BYTES = 8 * 2**20
+_journals: list[dict[Path, tuple[bytes | None, bytes | None]]] = []
+_reads: ContextVar[list[Path] | None] = ContextVar("reads", default=None)
 
 
 def display_path(path: Path) -> str:
@@ -39,6 +42,17 @@ def resolved(path: Path) -> Path:
     return path.resolve()
 
 
+@contextlib.contextmanager
+def recording_reads() -> Iterator[list[Path]]:
+    """Yields a list, which gets each file that is read in the block."""
+    reads: list[Path] = []
+    token = _reads.set(reads)
+    try:
+        yield reads
+    finally:
+        _reads.reset(token)
+
+
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
     """The file's text, with LF line ends."""
     return with_line_feeds(read_decoded(path, max_bytes=max_bytes, named_at=named_at).text)
@@ -46,6 +60,8 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | 
 
 def read_decoded(path: Path, *, max_bytes: int = MAX_FILE_BYTES, named_at: Place | None = None) -> Decoded:
     """The file's text as it is, with what it takes to write it back."""
+    if (reads := _reads.get()) is not None:
+        reads.append(path)
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -81,6 +97,7 @@ def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
         remove_drafts(target.parent, target.name)
         if target.is_file() and target.read_bytes() == data:
             return False
+        _journal(target, data)
         make_folders(target.parent)
         try:
             draft.touch(0o600 if private else 0o666)
@@ -95,6 +112,32 @@ def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
         finally:
             draft.unlink(missing_ok=True)
     return True
+
+
+def remove_file(path: Path) -> None:
+    _journal(path, None)
+    path.unlink()
+
+
+@contextlib.contextmanager
+def journaling() -> Iterator[dict[Path, tuple[bytes | None, bytes | None]]]:
+    """Yields, for each file that any thread changes in the block, its first content and its last."""
+    journal: dict[Path, tuple[bytes | None, bytes | None]] = {}
+    _journals.append(journal)
+    try:
+        yield journal
+    finally:
+        _journals[:] = [other for other in _journals if other is not journal]
+
+
+def content_of(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _journal(path: Path, content: bytes | None) -> None:
+    for journal in _journals:
+        first = journal[path][0] if path in journal else content_of(path)
+        journal[path] = first, content
 
 
 def make_folders(folder: Path) -> None:

@@ -16,3 +16,7 @@ def file_sha256(path: Path) -> str:
         while block := file.read(2**20):
             sha256.update(block)
     return sha256.hexdigest()
+
+
+def project_key(spec: Path, variant: str | None) -> str:
+    return digest(str(spec), variant) if variant else digest(str(spec))

@@ -1,6 +1,7 @@
 """Paths and names that are the same in every image."""
 
 SERVICE = "dev"
+DEFAULT_SPEC = "envforge.yaml"
 
 WORKSPACE = "/workspace"
 HOME = "/home/dev"
@@ -22,6 +23,8 @@ RUNTIME = "/opt/envforge/runtime"
 DEBUG = "/opt/envforge/debug"
 FAST = "/opt/envforge/fast"
 EXTENSIONS = "/opt/envforge/extensions"
+SHIMS = "/opt/envforge/shims"
+WITH_ASAN = f"{TOOLS_BIN}/with-asan"
 REBUILD = f"{TOOLS_BIN}/envforge-rebuild"
 # A source build: its recipe and records, the tree that is compiled, and a folder from outside the workspace.
 SOURCE_BUILD = "/opt/envforge/source"

@@ -17,6 +17,7 @@ from envforge.engine.model import (
     ContainerSpec,
     ImageInfo,
     ImageSummary,
+    Mount,
 )
 from envforge.engine.service import Service
 from envforge.errors import EnvforgeError
@@ -101,9 +102,19 @@ class Runner(Protocol):
         """Reads the service's settings from its files."""
 
     def run_service(
-        self, service: Service, command: Sequence[str], *, workdir: str, publish_ports: bool
+        self,
+        service: Service,
+        command: Sequence[str],
+        *,
+        workdir: str,
+        publish_ports: bool,
+        variables: Mapping[str, str],
+        mounts: Sequence[Mount],
     ) -> int:
         """Runs the command in a new container, on envforge's own terminal. Returns the exit status."""
+
+    def start_service(self, service: Service, *, publish_ports: bool) -> None:
+        """Starts the service's own container in the background, and creates it only if there is none."""
 
     def try_service(
         self,

@@ -57,6 +57,10 @@ class Framework(Protocol):
         """Where its C++ headers are, below site-packages."""
 
     @property
+    def extension_header(self) -> str:
+        """What an extension includes."""
+
+    @property
     def switch_prefix(self) -> str:
         """What the switches of its source build start with."""
 

@@ -56,8 +56,12 @@ def _variable(name: str) -> str | None:
     return os.environ.get(name) or os.environ.get(name.upper()) or None
 
 
-def _pip_options() -> dict[str, str]:
-    """Read in pip's own order, where later wins."""
+def client_files() -> list[Path]:
+    return [*_pip_files(), *_conda_files()]
+
+
+def _pip_files() -> list[Path]:
+    """In pip's own order, where later wins."""
     named = os.environ.get("PIP_CONFIG_FILE")
     files = [
         *(
@@ -72,8 +76,12 @@ def _pip_options() -> dict[str, str]:
     ]
     if named:
         files.append(Path(named))
+    return [] if named == os.devnull else files
+
+
+def _pip_options() -> dict[str, str]:
     options: dict[str, str] = {}
-    for file in [] if named == os.devnull else files:
+    for file in _pip_files():
         parser = configparser.RawConfigParser(strict=False)
         try:
             parser.read(file, encoding="utf-8-sig")
@@ -88,11 +96,16 @@ def _pip_options() -> dict[str, str]:
     }
 
 
+def _conda_files() -> list[Path]:
+    names = ("/etc/conda/.condarc", "~/.config/conda/.condarc", "~/.condarc", os.environ.get("CONDARC"))
+    return [with_home(name) for name in names if name]
+
+
 def _conda_options() -> dict[str, str]:
     options: dict[str, str] = {}
-    for name in ("/etc/conda/.condarc", "~/.config/conda/.condarc", "~/.condarc", os.environ.get("CONDARC")):
+    for file in _conda_files():
         try:
-            content = yaml.safe_load(with_home(name).read_bytes()) if name else None
+            content = yaml.safe_load(file.read_bytes())
         except (OSError, yaml.YAMLError):
             continue
         if not isinstance(content, dict):

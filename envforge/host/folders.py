@@ -8,6 +8,7 @@ from pathlib import Path
 import platformdirs
 from platformdirs.unix import Unix
 
+from envforge.common.hashing import project_key
 from envforge.errors import HostError
 
 HOME_REMEDY = "Set HOME to a folder that you can write to."
@@ -29,6 +30,10 @@ def config_paths() -> list[Path]:
 
 def state_root() -> Path:
     return _located("ENVFORGE_STATE", lambda: platformdirs.user_state_path(_APP)).absolute()
+
+
+def project_state(spec: Path, variant: str | None) -> Path:
+    return state_root() / "projects" / project_key(spec, variant)
 
 
 def cache_failure(output: str) -> HostError | None:

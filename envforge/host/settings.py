@@ -15,7 +15,7 @@ from envforge.errors import InputError, Place
 from envforge.formats.validation import Invalid, Section, require_format_version, validate
 from envforge.formats.yaml_tree import Node, read_yaml
 from envforge.host.addresses import AptMirror, GitMirrors, NamedIndexes, Proxy, Registry, Url, names_loopback
-from envforge.host.client_config import client_defaults, git_variable_settings
+from envforge.host.client_config import client_defaults, client_files, git_variable_settings
 from envforge.host.credentials import secrets_in
 from envforge.host.folders import config_path as config_path
 from envforge.host.folders import config_paths
@@ -131,6 +131,11 @@ def load_settings() -> Settings:
         settings = settings.model_copy(update={"network": "host"})
         settings.model_fields_set.discard("network")  # so that it can be told from the user's own choice
     return settings
+
+
+def settings_files() -> list[Path]:
+    """Every file that the settings may come from."""
+    return [OWN_ENGINE_SETTINGS, setup_settings_path(), *config_paths(), *client_files()]
 
 
 def _read_settings() -> Settings:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from envforge.common.files import write_text
-from envforge.host.folders import state_root
+from envforge.host.folders import project_state, state_root
 from envforge.spec.project import DEVCONTAINER, Project
 
 SETTINGS_FILES = ("project.json", "engine.json", "gpu.json", "machine.env", "ca-bundle.crt")
@@ -19,7 +19,7 @@ class State:
 
     @classmethod
     def of(cls, project: Project) -> "State":
-        return cls(state_root() / "projects" / project.key)
+        return cls(project_state(project.path, project.variant))
 
     @classmethod
     def all(cls) -> list["State"]:

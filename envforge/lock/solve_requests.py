@@ -13,6 +13,7 @@ from envforge.frameworks import FRAMEWORKS
 from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.wheels import wheel_rank
 from envforge.plan.compat_data import toolchain
+from envforge.plan.cuda import SANITIZER
 from envforge.plan.model import IndexWheel, Plan, Request, Requests, Route, distinct_texts
 from envforge.plan.packages.overrides import without
 from envforge.plan.pip_requests import pip_request
@@ -99,7 +100,10 @@ class PipSolveRequest:
 
 def tools_solve_request(plan: Plan) -> CondaSolveRequest:
     facts = toolchain()
-    requests = tuple(Request(text.split()[0], text) for text in (*facts.tools, *facts.optional_tools))
+    texts = [*facts.tools, *facts.optional_tools]
+    if plan.project.spec.clangd:
+        texts += facts.clangd
+    requests = tuple(Request(text.split()[0], text) for text in texts)
     return CondaSolveRequest(
         requests + plan.requests.tools,
         (),
@@ -107,7 +111,7 @@ def tools_solve_request(plan: Plan) -> CondaSolveRequest:
         plan.glibc,
         shared_with_pip=False,
         platform=plan.project.platform,
-        optional=facts.optional_tools,
+        optional=(*facts.optional_tools, SANITIZER),
     )
 
 

@@ -58,6 +58,7 @@ class Toolchain(Section):
     apt_for_wheels: dict[str, tuple[str, ...]]
     tools: tuple[str, ...]
     optional_tools: tuple[str, ...]
+    clangd: tuple[str, ...]
     runtime: tuple[str, ...]
     beside_compiler: tuple[str, ...]
     pip: tuple[str, ...]

@@ -17,6 +17,9 @@ from envforge.spec.compatibility import LIBRARIES, Toolkit
 from envforge.spec.cuda import AUTO, CudaSpec
 from envforge.spec.project import Project
 
+SANITIZER = "cuda-sanitizer-api"
+"""The package that has compute-sanitizer. A lock that lacks it is not stale."""
+
 
 @dataclass(frozen=True)
 class CudaChoice:
@@ -170,7 +173,10 @@ def _packages(
         names = [*facts.compiler, *(facts.libraries[name] for name in missing if name in facts.libraries)]
         # A mirror may lack this version's; a later debugger reads an earlier toolkit's code.
         later = f"cuda-gdb >={version},<{int(major(version)) + 1}"
-        tools = (Request("cuda-gdb", f"cuda-gdb {version}.*", project.place("cuda"), fallback=later),)
+        tools = (
+            Request("cuda-gdb", f"cuda-gdb {version}.*", project.place("cuda"), fallback=later),
+            Request(SANITIZER, f"{SANITIZER} {version}.*", fallback=later.replace("cuda-gdb", SANITIZER)),
+        )
     elif not in_base and "cudnn" in missing:
         names = ["cudatoolkit"]
     # NVIDIA's image has NCCL in /usr, where a source build with conda's compiler cannot use it.

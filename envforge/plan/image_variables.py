@@ -29,6 +29,7 @@ _VARIABLES = {
     "CONDA_SHLVL": Trait.FIXED,
     "CC": Trait.FIXED,
     "CXX": Trait.FIXED,
+    "EDITOR": Trait.NONE,
     "USER": Trait.NONE,
     "LANG": Trait.NONE,
     "PIP_CONSTRAINT": Trait.NONE,

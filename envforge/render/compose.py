@@ -16,10 +16,12 @@ from envforge.spec.container import Container, Mount, is_volume_name
 from envforge.spec.project import Project
 
 CACHE_VOLUME = "envforge-cache"
+HOME_VOLUME = "envforge-home"
 _DEFAULT_SHM_SIZE = "8g"
 
 
-def compose_file(project: Project) -> str:
+def compose_file(project: Project, *, keeps_home: bool = True) -> str:
+    """Only the long-lived container keeps its home folder. `run` and the checks get the image's."""
     container = project.spec.container
     listed = listed_folders(project)
     folder, source = local_folder(project), project.spec.build_from_source
@@ -42,6 +44,7 @@ def compose_file(project: Project) -> str:
         workspace=workspace,
         contexts={name: folder for name, folder in contexts.items() if folder},
         cache_volume=CACHE_VOLUME,
+        home_volume=HOME_VOLUME if keeps_home and not _mounts_home(container) else None,
         service={"shm_size": _DEFAULT_SHM_SIZE, **settings},
         volumes=named_volumes(container),
     )
@@ -51,6 +54,11 @@ def compose_file(project: Project) -> str:
     return header + dump(
         merged(yaml.safe_load(text), {"services": {layout.SERVICE: service_for(project, container.compose)}})
     )
+
+
+def _mounts_home(container: Container) -> bool:
+    in_compose = re.search(rf"[:']{layout.HOME}/?[:']", str(container.compose.get("volumes")))
+    return bool(in_compose) or any(mount.target.rstrip("/") == layout.HOME for mount in container.mounts)
 
 
 def _wheel_folder(project: Project) -> str | None:

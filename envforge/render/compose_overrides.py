@@ -8,9 +8,10 @@ from typing import Any
 
 from envforge.common import layout
 from envforge.common.hashing import digest
+from envforge.common.secrets import redacted
 from envforge.formats.compose_file import Reset, dump, literal
 from envforge.host.machine import Machine
-from envforge.render.compose import named_volumes, service_settings
+from envforge.render.compose import compose_file, named_volumes, service_settings
 from envforge.render.user_settings import merged, service_for
 from envforge.spec.container import Container
 from envforge.spec.project import Project
@@ -19,6 +20,7 @@ LOCAL_FILE = "compose.local.yaml"
 IMAGE_FILE = "compose.image.yaml"
 HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
 INPUTS_LABEL = "dev.envforge.inputs"
+SETTINGS_LABEL = "dev.envforge.settings"
 FOLDER_MARK = "# Folder: "
 ADJUSTED = "# set by initialize.sh"
 """Ends a line that stands in for the comment below it."""
@@ -94,6 +96,20 @@ def _folder_line(project: Project) -> str:
 
 def local_override(project: Project, machine: Machine, base: str | None) -> str:
     """`base` is what this machine builds on, where that is not what the Dockerfile says."""
+    labels = [f"{SETTINGS_LABEL}={settings_digest(project, machine)}"]
+    return _signed(_folder_line(project) + dump(_local_settings(project, machine, base, labels)))
+
+
+def settings_digest(project: Project, machine: Machine) -> str:
+    """Of all that a container is made of, but for its image. A container has it as a label."""
+    variables = machine.settings.client_variables(layout.CA_BUNDLE)
+    local = dump(_local_settings(project, machine, None, []))
+    return digest(compose_file(project), local, redacted(str(variables)))
+
+
+def _local_settings(
+    project: Project, machine: Machine, base: str | None, labels: list[str]
+) -> dict[str, Any]:
     build: dict[str, Any] = {
         "secrets": list(machine.secrets),
         "additional_contexts": {"wheels": literal(str(machine.wheels))},
@@ -101,6 +117,7 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
     service: dict[str, Any] = {"build": build}
     if "user" not in project.spec.container.compose:
         service["user"] = machine.user
+    service["labels"] = labels
     service["env_file"] = [literal(str(machine.secrets["machine"]))]
     if machine.settings.ca_bundle:
         service["secrets"] = ["ca-bundle"]
@@ -131,7 +148,7 @@ def local_override(project: Project, machine: Machine, base: str | None) -> str:
         content["volumes"] = volumes
     if project.spec.image and machine.settings.registry == "none":
         content["x-registry"] = "none"  # for initialize.sh, which would otherwise pull the pushed image
-    return _signed(_folder_line(project) + dump(content))
+    return content
 
 
 def pushed_name(project: Project, inputs: str) -> str:

@@ -22,6 +22,8 @@ def devcontainer(plan: Plan) -> dict[str, Any]:
         "workspaceFolder": layout.WORKSPACE,
         # The local override runs the container as the host's UID, which the image allows as it is.
         "updateRemoteUserUID": False,
+        # `envforge shell` may be using the same container.
+        "shutdownAction": "none",
         "customizations": {"vscode": {"extensions": extensions, "settings": PYTHON_SETTINGS}},
     }
     content = merged(ours, devcontainer_for(project, project.spec.devcontainer))

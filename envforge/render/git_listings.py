@@ -37,4 +37,4 @@ def listing_folder(project: Project, context: str) -> Path:
 
 def our_files(project: Project) -> tuple[str, ...]:
     """In the workspace. None of them is copied into an image."""
-    return DEVCONTAINER, EDITORS_FOLDER, project.path.name, project.lock_path.name
+    return DEVCONTAINER, EDITORS_FOLDER, ".clangd", project.path.name, project.lock_path.name

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from envforge.common import layout
 from envforge.formats.variables import Value, Variable
 from envforge.plan.launch.model import Launch
+from envforge.runtime.common.build_types import VARIABLE as BUILD_TYPE_VARIABLE
 
 DEBUG_FLAGS = "-O0 -g"
 # gdb's machine interface would take those few for options of its own.
@@ -23,13 +24,26 @@ def native_command(launch: Launch, debugpy_port: int | None = None) -> tuple[Val
     return ((layout.PYTHON,), *start, *launch.python_target, *launch.args)
 
 
+def launch_variables(launch: Launch, *, asan: bool = False) -> dict[str, Value]:
+    """The entry's own, and the one that tells the image's import hooks how to build the workspace's code."""
+    if asan:
+        return {**launch.env, BUILD_TYPE_VARIABLE: ("asan",)}
+    return {BUILD_TYPE_VARIABLE: ("debug" if launch.debug_build else "project",), **launch.env}
+
+
 def before_variables(launch: Launch) -> dict[str, Value]:
     """What the `before` commands run with: for a native debugger, whatever they compile gets symbols."""
     variables: dict[str, Value] = {}
+    if launch.debug_build:
+        # ccache has to come after the shims, or it would not see their flags.
+        variables |= {"PATH": (f"{layout.SHIMS}:", Variable("PATH"))}
+        variables |= dict.fromkeys(("CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"), ())
     if launch.debugger != "python":
+        variables |= {"CMAKE_GENERATOR": ("Ninja",)}
+    if launch.debugger != "python" and launch.debug_build:
         variables |= {name: (Variable(name), f" {DEBUG_FLAGS}") for name in ("CFLAGS", "CXXFLAGS")}
-        variables |= {"CMAKE_BUILD_TYPE": ("Debug",), "CMAKE_GENERATOR": ("Ninja",)}
-    return variables | dict(launch.env) | ({"SOURCE": launch.source} if launch.source else {})
+        variables |= {"CMAKE_BUILD_TYPE": ("Debug",)}
+    return variables | launch_variables(launch) | ({"SOURCE": launch.source} if launch.source else {})
 
 
 def shell_word(value: Value, spell: Callable[[Variable], str]) -> str:

@@ -10,16 +10,17 @@ RUNTIME = Path(runtime.__file__).parent
 
 
 def runtime_files(plan: Plan) -> dict[str, str]:
-    """Keyed by their paths under /opt/envforge. The checks are left out, since `verify` brings them."""
+    """By their paths under /opt/envforge. `verify` brings the checks, and `exec` the session's programs."""
     is_needed = {
         ".": True,
         "install": True,
+        "common": True,
+        "hooks": True,
         "debug": True,
         "fast_compile": plan.project.spec.fast_compile,
         "cuda": plan.cuda,
         "extensions": plan.extensions,
         "source_build": plan.source_build,
-        "common": plan.extensions or plan.source_build,
     }
     framework = plan.python_framework.name if plan.python_framework else None
     left_out = {f"{name}_layout.cpp" for name in FRAMEWORKS if name != framework}

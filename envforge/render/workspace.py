@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envforge.common.files import display_path, remove_drafts, write_text
+from envforge.common.files import display_path, remove_drafts, remove_file, write_text
 from envforge.common.hashing import digest
 from envforge.errors import InputError
 from envforge.plan.matrix import MatrixPlan
+from envforge.plan.model import Plan
+from envforge.render.clangd import CLANGD_FILE, clangd_settings, is_generated
 from envforge.render.compose_overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.git_listings import LISTINGS
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
@@ -50,7 +52,7 @@ class Changes:
         if next_manifest := self.writes.get(workspace / MANIFEST):
             write_text(workspace / PENDING, next_manifest)
         for path in self.removals:
-            path.unlink()
+            remove_file(path)
         for path, text in self.writes.items():
             write_text(path, text)
         for folder in sorted({folder for path in self.removals for folder in path.parents}, reverse=True):
@@ -98,6 +100,7 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
         if _is_inside(folder / prefix, folder):
             _check_overrides(folder / prefix, changes, is_wanted=prefix in prefixes.values())
 
+    _change_clangd_file(matrix.plans[0], changes)
     merge = merge_members(workspace, editor_members(matrix.plans), before.members)
     changes.writes |= merge.writes
     changes.conflicts += merge.conflicts
@@ -106,6 +109,18 @@ def pending_changes(matrix: MatrixPlan, renderings: Mapping[str, Rendering]) -> 
     if after != before or changes.recovered:
         changes.writes[workspace / MANIFEST] = after.text
     return changes
+
+
+def _change_clangd_file(plan: Plan, changes: Changes) -> None:
+    """A project's own .clangd stays."""
+    path, text = plan.project.workspace / CLANGD_FILE, clangd_settings(plan)
+    current = current_text(path)
+    if current is None or (is_generated(current) and current != text):
+        changes.writes[path] = text
+    elif current != text and plan.project.spec.clangd:
+        changes.notes.append(
+            f"{display_path(path)} is your own, so envforge leaves it; delete it to get envforge's"
+        )
 
 
 def _prefix_of(project: Project) -> str:

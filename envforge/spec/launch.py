@@ -86,6 +86,8 @@ class LaunchEntry(Section):
     """Relative to the workspace."""
     before: Many[Annotated[Command, _NotTheEditors]] = ()
     """bash commands to run first, in the workspace."""
+    debug_build: bool = True
+    """false to keep the project's own compiler flags, in place of -O0 -g."""
     break_at: Many[Location] = ()
     """FILE:LINE, or several, where verification must stop. Default: the program's first line."""
     timeout: Seconds = 600
@@ -121,7 +123,11 @@ class LaunchEntry(Section):
             raise Invalid("this entry has nothing to debug", "Add `program`, `module` or `attach: true`.")
         if len(named) > 1:
             raise Invalid(f"an entry takes `{named[0]}` or `{named[1]}`", "Remove one.", key=named[1])
-        for key in ("launcher", "nproc", "args", "env", "cwd", "before", "break_at") if self.attach else ():
+        for key in (
+            ("launcher", "nproc", "args", "env", "cwd", "before", "break_at", "debug_build")
+            if self.attach
+            else ()
+        ):
             if key in self.model_fields_set:
                 raise Invalid(f"`{key}` has no effect on a running process", "Remove it.", key=key)
         return self

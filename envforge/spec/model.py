@@ -100,6 +100,8 @@ class Spec(Section):
     """gcc or clang from conda-forge, with or without a major version (gcc-12); or system, the base's g++."""
     fast_compile: bool = True
     """false for the bare compiler, with no precompiled header or ccache in front of it."""
+    clangd: bool = False
+    """true to have clangd in the image, for completion in any editor."""
     packages: Packages = Packages()
     extensions: Extensions = ()
     """Packages to compile against the framework: folders, source packages and git URLs."""

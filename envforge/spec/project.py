@@ -5,8 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
+from envforge.common import layout
 from envforge.common.files import display_path
-from envforge.common.hashing import digest
+from envforge.common.hashing import digest, project_key
 from envforge.common.platforms import AMD64, Platform
 from envforge.errors import InputError, Place
 from envforge.formats.validation import require_format_version, validate
@@ -15,7 +16,7 @@ from envforge.spec.aliases import with_usual_keys
 from envforge.spec.container import Container
 from envforge.spec.model import FORMAT_VERSION, PersonalSpec, Spec
 
-DEFAULT_SPEC = Path("envforge.yaml")
+DEFAULT_SPEC = Path(layout.DEFAULT_SPEC)
 PERSONAL_SPEC = "envforge.local.yaml"
 DEVCONTAINER = ".devcontainer"
 DEFAULT_ENVIRONMENT = "default"
@@ -75,7 +76,7 @@ class Project:
     @property
     def key(self) -> str:
         """Tells it from every other on the machine, a second checkout included."""
-        return digest(str(self.path), *filter(None, [self.variant]))
+        return project_key(self.path, self.variant)
 
     def compose_name(self, name: str) -> str:
         return f"{name}-{self.variant.replace('.', '_')}" if self.variant else name

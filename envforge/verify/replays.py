@@ -93,11 +93,13 @@ def replay_input(exported: _Exported, replays: list[Replay], seconds: int) -> di
 
 
 def exported_entries(plan: Plan, *, of_defaults: bool) -> _Exported:
-    """From the files that the editor reads. Beside a spec's own entries, the defaults are not in them."""
-    if of_defaults and plan.launches:
-        members = launch_members(defaults.default_launches(plan.python_framework, plan.cuda))
+    """From the files that the editor reads. A spec's own entry may have taken the name of a default."""
+    ours = defaults.default_launches(plan.python_framework, plan.cuda)
+    if of_defaults and {launch.name for launch in ours} & {launch.name for launch in plan.launches}:
+        members = launch_members(ours)
         return {str(slot.key): named for slot, named in members.items()}
-    members = launch_members(exported_launches(plan))
+    wanted = {plan.exported_as.get(one.name, one.name) for one in (ours if of_defaults else plan.launches)}
+    members = launch_members(launch for launch in exported_launches(plan) if launch.name in wanted)
     for slot in filter(members.get, (CONFIGURATIONS, COMPOUNDS, TASKS)):
         in_file = SharedFile(plan.project.workspace / FOLDER / slot.file).members(slot)
         entries = {name: in_file[name].data() for name in members[slot] if name in in_file}

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
 from envforge.spec.model import UserTest
 from envforge.verify.archive import Archive, packed
-from envforge.verify.checks import probes
+from envforge.verify.checks import is_selected, probes
 from envforge.verify.checks import workspace as workspace_mount
 from envforge.verify.checks.definition import Target
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
@@ -52,6 +52,8 @@ class Verifier:
     progress: Progress
     reuse: bool
     scheduler: Scheduler
+    selection: Sequence[str] = ()
+    """Ids or patterns of the only checks to run."""
     _passes: dict[str, dict[str, str]] = field(init=False)
     _recording: threading.Lock = field(default_factory=threading.Lock)
 
@@ -60,11 +62,17 @@ class Verifier:
         if unused := [key for key in self.plan.project.spec.container.compose if key not in CONTAINER_KEYS]:
             self.progress.note(f"the checks run without {join_words(unused)} from `container.compose`")
         _keep_secrets(self.service.environment)
-        return [*self._built_in_checks(), self._workspace_check(), *self._user_checks()]
+        results = self._built_in_checks()
+        if is_selected(workspace_mount.ID, self.selection):
+            results.append(self._workspace_check())
+        return results + self._user_checks()
+
+    def _selected(self, checks: list[Probe]) -> list[Probe]:
+        return [check for check in checks if is_selected(check.id, self.selection)]
 
     def _built_in_checks(self) -> list[CheckResult]:
         container = sandbox_spec(self.service, self.image.id, _STRANGER, offline=True)
-        checks = probes(Target(self.plan, self.lock, self.gpus))
+        checks = self._selected(probes(Target(self.plan, self.lock, self.gpus)))
         # Two containers could meet on a GPU, or in a mounted folder.
         is_apart = not self.gpus.gpus and not container.has_writable_mount
         return self._probe_all(
@@ -72,7 +80,7 @@ class Verifier:
             container,
             None,
             _settings_of(container),
-            in_two=is_apart and self.scheduler.has_spare_core,
+            in_two=is_apart and self.scheduler.has_spare_core and any(check.compiles_op for check in checks),
         )
 
     def _workspace_check(self) -> CheckResult:
@@ -93,7 +101,10 @@ class Verifier:
 
     def _user_checks(self) -> list[CheckResult]:
         """They all get one copy of the workspace, so a pass is recorded for the files that were tested."""
-        launches, tests = launch_probes(self.plan, self.gpus), self.plan.project.spec.tests
+        launches = self._selected(launch_probes(self.plan, self.gpus))
+        tests = [
+            test for test in self.plan.project.spec.tests if is_selected(f"test:{test.name}", self.selection)
+        ]
         if not (launches or tests):
             return []
         container = sandbox_spec(self.service, self.image.id, self.machine.user, offline=False)

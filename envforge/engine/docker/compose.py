@@ -17,8 +17,9 @@ from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.docker.cli import docker_cli
 from envforge.engine.errors import InvalidService
-from envforge.engine.model import CommandResult
+from envforge.engine.model import CommandResult, Mount
 from envforge.engine.service import Service
+from envforge.errors import HostError
 from envforge.formats.compose_file import Reset, dump, literal
 
 
@@ -35,9 +36,19 @@ def resolve(service: Service) -> Service:
     return replace(service, settings=settings)
 
 
-def run_service(service: Service, command: Sequence[str], *, workdir: str, publish_ports: bool) -> int:
+def run_service(
+    service: Service,
+    command: Sequence[str],
+    *,
+    workdir: str,
+    publish_ports: bool,
+    variables: Mapping[str, str],
+    mounts: Sequence[Mount],
+) -> int:
     name = f"{service.project}-run-{uuid.uuid4().hex[:8]}"
     options = [f"--name={name}", "--rm", "--no-deps", f"--workdir={workdir}"]
+    options += [f"--env={name}={value}" for name, value in variables.items()]
+    options += [f"--volume={mount.source}:{mount.target}" for mount in mounts]
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         options.append("--no-TTY")
     if publish_ports:
@@ -57,6 +68,17 @@ def run_service(service: Service, command: Sequence[str], *, workdir: str, publi
         status = _status_so_far(name)
         docker_cli("rm", "--force", name)
     return status if status >= 0 else 128 - status
+
+
+def start_service(service: Service, *, publish_ports: bool) -> None:
+    if not publish_ports:
+        override = service.files[0].with_name("compose-no-ports.yaml")
+        write_text(override, dump({"services": {service.name: {"ports": Reset()}}}))
+        service = replace(service, files=(*service.files, override))
+    options = ("--detach", "--no-deps", "--no-recreate", "--no-build")
+    result = docker_cli(*_arguments(service), "--progress=quiet", "up", *options, service.name)
+    if result.returncode:
+        raise HostError("the container does not start", redacted(last_lines(result.stderr, 5)))
 
 
 def try_service(

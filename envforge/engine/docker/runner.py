@@ -33,6 +33,7 @@ class DockerRunner:
 
     resolve = staticmethod(compose.resolve)
     run_service = staticmethod(compose.run_service)
+    start_service = staticmethod(compose.start_service)
     try_service = staticmethod(compose.try_service)
 
     @api_errors()

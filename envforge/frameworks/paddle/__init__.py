@@ -29,6 +29,7 @@ class Paddle:
     launcher = "paddle"
     # For our nvcc to read. PADDLE_CUDA_ARCH_LIST makes Paddle 3 crash on a setup.py with no dict of flags.
     arch_variable = "CUDA_ARCH_LIST"
+    extension_header = "paddle/extension.h"
     include_folders = ("paddle/include", "paddle/include/third_party")
     switch_prefix = "WITH_"
     switch_values = ("OFF", "ON")

@@ -24,6 +24,7 @@ class Torch:
     wheel_links_programs = True
     launcher = "torchrun"
     arch_variable = "TORCH_CUDA_ARCH_LIST"
+    extension_header = "torch/extension.h"
     include_folders = ("torch/include", "torch/include/torch/csrc/api/include")
     switch_prefix = "USE_"
     switch_values = ("0", "1")

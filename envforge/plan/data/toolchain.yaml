@@ -47,8 +47,8 @@ installers:
       amd64: b642304155f492c7dd3eb772df5e8e97942bff445ab8e343dc7a173e3efbfcf1
       arm64: 4520a66fa8d27d07e544275f76a3eef04e58ba83c37e505f6c2a5511837480ff
 
-# apt packages in every image: git's pager, and the `ps` that editors list processes with.
-apt: [ca-certificates, less, procps]
+# apt packages in every image: git's pager, editor and ssh, and the `ps` that editors list processes with.
+apt: [ca-certificates, less, nano, openssh-client, procps]
 # apt packages for a wheel in the lock. From Ubuntu 24.04 and Debian 13 on, libglib2.0-0t64 provides glib's name.
 apt_for_wheels:
   opencv-python: &opencv [libgl1, libglib2.0-0, libsm6, libxext6, libxrender1]
@@ -57,6 +57,8 @@ apt_for_wheels:
 tools: [python 3.12.*, conda, gdb, ninja, cmake, ccache, git, make]
 # These too; but a lock that lacks them is not stale, and its image does without.
 optional_tools: [mold]
+# For `clangd: true`. clang-tools lacks the built-in headers, such as stddef.h, which are in the second package.
+clangd: [clang-tools 22.*, clang-22]
 # conda packages beside every Python, and beside a conda-forge compiler.
 runtime: [libstdcxx, libgomp]
 beside_compiler: [binutils, 'sysroot_{subdir} 2.28.*']

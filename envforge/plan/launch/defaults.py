@@ -1,4 +1,4 @@
-"""Entries for the current file. A spec with no `launch` gets them, and the `debug:` checks replay them."""
+"""Entries for the current file. Every spec gets them, and the `debug:` checks replay them."""
 
 from dataclasses import replace
 

@@ -90,6 +90,7 @@ class _Reader:
             launcher=self._launcher(framework),
             rank=self._rank(),
             before=entry.before,
+            debug_build=entry.debug_build,
             break_at=tuple(map(self._location, entry.break_at)),
             timeout=entry.timeout,
             gpus=int(entry.debugger == "cuda-gdb") if entry.gpus is None else entry.gpus,

@@ -10,7 +10,9 @@ from envforge.plan.model import Plan
 
 def exported_launches(plan: Plan) -> list[Launch]:
     """Under the names that they have in launch.json."""
-    launches = plan.launches or default_launches(plan.python_framework, plan.cuda)
+    own = {launch.name for launch in plan.launches}
+    defaults = default_launches(plan.python_framework, plan.cuda)
+    launches = [*plan.launches, *(launch for launch in defaults if launch.name not in own)]
     return [replace(launch, name=plan.exported_as.get(launch.name, launch.name)) for launch in launches]
 
 

@@ -39,6 +39,7 @@ class Launch:
     before: tuple[str, ...] = ()
     source: Value = ()
     """The one file that `before` compiles, which it has as $SOURCE."""
+    debug_build: bool = True
     break_at: tuple[Location, ...] = ()
     timeout: int = 600
     gpus: int = 0

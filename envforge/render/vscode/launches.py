@@ -7,7 +7,7 @@ from envforge.common import layout
 from envforge.common.hashing import digest
 from envforge.formats.variables import Value, Variable
 from envforge.plan.launch.model import CURRENT_FILE, MIXED_HALVES, WORKSPACE, Launch
-from envforge.render.native_command import before_variables, native_command, shell_word
+from envforge.render.native_command import before_variables, launch_variables, native_command, shell_word
 from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, TASKS, Members
 
 Entry = dict[str, Any]
@@ -59,16 +59,17 @@ def _debugpy(launch: Launch) -> Entry:
     target, args = launch.target, launch.args
     if launch.launcher:
         key, target, args = "module", launch.launcher[0], (*launch.launcher[1:], *launch.python_target, *args)
-    entry: Entry = {
+    return {
         "type": "debugpy",
         "request": "launch",
         key: editor_text(target),
         "args": list(map(editor_text, args)),
         "cwd": editor_text(launch.cwd),
+        "env": _variables(launch_variables(launch)),
+        "python": layout.PYTHON,
+        "console": "integratedTerminal",
+        **_DEBUGPY,
     }
-    if launch.env:
-        entry["env"] = _variables(launch.env)
-    return {**entry, "python": layout.PYTHON, "console": "integratedTerminal", **_DEBUGPY}
 
 
 def _native(launch: Launch, debugpy_port: int | None = None) -> Entry:
@@ -78,16 +79,16 @@ def _native(launch: Launch, debugpy_port: int | None = None) -> Entry:
         return _editor_variable(variable) if is_the_editors else f"${variable.name}"
 
     program, *args = native_command(launch, debugpy_port)
-    environment = [{"name": name, "value": value} for name, value in _variables(launch.env).items()]
-    entry: Entry = {
+    environment = [
+        {"name": name, "value": value} for name, value in _variables(launch_variables(launch)).items()
+    ]
+    return {
         "request": "launch",
         "program": editor_text(program),
         "args": [shell_word(word, spell) for word in args],
         "cwd": editor_text(launch.cwd),
+        "environment": environment,
     }
-    if environment:
-        entry["environment"] = environment
-    return entry
 
 
 def _cppdbg(launch: Launch, debugpy_port: int | None = None) -> Entry:

@@ -21,7 +21,7 @@ def settings_members(plans: Sequence[Plan]) -> Members:
         "name": "envforge",
         "compilerPath": f"{layout.LINKS}/c++",
         "cppStandard": "c++20",
-        "includePath": list(dict.fromkeys(path for plan in plans for path in _include_paths(plan))),
+        "includePath": list(dict.fromkeys(path for plan in plans for path in include_paths(plan))),
     }
     return {
         SETTINGS: PYTHON_SETTINGS,
@@ -32,7 +32,7 @@ def settings_members(plans: Sequence[Plan]) -> Members:
     }
 
 
-def _include_paths(plan: Plan) -> list[str]:
+def include_paths(plan: Plan) -> list[str]:
     is_condas = plan.framework and plan.framework.source == "conda-forge"
     paths = ["${workspaceFolder}/**", *_framework_headers(plan), f"{layout.LINKS}/python-include"]
     if is_condas or plan.project.spec.packages.conda:

@@ -36,6 +36,9 @@ def check(expected: Any) -> str:
             r"release (\d+\.\d+)|(\d+\.\d+) release|cuda-gdb (\d+\.\d+)", output_of(tool, "--version")
         )
         found.append(f"{tool} {''.join(release[0]) if release else '(no version)'}")
+    if expected.get("has_sanitizer"):
+        release = re.findall(r"Version ([\d.]+)", output_of("compute-sanitizer", "--version"))
+        found.append(f"compute-sanitizer {''.join(release) or '(no version)'}")
     found.append("debugpy " + output_of(expected["python"], "-m", "debugpy", "--version"))
     # Loading a program calls into gdb's own Python files, which complain if they are another version's.
     answer = output_of("sh", "-c", "gdb -nx -batch -ex 'python print(6 * 7)' /bin/true 2>&1")

@@ -1,1 +1,1 @@
-"""What extensions and source builds share."""
+"""What extensions, source builds and the import hooks share."""

@@ -90,7 +90,7 @@ def files_to_copy(root: Path, *, under: str = ".", is_framework: bool = False) -
     is_tracked, ours = _read(_LISTING)
     if is_tracked is None:
         is_archive = is_framework and not (root / ".git").exists()
-        is_tracked = dict.fromkeys(sent, False) if is_archive else _listed_here(root)
+        is_tracked = dict.fromkeys(sent, False) if is_archive else unignored_files(root)
     if is_framework:
         ours.append("build")
     copied, secrets = choose(root, {name: is_tracked[name] for name in sent & is_tracked.keys()}, ours)
@@ -126,8 +126,8 @@ def _read(listing: Path) -> tuple[dict[str, bool] | None, list[str]]:
     return None if repository is None else is_tracked, ours
 
 
-def _listed_here(folder: Path) -> dict[str, bool]:
-    """With what was sent alone, which lacks the user's git settings, and may lack the repository."""
+def unignored_files(folder: Path) -> dict[str, bool]:
+    """Whether git tracks each. It needs neither the user's git settings nor a repository."""
     command = ["ls-files", "-zt", "--cached", "--others", "--exclude-standard"]
     own = ["git", "-c", "safe.directory=*", "--git-dir=.git", "--work-tree=.", *command]
     result = subprocess.run(own, cwd=folder, capture_output=True)
@@ -143,7 +143,9 @@ def _listed_here(folder: Path) -> dict[str, bool]:
         if path.is_symlink() or not path.is_dir():
             is_tracked[name] = record[0] != "?"
         else:  # a submodule, or another repository
-            is_tracked.update({f"{name}/{inner}": tracked for inner, tracked in _listed_here(path).items()})
+            is_tracked.update(
+                {f"{name}/{inner}": tracked for inner, tracked in unignored_files(path).items()}
+            )
     return is_tracked
 
 

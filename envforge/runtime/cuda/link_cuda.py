@@ -58,6 +58,7 @@ def link_compiler(home: Path, tools: Path) -> None:
     link(home / "nvvm", tools.parent / "nvvm")
     link(Path("/opt/envforge/bin/cuda-gdb"), tools / "cuda-gdb")
     link(home / "bin/cuda-gdb", Path("/opt/envforge/bin/cuda-gdb"))
+    link(Path("/opt/envforge/bin/compute-sanitizer"), tools / "compute-sanitizer")
     wrapper = Path(__file__).with_name("nvcc").read_text().replace("@NVCC@", str(tools / "nvcc"))
     (home / "bin").mkdir(exist_ok=True)
     (home / "bin/nvcc").write_text(wrapper)

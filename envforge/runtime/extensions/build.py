@@ -9,31 +9,19 @@ import shutil
 import sys
 from pathlib import Path
 
+from ..common.build_types import compiler_variables
 from ..common.jobs import fitting_jobs
 from ..common.variables import expand
 from .recipe import Recipe, run
 
-_SHIM = Path(__file__).with_name("compiler-shim")
-_SHIMMED = (
-    "cc",
-    "c++",
-    "gcc",
-    "g++",
-    "clang",
-    "clang++",
-    "strip",
-    "llvm-strip",
-    f"{os.uname().machine}-conda-linux-gnu-strip",
-)
-_CMAKE_BUILD_TYPES = {"release": "Release", "relwithdebinfo": "RelWithDebInfo", "debug": "Debug"}
-_NVCC_FLAGS = {"release": "", "relwithdebinfo": "-lineinfo", "debug": "-G"}
+_CMAKE_BUILD_TYPES = {
+    "release": "Release",
+    "relwithdebinfo": "RelWithDebInfo",
+    "debug": "Debug",
+    "asan": "Debug",
+}
 # Without these, their setup.py downloads a wheel and compiles nothing.
 _FORCE_BUILD = ("FLASH_ATTENTION_FORCE_BUILD", "MAMBA_FORCE_BUILD", "CAUSAL_CONV1D_FORCE_BUILD")
-
-
-def work_folder(recipe: Recipe) -> Path:
-    """Outside the source, so that two images can share one workspace."""
-    return Path(os.environ["BUILD_DIR"], "extensions", recipe.name)
 
 
 def pip(*arguments: object, variables: dict[str, str] | None = None) -> None:
@@ -45,7 +33,7 @@ def pip(*arguments: object, variables: dict[str, str] | None = None) -> None:
 
 def build(recipe: Recipe) -> list[Path]:
     """Returns a wheel; or for a project that has only CMake, its libraries."""
-    work = work_folder(recipe)
+    work = recipe.work_folder
     # setuptools would keep files that are gone, and miss a changed header.
     for stale in (work / "wheel", *work.glob("build/lib*"), *work.glob("build/bdist*")):
         shutil.rmtree(stale, ignore_errors=True)
@@ -122,7 +110,7 @@ def _variables(recipe: Recipe, work: Path) -> dict[str, str]:
             ("CMAKE_BUILD_TYPE", "SKBUILD_CMAKE_BUILD_TYPE"), _CMAKE_BUILD_TYPES[recipe.build_type]
         ),
         "NVCC_THREADS": "1",
-        "NVCC_APPEND_FLAGS": expand(f"$NVCC_APPEND_FLAGS {_NVCC_FLAGS[recipe.build_type]}", {**os.environ}),
+        "ENVFORGE_AUTO_REBUILD": "0",  # a setup.py may import its own package
         "DIST_EXTRA_CONFIG": f"{work}/setup.cfg",
         "SKBUILD_BUILD_DIR": f"{work}/build",
         "PYTHONDONTWRITEBYTECODE": "1",
@@ -131,13 +119,6 @@ def _variables(recipe: Recipe, work: Path) -> dict[str, str]:
         variables.setdefault("SETUPTOOLS_SCM_PRETEND_VERSION", "0.0.0")
     for name, value in recipe.env.items():
         variables[name] = expand(value, {**variables, "PWD": str(recipe.project)})
-    return variables if recipe.build_type == "release" else _with_shims(recipe, work / "bin", variables)
-
-
-def _with_shims(recipe: Recipe, folder: Path, variables: dict[str, str]) -> dict[str, str]:
-    folder.mkdir(exist_ok=True)
-    for name in filter(shutil.which, _SHIMMED):
-        shutil.copy2(_SHIM, folder / name)
-    # ccache has to come after the shim, or it would not see our flags.
-    own = {name: value for name, value in variables.items() if not name.endswith("_COMPILER_LAUNCHER")}
-    return {**own, "PATH": f"{folder}:{variables['PATH']}", "ENVFORGE_BUILD_TYPE": recipe.build_type}
+    if recipe.build_type == "release" and not recipe.editable:
+        return variables
+    return compiler_variables(recipe.build_type, variables)

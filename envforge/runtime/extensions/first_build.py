@@ -14,10 +14,11 @@ import uuid
 from pathlib import Path, PurePosixPath
 
 from ..common.jobs import builder_lock
-from .build import build, work_folder
+from ..common.snapshot import snapshot
+from .build import build
 from .fetch import fetch
 from .install import install, is_library, link_to_source, source_files, top_names
-from .recipe import Recipe, run
+from .recipe import WORKSPACE, Recipe, run
 
 _HERE = Path(__file__).parent
 _SITE = Path(sysconfig.get_path("platlib"))
@@ -33,19 +34,24 @@ def main(recipe: Recipe) -> None:
     if recipe.editable:  # so that the first rebuild in a container compiles only what has changed
         os.environ.update(CCACHE_REMOTE_STORAGE=f"file:{recipe.home}/ccache|umask=0", CCACHE_RESHARE="1")
     sources = source_files(recipe)
+    before = snapshot(WORKSPACE, recipe.folder) if recipe.folder else {}
     with builder_lock():
         built = build(recipe)
     files = install(built, _SITE, "--force-reinstall")
+    if recipe.editable:
+        link_to_source(sources, files, _SITE)
     installed = {
         "id": uuid.uuid4().hex[:12],
         "modules": _compiled_modules(files),
         "libraries": [str(_SITE / file) for file in files if is_library(file)],
+        "package_folders": _package_folders(files),
+        # A build may write in its source, and not every container has the workspace mounted over that.
+        "inputs": [before, snapshot(WORKSPACE, recipe.folder)] if recipe.folder else [],
     }
     (recipe.home / "installed.json").write_text(json.dumps(installed, indent=2))
-    if recipe.editable:
-        link_to_source(sources, files, _SITE)
-        _add_import_hook(recipe, files, installed["id"])
-    shutil.rmtree(work_folder(recipe))
+    if recipe.folder:
+        _add_import_hook(recipe, files)
+    shutil.rmtree(recipe.work_folder)
     if recipe.folder is None:
         shutil.rmtree(recipe.source / ".git", ignore_errors=True)
     shared = (sys.prefix, os.environ["HOME"], os.environ["WORKSPACE"], recipe.home)
@@ -70,12 +76,19 @@ def _module_of(library: PurePosixPath) -> str | None:
     return ".".join([*library.parent.parts, stem]) if is_module else None
 
 
-def _add_import_hook(recipe: Recipe, files: list[PurePosixPath], id: object) -> None:
-    shutil.copy(_HERE.parent / "common/envforge_editable.py", _SITE)
-    libraries = tuple(str(file) for file in files if is_library(file))
-    arguments = (f"{work_folder(recipe)}/{id}", top_names(files), libraries, str(recipe.project))
-    hook = f"import envforge_editable; envforge_editable.prefer{arguments!r}\n"
-    (_SITE / f"envforge-editable-{recipe.name}.pth").write_text(hook)
+def _package_folders(files: list[PurePosixPath]) -> list[str]:
+    """The folders of the workspace that the installed packages link to."""
+    sources = [(_SITE / file).resolve() for file in files if file.name == "__init__.py"]
+    return sorted(str(path.parent.relative_to(WORKSPACE)) for path in sources if WORKSPACE in path.parents)
+
+
+def _add_import_hook(recipe: Recipe, files: list[PurePosixPath]) -> None:
+    bare = [
+        str(file) for file in files if is_library(file) and not file.parent.parts and not _module_of(file)
+    ]
+    arguments = f"{recipe.name!r}, {top_names(files)!r}, {bare!r}, is_editable={recipe.editable}"
+    hook = f"import envforge_hooks; envforge_hooks.watch_extension({arguments})\n"
+    (_SITE / f"envforge-extension-{recipe.name}.pth").write_text(hook)
     shutil.copy(_HERE / "envforge-rebuild", _TOOLS_BIN)
 
 

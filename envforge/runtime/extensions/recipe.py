@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +32,26 @@ class Recipe:
     index: str | None = None
     mirror: str = ""
     """The variable that holds this machine's URL for that index."""
+    is_variant: bool = False
+    """Whether a debugger or the sanitizer has asked for another build type than the spec's."""
 
     @classmethod
     def named(cls, name: str) -> Recipe:
         return cls(**json.loads((EXTENSIONS / f"{name}.json").read_bytes()))
+
+    def with_build_type(self, build_type: str | None) -> Recipe:
+        if build_type in (None, self.build_type):
+            return self
+        return replace(self, build_type=str(build_type), is_variant=True)
+
+    def installed(self) -> dict[str, Any]:
+        """What the image's build has noted down."""
+        return dict(json.loads((self.home / "installed.json").read_bytes()))
+
+    @property
+    def work_folder(self) -> Path:
+        """Outside the source, so that two images can share one workspace."""
+        return Path(os.environ["BUILD_DIR"], "extensions", self.name, self.build_type)
 
     @property
     def home(self) -> Path:

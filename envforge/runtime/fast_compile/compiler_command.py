@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from .first_include import NotPrecompilable
+
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 # Any other folder of headers is the project's own, and changes too often to be precompiled.
 _IMAGE_FOLDERS = ("/opt/env", "/opt/libtorch", "/opt/envforge/cuda", "/usr")
 _WITH_VALUE = re.compile(r"(-[DUIBo]|-isystem|-M[FTQ])(.*)", re.DOTALL)
@@ -34,9 +37,9 @@ class CompilerCommand:
     dependency_file: Path | None
 
 
-def parse_command(arguments: list[str]) -> CompilerCommand | None:
-    if any(map(os.environ.get, _SEARCH_VARIABLES)):
-        return None
+def parse_command(arguments: list[str]) -> CompilerCommand:
+    if variable := next(filter(os.environ.get, _SEARCH_VARIABLES), None):
+        raise NotPrecompilable(f"{variable} is set")
     sources, flags, folders, macros, outputs = [], [], [], [], {}
     words = iter(arguments)
     for word in words:
@@ -46,25 +49,25 @@ def parse_command(arguments: list[str]) -> CompilerCommand | None:
                 outputs[option] = value
             elif name := _OWN_NAME.fullmatch(option + value):
                 macros.append(name[1])
-            elif option in ("-D", "-U") or _is_the_images(value):
+            elif option in ("-D", "-U") or is_the_images(value):
                 flags.append(option + value)
             elif option == "-B" or value.startswith(("-", "=", "$")):
-                return None
+                raise NotPrecompilable(f"the command has `{option} {value}`")
             else:
                 folders.append(Path(value))
         elif _FLAG.fullmatch(word) and not _UNSAFE.fullmatch(word):
             if not word.startswith(("-fdiagnostics-color", "-fcolor-diagnostics")):
                 flags.append(word)
-        elif word.endswith((".cpp", ".cc", ".cxx")) and not word.startswith(("-", "@")):
+        elif word.endswith(SOURCE_SUFFIXES) and not word.startswith(("-", "@")):
             sources.append(Path(word))
         elif word not in ("-c", "-E", "-MD", "-MMD", "-MP"):
-            return None
+            raise NotPrecompilable(f"the command has `{word}`")
     lists_dependencies = "-MD" in arguments or "-MMD" in arguments
     if len(sources) != 1 or (lists_dependencies and "-MF" not in outputs):
-        return None
+        raise NotPrecompilable("the command does not name exactly one source and its dependency file")
     dependency_file = Path(outputs["-MF"]) if lists_dependencies else None
     return CompilerCommand(sources[0], tuple(flags), tuple(folders), tuple(macros), dependency_file)
 
 
-def _is_the_images(folder: str) -> bool:
+def is_the_images(folder: str) -> bool:
     return any(map(Path(os.path.normpath(folder)).is_relative_to, _IMAGE_FOLDERS))

@@ -12,14 +12,25 @@ def compile_or_link(command: list[str]) -> int | None:
     if "-E" in command:
         return None
     if "-c" in command:
+        from .compile_commands import record
         from .pch import compile_with_header
 
+        record(command)
         return compile_with_header(command)
     if "-shared" in command:
         from .mold import link_with_mold
 
         return link_with_mold(command)
     return None
+
+
+def preprocess(command: list[str]) -> int | None:
+    """ccache preprocesses every source, also one whose object it has."""
+    from .compile_commands import record
+    from .pch import preprocess_with_header
+
+    record(command)
+    return preprocess_with_header(command)
 
 
 def main(shortcut: Callable[[list[str]], int | None]) -> NoReturn:

@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .compiler_command import CompilerCommand, parse_command
-from .first_include import first_include
+from .compiler_command import SOURCE_SUFFIXES, CompilerCommand, is_the_images, parse_command
+from .first_include import NotPrecompilable, first_include, uses_framework
 
 _OWN_COMPILERS = Path("/opt/envforge/fast/bin")
 _HEADERS_FAULT = re.compile(rb"PCH|precompiled (header|file)|AST file|internal compiler error|command failed")
@@ -42,6 +42,11 @@ class PrecompiledHeader:
     name: str
     compiler: str
     flags: tuple[str, ...]
+    prelude: tuple[str, ...] = ()
+
+    @property
+    def _lines(self) -> str:
+        return "".join(f"{line}\n" for line in (*self.prelude, f"#include <{self.name}>"))
 
     @property
     def text(self) -> Path:
@@ -75,7 +80,35 @@ class PrecompiledHeader:
                 return {} if time.time() - self.record_path.stat().st_mtime < _RETRY_SECONDS else None
         except (OSError, ValueError):
             return None
-        return record if _stamps(record["stamps"]) == record["stamps"] else None
+        stamps = _stamps(record["stamps"])
+        if stamps == record["stamps"]:
+            return record
+        # Installing a package gives the same headers new times. clang refuses its own file after that.
+        is_intact = stamps[self._compiled] == record["stamps"][self._compiled]
+        if self.is_clangs or not is_intact or self._digest() != record.get("digest"):
+            return None
+        record["stamps"] = stamps
+        self._write_record(record)
+        return record
+
+    def _write_record(self, record: dict[str, Any]) -> None:
+        draft = self.record_path.with_suffix(".draft")
+        draft.write_text(json.dumps(record))
+        draft.replace(self.record_path)
+
+    def _digest(self) -> str | None:
+        """Of the compiler and all that it reads. None if including the lines again would change it."""
+        marker = b"envforge_second_time"
+        command = [self.compiler, *self.flags, "-E", "-dD", "-x", "c++-header", "-"]
+        text = self._lines.encode()
+        result = subprocess.run(
+            command, input=text + marker + b"\n" + text, cwd=self.folder, capture_output=True
+        )
+        first, _, second = result.stdout.partition(marker)
+        if result.returncode or not _is_repeatable(first, second, self.prelude):
+            return None
+        version = subprocess.run([self.compiler, "--version"], capture_output=True).stdout
+        return hashlib.sha256(Path(self.compiler).read_bytes() + version + first).hexdigest()
 
     def give_up(self) -> None:
         Path(self._compiled).unlink(missing_ok=True)
@@ -83,6 +116,10 @@ class PrecompiledHeader:
 
     def make(self) -> None:
         self.record_path.unlink(missing_ok=True)
+        digest = self._digest()
+        if digest is None:
+            self.give_up()
+            return
         # To the terminal alone: ninja would hold standard error back, and ccache would repeat it.
         with contextlib.suppress(OSError), Path("/dev/tty").open("w") as terminal:
             print(f"envforge: precompiling {self.name}, once, so that edits compile faster", file=terminal)
@@ -101,11 +138,12 @@ class PrecompiledHeader:
         folders = {*searched, *(str(Path(file).parent) for file in files)} - {str(self.folder)}
         text = b"\n".join(Path(file).read_bytes() for file in files)
         record = {
+            "digest": digest,
             "stamps": _stamps([self.compiler, self._compiled, *files, *folders]),
             "included": sorted(map(bytes.decode, set(_INCLUDED.findall(text)))),
             "macros": sorted(map(bytes.decode, set(_MACRO_OF_A_PROJECT.findall(text)))),
         }
-        self.record_path.write_text(json.dumps(record))
+        self._write_record(record)
 
     def _instantiating(self) -> tuple[list[str], str]:
         """The flags and the last line with which the header's templates are instantiated only once."""
@@ -116,8 +154,7 @@ class PrecompiledHeader:
         return [f"-fplugin={plugin}"], "#pragma envforge instantiate\n"
 
     def _compile(self, listing: Path, flags: list[str], last_line: str) -> subprocess.CompletedProcess[str]:
-        include = f"#include <{self.name}>\n"
-        self.text.write_text(include + last_line)
+        self.text.write_text(self._lines + last_line)
         outputs = ["-MD", "-MF", str(listing), "-MT", "header", "-o", self._compiled]
         result = subprocess.run(
             [self.compiler, *self.flags, *flags, "-v", "-x", "c++-header", str(self.text), *outputs],
@@ -127,8 +164,23 @@ class PrecompiledHeader:
             errors="replace",
         )
         if last_line:
-            self.text.write_text(include)  # gcc reads this where it cannot use the compiled one
+            self.text.write_text(self._lines)  # gcc reads this where it cannot use the compiled one
         return result
+
+
+def _is_repeatable(first: bytes, second: bytes, prelude: Sequence[str]) -> bool:
+    """Whether the source's own copy of the precompiled lines changes nothing. Both are preprocessed text."""
+    macros = {line.split()[1].encode() for line in prelude if line.startswith("#define")}
+    if any(re.search(rb"^#undef %s$" % macro, first, re.MULTILINE) for macro in macros):
+        return False
+    file = b"<stdin>"
+    for line in filter(None, map(bytes.strip, second.splitlines())):
+        if marker := re.match(rb'# \d+ "(.*)"', line):
+            file = marker[1]
+        # These are meant to be included again, and then do the same. <stdin> has the prelude's macros.
+        elif not re.search(rb"(^<stdin>|/(assert|stddef)\.h|/cassert)$", file):
+            return False
+    return True
 
 
 def is_compatible(record: dict[str, Any], own_folders: Iterable[Path], own_macros: Sequence[str]) -> bool:
@@ -150,16 +202,15 @@ def _stamps(paths: Iterable[str]) -> dict[str, list[int]]:
     return {path: stamp(path) for path in paths}
 
 
-def _cache_folder(*identity: object) -> Path | None:
-    """None where the header would go with its container, or into an image; or where there is no room."""
-    if not _VOLUME.is_mount():
-        return None
+def _cache_folder(*identity: object) -> Path:
     cache = _VOLUME / f"envforge-headers-{os.getuid()}"
     cache.mkdir(exist_ok=True)
     folder = cache / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     with _locked(cache / "choosing", fcntl.LOCK_EX):
         if not (folder.exists() or _make_room(cache)):
-            return None
+            raise NotPrecompilable(
+                f"{_MAX_HEADERS} other headers are in use, or less than 5 GB of disk is free"
+            )
         folder.mkdir(exist_ok=True)
         os.utime(folder)
     return folder
@@ -184,20 +235,35 @@ def _make_room(cache: Path) -> bool:
 
 def compile_with_header(words: list[str]) -> int | None:
     """The compiler's exit status, or None if the command has to be run as it is."""
-    with contextlib.suppress(OSError), _header_for(words) as found:
-        if found:
-            return _compile(*found, words[1:])
+    try:
+        with contextlib.suppress(OSError), _header_for(words) as found:
+            if found:
+                return _compile(*found, words[1:])
+    except NotPrecompilable as reason:
+        with contextlib.suppress(OSError):
+            _explain(words, reason)
     return None
+
+
+def _explain(words: list[str], reason: NotPrecompilable) -> None:
+    sources = [Path(word) for word in words if word.endswith(SOURCE_SUFFIXES)]
+    folders = [Path(word[2:]) for word in words if word.startswith("-I") and not is_the_images(word[2:])]
+    if len(sources) == 1 and uses_framework(sources[0], folders):
+        # Not to standard error: ninja would hold that back, and ccache would repeat it.
+        with Path(os.environ.get("ENVFORGE_NOTES", "/dev/tty")).open("a") as notes:
+            print(
+                f"envforge: {sources[0].name} compiles without the precompiled header: {reason}.", file=notes
+            )
 
 
 def preprocess_with_header(words: list[str]) -> int | None:
     """For ccache's key alone, in which the header's text is replaced by a digest of what it was made from."""
-    with contextlib.suppress(OSError), _header_for(words) as found:
+    with contextlib.suppress(OSError, NotPrecompilable), _header_for(words) as found:
         if found and "-o" not in words and not (header := found[0]).is_clangs:
             ours = ["-fpch-preprocess", *header.arguments(lists_dependencies=False)]
             result = subprocess.run([header.compiler, *ours, *words[1:]], capture_output=True)
             if not result.returncode:
-                digest = hashlib.sha256(header.record_path.read_bytes()).hexdigest().encode()
+                digest = json.loads(header.record_path.read_bytes())["digest"].encode()
                 sys.stdout.buffer.write(_IN_PLACE_OF_THE_HEADER.sub(digest, result.stdout, count=1))
                 sys.stderr.buffer.write(result.stderr)
                 return 0
@@ -207,26 +273,30 @@ def preprocess_with_header(words: list[str]) -> int | None:
 @contextlib.contextmanager
 def _header_for(words: list[str]) -> Iterator[tuple[PrecompiledHeader, CompilerCommand] | None]:
     """One that is current and suits the command. Nothing replaces it in the meantime."""
-    command = parse_command(words[1:])
-    include = first_include(command.source, command.own_folders) if command else None
     compiler = _real_compiler(words[0])
-    if not (command and include and compiler):
+    # Without the volume, the header would go with its container, or into an image.
+    if not compiler or not _VOLUME.is_mount():
         yield None
         return
-    defines_a_guard = any(name in " ".join(words) for name in include.guards)
-    folder = None if defines_a_guard else _cache_folder(compiler, include.header, command.flags)
-    if folder is None:
-        yield None
-        return
-    header = PrecompiledHeader(folder, include.header, compiler, command.flags)
+    command = parse_command(words[1:])
+    include = first_include(command.source, command.own_folders)
+    if any(name in " ".join(words) for name in include.guards):
+        raise NotPrecompilable("the command defines the guard of one of the project's headers")
+    folder = _cache_folder(compiler, include.header, command.flags, include.prelude)
+    header = PrecompiledHeader(folder, include.header, compiler, command.flags, include.prelude)
     with _locked(folder / "making", fcntl.LOCK_EX):
         if (record := header.current_record()) is None:
             with _locked(folder / "using", fcntl.LOCK_EX):
                 header.make()
             record = header.current_record()
-    is_usable = record and is_compatible(record, command.own_folders, command.own_macros + include.guards)
+    if not record:
+        raise NotPrecompilable(
+            f"{include.header} could not be precompiled with the lines before it and these flags"
+        )
+    if not is_compatible(record, command.own_folders, command.own_macros + include.guards):
+        raise NotPrecompilable(f"a header or a macro of the project has a name that {include.header} uses")
     with _locked(folder / "using", fcntl.LOCK_SH):
-        yield (header, command) if is_usable else None
+        yield header, command
 
 
 def _real_compiler(compiler: str) -> str | None:

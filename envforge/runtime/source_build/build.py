@@ -29,6 +29,7 @@ def build_variables(recipe: Recipe) -> dict[str, str]:
         "PIP_ROOT_USER_ACTION": "ignore",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "PIP_NO_CACHE_DIR": "1",
+        "ENVFORGE_AUTO_REBUILD": "0",
         # CMake itself reads this one. torch hands it the others only after project(), which is too late.
         "CMAKE_TOOLCHAIN_FILE": str(HERE / "hook.cmake"),
     }

@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 from .build import build_variables, compile_tree
+from .freshness import record_compiled
 from .outputs import remove, remove_outputs
 from .recipe import RECORDS, SITE, TREE, WHEELS, Recipe
 from .sync import files_of, link_python, sync_tree
@@ -24,17 +25,16 @@ def rebuild(recipe: Recipe) -> None:
         sys.exit(
             f"{recipe.name} was built in {recipe.mode} mode, which keeps no objects. Set `mode: develop`."
         )
-    mount = Path(recipe.mount or TREE)
-    # Without the mount, the folder has only the package's Python files.
-    is_mounted = mount != TREE and (mount / "CMakeLists.txt").exists()
-    if is_mounted:
+    mount = recipe.mounted_source
+    if mount:
         changed = sync_tree(mount, files_of(mount))
         print(f"Changed in {mount}: {', '.join(changed[:10]) or 'nothing'}", flush=True)
     variables = build_variables(recipe)
     if TREE.stat().st_uid != os.getuid():
         variables["LD_PRELOAD"] = f"{RECORDS}/ignore_eperm.so {variables.get('LD_PRELOAD', '')}".strip()
     compile_tree(recipe, variables, filters_log=False)
-    if is_mounted and not recipe.wheel:
+    record_compiled(recipe)
+    if mount and not recipe.wheel:
         link_python(recipe.name, mount, is_mounted=True)
     print(f"Rebuilt {recipe.name}.")
 

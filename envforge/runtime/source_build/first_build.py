@@ -11,6 +11,7 @@ from pathlib import Path
 from ..common.copy_rule import FILTERED, files_to_copy
 from ..common.jobs import builder_lock
 from .build import build_variables, compile_tree
+from .freshness import record_compiled
 from .log_filter import run
 from .outputs import keep_only_sources
 from .recipe import HERE, RECORDS, SITE, TREE, Recipe, write_record
@@ -41,12 +42,11 @@ def main(recipe: Recipe) -> None:
         compile_tree(recipe, variables, filters_log=True)
     if recipe.mode == "develop":
         _prepare_rebuilding(recipe)
+        record_compiled(recipe)
     else:
         keep_only_sources()
-    if recipe.mount and recipe.mode != "libtorch":
-        # In the source's own folder, Python would otherwise import the package that is not built.
-        shutil.copy(HERE.parent / "common/envforge_editable.py", SITE)
-        hook = f"import envforge_editable; envforge_editable.prefer({str(SITE)!r}, [{recipe.name!r}])\n"
+    if recipe.mode == "develop" or (recipe.mount and recipe.mode != "libtorch"):
+        hook = f"import envforge_hooks; envforge_hooks.watch_framework({recipe.name!r})\n"
         (SITE / "envforge-source.pth").write_text(hook)
     shutil.copy(HERE / "envforge-source", "/opt/envforge/bin")
     folders = (sys.prefix, TREE, RECORDS, recipe.cpp_install, recipe.mount or TREE)

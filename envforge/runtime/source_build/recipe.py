@@ -35,6 +35,12 @@ class Recipe:
     parts: dict[str, str]
     cpp_install: str
 
+    @property
+    def mounted_source(self) -> Path | None:
+        """Without the mount, the folder has only the package's Python files."""
+        mount = Path(self.mount or TREE)
+        return mount if mount != TREE and (mount / "CMakeLists.txt").exists() else None
+
     @classmethod
     def load(cls) -> Recipe:
         return cls(**read_record("recipe"))

@@ -1,6 +1,8 @@
 """The checks that a spec has. Each built-in check is one decorated function in this package."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from envforge.common.text import suggest
 from envforge.errors import InputError
@@ -42,6 +44,24 @@ def validate_check_ids(plan: Plan) -> None:
         place = project.tree.key_place(["skip_checks", skipped])
         if skipped not in ids:
             raise InputError(f"there is no check `{skipped}`", suggest(skipped, ids), place=place)
+
+
+def require_known_checks(patterns: Sequence[str], plans: Sequence[Plan]) -> None:
+    ids = [workspace.ID]
+    for plan in plans:
+        ids += [check.id for check in _checks_of(plan)]
+        ids += [f"launch:{launch.name}" for launch in plan.launches]
+        ids += [f"test:{test.name}" for test in plan.project.spec.tests]
+    for pattern in patterns:
+        if not any(is_selected(id, [pattern]) for id in ids):
+            raise InputError(
+                f"this spec has no check `{pattern}`", suggest(pattern, list(dict.fromkeys(ids)))
+            )
+
+
+def is_selected(id: str, patterns: Sequence[str]) -> bool:
+    """With no pattern, every check is. A name may have a character, such as `[`, that a pattern reads."""
+    return not patterns or any(id == pattern or fnmatchcase(id, pattern) for pattern in patterns)
 
 
 def is_fault_of_image(result: CheckResult) -> bool:

@@ -5,6 +5,7 @@ from envforge.frameworks import FRAMEWORKS
 from envforge.frameworks.model import CMAKE_BUILD_TYPES
 from envforge.lock.solve_requests import compiled_versions
 from envforge.lock.update import cudnn_version
+from envforge.plan.cuda import SANITIZER
 from envforge.plan.releases import companion_names
 from envforge.plan.source.recipes import fitting, recipes_of
 from envforge.verify.checks.definition import CheckList, Expected, Target
@@ -16,6 +17,7 @@ CHECKS = CheckList()
 def _tools(target: Target) -> Expected:
     cuda = target.plan.cuda
     return {
+        "has_sanitizer": any(package.name == SANITIZER for package in target.lock.pins.tools.packages),
         "python": layout.PYTHON,
         "writable": [layout.ENV_PREFIX, layout.HOME, layout.CACHE],
         "cuda_tools": ["nvcc", "cuda-gdb"] if cuda and cuda.has_nvcc else [],

@@ -1,8 +1,10 @@
 """The checks that compile and run programs: our samples, and the user's extensions."""
 
 from envforge.common import layout
+from envforge.frameworks import FRAMEWORKS
 from envforge.plan.extensions.model import ExtensionPlan
 from envforge.plan.launch.model import launcher_arguments
+from envforge.render.clangd import clangd_settings
 from envforge.render.vscode.launches import editor_text
 from envforge.verify.checks.definition import Check, CheckList, Expected, Target
 from envforge.verify.replays import Samples, cpp_sample, linked_to
@@ -84,3 +86,12 @@ def _distributed(target: Target) -> Expected:
 def _cpp_program(target: Target) -> Expected:
     plan = target.plan
     return {**cpp_sample(plan), "framework": linked_to(plan), "has_package": bool(target.framework)}
+
+
+@CHECKS.add("clangd", probe="clangd", seconds=300, applies=lambda plan: plan.project.spec.clangd)
+def _clangd(target: Target) -> Expected:
+    expected = {"settings": clangd_settings(target.plan), "header": "Python.h", "code": "PyObject* object;"}
+    if target.framework:
+        expected["header"] = FRAMEWORKS[target.framework].extension_header
+        expected["code"] = f"auto count(const {target.framework}::Tensor& a) {{ return a.numel(); }}"
+    return expected
