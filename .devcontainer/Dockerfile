@@ -49,7 +49,7 @@ FROM base AS tools
 # a folder that COPY makes gets the mode of the copied file.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     mkdir /opt/envforge/bin /opt/envforge/locked /opt/envforge/extensions \
- && /opt/envforge/runtime/install/install-apt ca-certificates less procps
+ && /opt/envforge/runtime/install/install-apt ca-certificates less nano openssh-client procps
 # Install conda, gdb, ninja, CMake, ccache and git in a separate prefix, where they limit no other package.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
@@ -67,7 +67,8 @@ ENV PATH=/opt/env/bin:/opt/envforge/bin:${PATH} \
     CONDA_DEFAULT_ENV=/opt/env \
     CONDA_SHLVL=1 \
     LANG=C.UTF-8 \
-    SHELL=/bin/bash
+    SHELL=/bin/bash \
+    EDITOR=nano
 
 # Install Python, the compiler and the other conda packages.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
@@ -86,8 +87,11 @@ ENV CC=gcc \
     PIP_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt \
     UV_BUILD_CONSTRAINT=/opt/envforge/locked/build-constraints.txt
 
-# Add the entry point of envforge's Python programs.
+# Add Python's import hooks, which rebuild edited code, and the compiler shims that make debug builds.
 COPY --from=files --chmod=644 /files/runtime/*.py /opt/envforge/runtime/
+COPY --from=files --chmod=755 /files/runtime/common/ /opt/envforge/runtime/common/
+COPY --from=files --chmod=755 /files/runtime/hooks/ /opt/envforge/runtime/hooks/
+RUN /opt/envforge/runtime/hooks/install /opt/env/lib/python3.11/site-packages
 
 # Give a name to whichever UID the container runs as. ssh, whoami and Node need one.
 RUN sed -i -E 's/^(passwd|group):.*/& envforge/' /etc/nsswitch.conf \

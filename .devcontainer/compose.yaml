@@ -14,7 +14,9 @@ services:
     shm_size: "8g" # DataLoader workers pass batches through it
     volumes:
       - ..:/workspace
+      - envforge-home:/home/dev
       - envforge-cache:/home/dev/.cache
 
 volumes:
+  envforge-home: {}
   envforge-cache: {}

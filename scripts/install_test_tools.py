@@ -1,7 +1,7 @@
 """Usage: install_test_tools.py PREFIX
 
 Installs from conda-forge what Debian lacks: actionlint, a Node.js new enough for the Dev Containers CLI,
-micromamba for the benchmark's baseline, and the formatters that must leave generated files alone.
+micromamba for the benchmark's baseline, an ssh agent, and the formatters that must leave our files alone.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from envforge.host.conda_channels import conda_channel
 from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 
-_PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba", "go-shfmt", "clang-format"]
+_PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba", "go-shfmt", "clang-format", "openssh"]
 
 
 async def main(prefix: Path) -> None:

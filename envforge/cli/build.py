@@ -106,7 +106,7 @@ def add(
     no_verify: Annotated[bool, typer.Option("--no-verify", help="Stop once the image is built.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add packages to the spec, lock and build. They are pip packages by default."""
+    """Add pip, conda or apt packages to the spec, lock and build."""
     if conda and apt:
         raise InputError("the packages cannot be both conda's and apt's", "Run `envforge add` once for each.")
     kind: Literal["pip", "conda", "apt"] = "pip"

@@ -19,7 +19,7 @@ Asan = Annotated[
 
 
 def run(context: typer.Context, spec: Spec = DEFAULT_SPEC, asan: Asan = False, only: Only = None) -> None:
-    """Run a command, or a shell, in a new container of the image last built."""
+    """Run a command, or a shell, in a new container."""
     command = context.meta["command"]
     raise typer.Exit(
         api.run(nearest_spec(spec), command, asan=asan, only=only or (), progress=PlainProgress())
@@ -66,7 +66,7 @@ def debug(
     ] = None,
     only: Only = None,
 ) -> None:
-    """Run a launch entry, a file or a command under the terminal's gdb.
+    """Run a launch entry, a file or a command under gdb.
 
     The words after `--` are the arguments of the entry or the file. Without a name, they are the command.
     """

@@ -46,7 +46,7 @@ def _listed(*command):
 def engine(own_state):
     """Takes away the images and volumes that the tests made."""
     ready_engine()
-    volumes = ("volume", "ls", "--quiet", "--filter=name=^test-.*_envforge-cache$")
+    volumes = ("volume", "ls", "--quiet", "--filter=name=^test-.*_envforge-(cache|home)$")
     before = _listed(*volumes)
     yield
     execute("docker", "volume", "rm", *(_listed(*volumes) - before))

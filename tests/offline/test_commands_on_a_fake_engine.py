@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support.cli import write
+from support.cli import snapshot, write
 from support.fake_engine import BASE, fake_engine
 
 from envforge.engine.model import CommandResult
+from envforge.render.compose_overrides import last_verified
 from envforge.verify.sandbox import check_labels, new_name
 
 FAILED = CommandResult(1, "broken")
@@ -145,3 +146,23 @@ def test_clean_old_keeps_the_current_image_and_one_that_a_container_uses(build, 
     engine.runner.remove("mine")
     cli("clean", "--yes").ok()
     assert set(engine.images.by_tag) == {BASE}
+
+
+def test_verify_runs_only_the_named_checks_and_they_cannot_pass_an_image(build, cli, engine, workspace):
+    build(f"{PLAIN}tests: [{{name: 'a[0]', run: 'true'}}]", "--no-verify").ok()
+    result = cli("verify", "--json", "--check", "debug:*python", "--check", "test:a[0]").ok()
+    assert list(result.statuses) == ["debug:python", "debug:gdb-python", "test:a[0]"]
+    assert last_verified(workspace / ".devcontainer") is None
+    cli("verify", "--check", "tool").fails(2, "this spec has no check `tool`", "tools")
+    cli("verify", "--check", "tools", "--require-gpu").fails(2, "Add --check gpu.")
+
+
+def test_a_package_that_breaks_a_check_is_taken_out_again(build, cli, engine, workspace):
+    build(PLAIN).ok()
+    before = snapshot(workspace)
+    engine.runner.results["checks.tools"] = FAILED
+    cli("add", "--apt", "tree").fails(1, "nothing was added")
+    assert snapshot(workspace) == before
+    del engine.runner.results["checks.tools"]
+    cli("add", "--apt", "tree").ok()
+    assert "tree" in (workspace / "envforge.yaml").read_text()

@@ -5,7 +5,7 @@ import pytest
 from support.cli import write
 from support.extensions import setuptools_project
 from support.plans import plan_of, texts
-from support.rendered import bundled
+from support.rendered import bundled, without_defaults
 
 from envforge.plan.extensions.model import ExtensionSource
 from envforge.plan.extensions.sources import parse_source
@@ -133,7 +133,7 @@ def test_only_an_editable_extension_has_a_rebuild_task(rendered, workspace):
         setuptools_project(workspace / name, name)
     rendered("extensions: [./a, {Source: ./b, Editable: no}]\nlaunch: [{name: x, module: a}]").ok()
     tasks = json.loads(Path(".vscode/tasks.json").read_text())["tasks"]
-    assert [task["label"] for task in tasks] == ["envforge: rebuild a"]
+    assert [task["label"] for task in without_defaults(tasks)] == ["envforge: rebuild a"]
 
 
 def test_an_override_takes_the_place_of_our_own_cap(rendered):

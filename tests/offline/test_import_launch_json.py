@@ -5,6 +5,7 @@ import json
 import pytest
 from support.cli import snapshot, write
 from support.importing import imported, mentions
+from support.rendered import without_defaults
 
 HOST_ENV = "/home/me/miniconda3/envs/ops"
 
@@ -150,7 +151,7 @@ def test_the_users_own_entry_survives_rendering_and_ours_are_not_imported_back(c
     importing({"type": "python", "program": "train.py"}, name=".vscode/launch.json")
     rendered((workspace / "envforge.yaml").read_text()).ok()
     entries = json.loads((workspace / ".vscode/launch.json").read_text())["configurations"]
-    assert [(entry["name"], entry["type"]) for entry in entries] == [
+    assert [(entry["name"], entry["type"]) for entry in without_defaults(entries)] == [
         ("A", "python"),
         ("A (container)", "debugpy"),
     ]

@@ -9,6 +9,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 from packageurl import PackageURL
 from support.cli import REPOSITORY, execute, snapshot, write
 from support.packages import locked
+from support.rendered import without_defaults
 
 TWO = "name: ops\nmatrix: {python: [3.10, 3.11]}\n"
 FOLDER = Path(".devcontainer")
@@ -36,7 +37,7 @@ def test_each_variant_has_a_devcontainer_that_finds_the_workspace(rendered, work
         ["sh", ".devcontainer/py3.10/initialize.sh"],
     )
     volumes = yaml.safe_load((FOLDER / "py3.10/compose.yaml").read_text())["services"]["dev"]["volumes"]
-    assert (volumes[0], volumes[2]["source"]) == ("../..:/workspace", "../../data")
+    assert (volumes[0], volumes[3]["source"]) == ("../..:/workspace", "../../data")
     names = {
         yaml.load(path.read_text(), yaml.BaseLoader)["name"] for path in FOLDER.glob("*/compose.local.yaml")
     }
@@ -85,7 +86,7 @@ devcontainer: {name: Mine, features: {./feature: {}, example.com/f: {}}}
 """).ok()
     service = yaml.safe_load((FOLDER / "py3.11/compose.yaml").read_text())["services"]["dev"]
     assert service["env_file"] == ["../../.env", {"path": "/a"}]
-    assert service["volumes"][2:] == ["../x:/x", "named:/n", {"type": "bind", "source": "../y"}]
+    assert service["volumes"][3:] == ["../x:/x", "named:/n", {"type": "bind", "source": "../y"}]
     config = json.loads((FOLDER / "py3.11/devcontainer.json").read_text())
     assert (config["name"], list(config["features"])) == ("Mine py3.11", ["../feature", "example.com/f"])
 
@@ -114,7 +115,9 @@ launch:
 """).ok()
     assert "the variants with no cuda-gdb leave this entry out" in result.err
     entries = json.loads(Path(".vscode/launch.json").read_text())["configurations"]
-    assert {entry["name"]: entry.get("env", {}).get("LIBRARY_PATH") for entry in entries} == {
+    assert {
+        entry["name"]: entry.get("env", {}).get("LIBRARY_PATH") for entry in without_defaults(entries)
+    } == {
         "kernel": None,
         "train": None,
         "paths (as in torch2.6.0-cu12.4)": "/x:${env:CUDA_HOME}",

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support.cli import execute, write
-from support.rendered import bundled
+from support.rendered import bundled, without_defaults
 from support.texts import awkward_texts, escaped
 
 TEXTS = awkward_texts(200, seed=1)
@@ -45,14 +45,16 @@ def test_in_json(rendered):
     rendered(json.dumps(spec)).ok()
     recipe = json.loads(bundled("extensions/ops.json"))
     assert (recipe["folder"], recipe["env"], recipe["before"]) == ("a $b 'c'", variables(TEXTS), commands)
-    python, gdb, *named = read(".vscode/launch.json")["configurations"]
-    assert (python["args"], python["env"]) == (FOR_DEBUGPY, variables(TEXTS))
-    assert [pair["value"] for pair in gdb["environment"]] == FOR_GDBS_VARIABLES
+    python, gdb, *named = without_defaults(read(".vscode/launch.json")["configurations"])
+    debug_build = {"ENVFORGE_BUILD_TYPE": "debug"}
+    assert (python["args"], python["env"]) == (FOR_DEBUGPY, debug_build | variables(TEXTS))
+    assert [pair["value"] for pair in gdb["environment"]] == ["debug", *FOR_GDBS_VARIABLES]
     assert [(one["name"], one["program"]) for one in named] == [
         (name, f"${{workspaceFolder}}/x{name.replace('/', '')}.py") for name in names
     ]
-    task, _ = read(".vscode/tasks.json")["tasks"]
-    assert (task["args"][-1], task["options"]["env"]) == ("\n".join(commands), variables(TEXTS))
+    task, _ = without_defaults(read(".vscode/tasks.json")["tasks"])
+    assert task["args"][-1] == "\n".join(commands)
+    assert {name: text for name, text in task["options"]["env"].items() if name[0] == "V"} == variables(TEXTS)
     assert read(".devcontainer/devcontainer.json")["remoteEnv"] == variables(TEXTS)
     assert rendered(json.dumps(spec)).out == "The files are up to date.\n"
 

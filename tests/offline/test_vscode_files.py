@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import snapshot, write
+from support.rendered import without_defaults
 
 from envforge.commands.project import resolve_project
 from envforge.common.progress import SILENT
@@ -57,9 +58,31 @@ def test_only_our_own_outdated_entries_are_removed(rendered):
     text = text.replace('"name": "commented",', '"name": "commented", // why')
     write(LAUNCH, text.replace("[\n", '[\n    {"name": "mine"},\n    // about the first\n', 1))
     rendered(with_entries("new")).ok()
-    assert names() == ["mine", "edited", "commented", "new"]
+    assert names()[:5] == ["mine", "edited", "commented", "new", "envforge: gdb on the current Python file"]
     assert "// about the first\n" in LAUNCH.read_text()
-    assert [task["label"] for task in content(TASKS)["tasks"]] == ["mine", "envforge: before new"]
+    assert [task["label"] for task in without_defaults(content(TASKS)["tasks"])] == [
+        "mine",
+        "envforge: before new",
+    ]
+
+
+def test_a_specs_first_entry_goes_before_those_for_the_current_file_which_stay(rendered):
+    rendered().ok()
+    defaults = names()
+    write(LAUNCH, LAUNCH.read_text().replace("[\n", "[\n    // about gdb\n", 1))
+    rendered(with_entries("first", "second")).ok()
+    assert names() == ["first", "second", *defaults]
+    assert '// about gdb\n    {\n      "name": "envforge: gdb on' in LAUNCH.read_text()
+
+
+def test_the_projects_own_clangd_file_stays_and_ours_follows_the_spec(rendered):
+    rendered().ok()
+    rendered("paddle: 3.3").ok()
+    ours = Path(".clangd").read_text()
+    assert "paddle/include" in ours
+    write(".clangd", f"{ours}# mine\n")
+    assert ".clangd is your own" in rendered("python: 3.11\nclangd: true").ok().err
+    assert Path(".clangd").read_text() == f"{ours}# mine\n"
 
 
 def test_an_entry_of_the_users_with_the_same_name_is_not_replaced(rendered):

@@ -1,5 +1,6 @@
-"""Reading the files that are bundled in a rendered folder."""
+"""Reading what was rendered."""
 
+import re
 from pathlib import Path
 
 from envforge.render.bundle import unbundle
@@ -12,3 +13,9 @@ def bundled_files(folder=".devcontainer"):
 
 def bundled(name, folder=".devcontainer"):
     return bundled_files(folder)[name]
+
+
+def without_defaults(entries):
+    """Of launch.json or tasks.json: leaves out the entries for the current file, which every spec gets."""
+    ours = re.compile(r"envforge: (before )?(gdb|Python|attach|cuda-gdb) ")
+    return [entry for entry in entries if not ours.match(entry.get("name") or entry["label"])]

@@ -80,5 +80,5 @@ def _merge_slot(file: SharedFile, slot: Slot, ours: dict[str, Any], before: dict
             continue
         replaced += [name] if is_theirs else []
         changed[name] = value
-    file.put(slot, changed)
+    file.put(slot, changed, list(ours))  # F5 starts the first entry
     return replaced

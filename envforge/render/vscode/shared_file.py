@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,16 +72,26 @@ class SharedFile:
     def has_comment_in(self, member: jsonc.Value) -> bool:
         return jsonc.has_comment(self.text[member.start : member.end])
 
-    def put(self, slot: Slot, values: dict[str, Any]) -> None:
-        """All at once, and from the end, so that the file is read once however many there are."""
+    def put(self, slot: Slot, values: dict[str, Any], order: Sequence[str] = ()) -> None:
+        """All at once, and from the end, so that the file is read once however many there are.
+
+        A new member of a list goes before the next one in `order` that the list has, or else at the end.
+        """
         indent, is_narrow = self._indent(), not self._saved.is_unicode
         texts = {
             name: json.dumps(value, indent=indent, ensure_ascii=is_narrow) for name, value in values.items()
         }
         found = self.members(slot)
-        for name in sorted(texts.keys() & found.keys(), key=lambda name: -found[name].start):
+        new_before = _new_members_before(order if slot.named_by else (), texts.keys(), found.keys())
+        for name in sorted({*texts, *new_before} & found.keys(), key=lambda name: -found[name].start):
             start, end = found[name].start, found[name].end
-            self._replace(start, end, texts.pop(name).replace("\n", f"\n{self._margin(start)}"))
+            line_break = f"\n{self._margin(start)}"
+            if name in texts:
+                self._replace(start, end, texts.pop(name).replace("\n", line_break))
+            if name in new_before:
+                new = "".join(f"{texts.pop(other)},\n" for other in new_before[name])
+                start = self._start_with_comments(start)
+                self._replace(start, start, new.replace("\n", line_break))
         if not texts:
             return
         if self._parent(slot) is None:
@@ -90,6 +100,16 @@ class SharedFile:
         assert parent
         members = (text if slot.named_by else f"{json.dumps(name)}: {text}" for name, text in texts.items())
         self._append(parent, ",\n".join(members))
+
+    def _start_with_comments(self, start: int) -> int:
+        """Where the lines of `//` comments begin that stand right above a member."""
+        line = self.text.rfind("\n", 0, start) + 1
+        while line and not self.text[line:start].strip():
+            above = self.text.rfind("\n", 0, line - 1) + 1
+            if not self.text[above:line].lstrip().startswith("//"):
+                break
+            line, start = above, self.text.index("//", above)
+        return start
 
     def remove(self, slot: Slot, names: Iterable[str]) -> None:
         found, parent = self.members(slot), self._parent(slot)
@@ -160,3 +180,15 @@ class SharedFile:
     def _indent(self) -> str:
         match = re.search(r'^[ \t]+(?=")', self.text, re.MULTILINE)
         return match[0] if match else "  "
+
+
+def _new_members_before(
+    order: Sequence[str], put: Collection[str], present: Collection[str]
+) -> dict[str, list[str]]:
+    groups, waiting = {}, []
+    for name in order:
+        if name not in present and name in put:
+            waiting.append(name)
+        elif name in present and waiting:
+            groups[name], waiting = waiting, []
+    return groups
