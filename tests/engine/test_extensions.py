@@ -10,6 +10,7 @@ from support.checks import skipping_all_but
 from support.cli import docker, envforge, execute, snapshot, write
 from support.extensions import cmake_project, commit, module_source, publish_source, setuptools_project
 from support.packages import PASSWORD, publish, serving
+from support.rendered import without_defaults
 
 SPEC = """
 extensions:
@@ -110,23 +111,23 @@ def test_edits_take_effect_with_the_rebuild_task_and_leave_the_lock_and_the_work
     before = snapshot(folder)
     # From the project's own folder, whose package has no compiled file.
     answers = ["sh", "-c", f'cd "my ops"; python -Bc "{ANSWERS}"']
-    assert project.run(*answers).ok().out == "42 42 7\n"
-    for task in json.loads((folder / ".vscode/tasks.json").read_text())["tasks"]:
+    last_build = ["env", "ENVFORGE_AUTO_REBUILD=0", *answers]
+    assert project.run(*last_build).ok().out == "42 42 7\n"
+    for task in without_defaults(json.loads((folder / ".vscode/tasks.json").read_text())["tasks"]):
         project.run(task["command"], *task["args"]).ok()
-    assert project.run(*answers).ok().out == "100 2 7\n"
-    in_place = (
-        'cd "my ops"; python -B setup.py -q build_ext -i -b /tmp/b -t /tmp/t; python -Bc "import my_ops"'
-    )
-    assert (
-        "is newer than the build in use. Run `envforge-rebuild`"
-        in project.run("sh", "-ec", in_place).ok().err
-    )
-    project.run("envforge-rebuild", "my-ops").ok()
-    assert project.run(*answers).ok().err.count("newer") == 0
+    assert project.run(*last_build).ok().out == "100 2 7\n"
+    result = project.run(*answers).ok()
+    assert (result.out, result.err) == ("100 2 7\n", "")
+    # A build in place is neither loaded nor taken for an edit.
+    project.run("sh", "-ec", 'cd "my ops"; python -B setup.py -q build_ext -i -b /tmp/b -t /tmp/t').ok()
+    write(next(folder.glob("my ops/my_ops/_C*.so")), "not a library")
+    assert project.run(*answers).ok().err == ""
     next(folder.glob("my ops/my_ops/_C*.so")).unlink()
     write(folder / "bare/op.cpp", "not C++")
-    assert project.run("envforge-rebuild", "bare").status == 1
-    assert project.run(*answers).ok().out == "100 2 7\n"
+    project.run("envforge-rebuild", "bare").fails(1, "op.cpp:1:1: error:")
+    project.run(*answers).fails(1, "bare does not compile")
+    assert project.run(*last_build).ok().out == "100 2 7\n"
+    write(folder / "bare/op.cpp", module_source("bare", half=1))
     assert snapshot(folder).keys() - before.keys() == {"my ops/my_ops/generated.py"}  # setup.py's own doing
     (folder / "my ops/my_ops/generated.py").unlink()
     envforge("render", "--check", folder).ok()

@@ -49,6 +49,7 @@ STOPS = {
         "call.py:13 in call, and read result = 42",
     ),
     "gdb": (AWKWARD, READ_VALUE),
+    "no debug flags": (library("plain", "-O3 -s"), READ_VALUE),
     "mixed": (
         changed(AWKWARD, debugger="mixed", break_at=[IN_CPP, IN_PYTHON]),
         f"{READ_VALUE}; stopped at call",
@@ -72,9 +73,12 @@ STOPS = {
     "attach": ({"debugger": "gdb", "attach": True}, "stopped at envforge_op.cpp:7"),
 }
 FAILS = {
-    "no symbols": (library("bare", "-O0"), "bare.so has no symbols; add -O0 -g"),
-    "stripped": (library("stripped", "-g -s"), "stripped.so is stripped"),
-    "optimised": (changed(library("fast", "-g -O2"), break_at="op.cpp:6"), "optimised out"),
+    "no symbols": (changed(library("bare", "-O0"), debug_build=False), "bare.so has no symbols; add -O0 -g"),
+    "stripped": (changed(library("stripped", "-g -s"), debug_build=False), "stripped.so is stripped"),
+    "optimised": (
+        changed(library("fast", "-g -O2"), break_at="op.cpp:6", debug_build=False),
+        "optimised out",
+    ),
     "spawned": (changed(GOOD, {"CHILD": "spawn"}), "its library is loaded in a child process"),
     "forked": (changed(GOOD, {"CHILD": "fork"}), "its library is loaded in a child process"),
     "not run": (changed(GOOD, break_at="op.cpp:11"), "this process did not run that line"),
@@ -91,7 +95,10 @@ FAILS = {
     "python not run": (changed(GOOD, debugger="python", break_at="call.py:22"), "never ran call.py:22"),
     "no such rank": (changed(LAUNCHED, rank=5, args="--any-rank"), "without starting a worker of rank 5"),
     "failed task": ({**COMPILED, "before": "$CXX gone.cpp"}, "the task before it ended with status 1"),
-    "stripped program": ({**COMPILED, "before": "$CXX -s op.cpp -o op"}, "it is stripped"),
+    "stripped program": (
+        {**COMPILED, "before": "$CXX -s op.cpp -o op", "debug_build": False},
+        "it is stripped",
+    ),
     "missing": ({"program": "gone.py"}, "/workspace/gone.py does not exist"),
     "hangs": (
         {"module": "http.server", "args": "-b 127.0.0.1 0", "break_at": IN_PYTHON, "timeout": 2},
