@@ -96,11 +96,12 @@ BREAKAGES = {
 
 
 def test_every_check_has_a_breakage():
-    """Those of a source build are broken in test_source_failures.py, the mount in test_workspace_mount.py."""
+    """The others are broken in test_source_failures.py, test_workspace_mount.py and test_working_day.py."""
     needing_a_gpu = {"gpu", "debug:cuda-gdb"}
     assert {check for _, check, *_ in BREAKAGES.values()} | needing_a_gpu == {*BUILT_IN_CHECKS} - {
         *SOURCE_CHECKS,
         "workspace",
+        "clangd",
     }
 
 

@@ -28,18 +28,21 @@ def test_dockers_own_shm_size_fails_the_check(request, name):
     assert explained(in_image(built, check, "--shm-size=8g").ok().out) == []
 
 
-def test_a_killed_build_hangs_the_next_until_its_lock_is_removed(torch):
+def test_the_lock_of_a_killed_build_is_cleared_and_would_otherwise_hang_the_next(torch):
     script = f"""{LOAD}
         printf '#!/bin/sh\\n[ "$1" != -MMD ] || {{ touch /tmp/begun; sleep 60; }}\\nexec g++ "$@"' >g++
         chmod +x g++
         CXX=/tmp/g++ python load.py & until [ -e begun ]; do sleep 0.1; done
         ! jit-locks --remove
         kill -9 $! $(pgrep -x ninja); wait
+        hooks=/opt/envforge/links/site-packages/envforge-hooks.pth; mv $hooks .
         python load.py &
         for _ in $(seq 30); do stacks >shown; ! grep -q file_baton.py\\", shown || break; done
-        cat shown; kill $!; jit-locks --remove; python load.py"""
+        cat shown; kill $!; mv envforge-hooks.pth $hooks; python load.py"""
     log = in_image(torch, script).ok().out
-    assert log.index("held by a build") < log.index("lock: stale") < log.index("lock: removed")
+    assert (
+        log.index("held by a build") < log.index("lock: stale") < log.index("which a killed build had left")
+    )
     assert log.endswith("loaded\n")
     assert explained(log) == ["stale-jit-lock"]
 

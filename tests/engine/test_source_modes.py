@@ -121,13 +121,17 @@ def test_develop_resumes_after_a_failure_and_rebuilds_one_file(locked_workspace,
     edit(tree / ADDITION, "a + b", "a - b")
     write(tree / "torch/__init__.py", (tree / "torch/__init__.py").read_text() + "print('live')\n")
     add = SUM.format("torch")
-    script = f"""{add}; {task("envforge: rebuild torch")}; cd /checkout; {add}
+    script = f"""{add} 2>/tmp/said; {task("envforge: rebuild torch")}; cd /checkout; {add} 2>>/tmp/said
+        cat /tmp/said
         gdb -batch -ex 'break /checkout/{ADDITION}:11' -ex run -ex 'info source' --args {add}"""
     for printed in (in_container(script), as_stranger(image, script, f"--volume={tree}:/checkout")):
         assert printed.startswith("live\n[2.0, 2.0]\n")
         assert re.findall(r"Building \w+ object \S+/(\w+)", printed) == ["BinaryOps"]
         assert "Rebuilt torch.\nlive\n[0.0, 0.0]\n" in printed
         assert f"Located in /checkout/{ADDITION}" in printed
+        assert (
+            printed.count(f"old build of torch: {ADDITION} has changed. Run `envforge-source rebuild`.") == 1
+        )
     assert execute("git", "status", "--short", "--ignored", cwd=tree).out.count("\n") == 3
 
 

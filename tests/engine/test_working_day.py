@@ -10,6 +10,8 @@ import pytest
 from support.cli import REPOSITORY, envforge, execute, write
 from support.dev_container import in_background, in_container, stopping_afterwards
 
+from envforge.render.runtime_files import RUNTIME
+
 pytestmark = pytest.mark.slow
 SPECS = {"torch": "torch: 2.13.0\npackages: {pip: [pytest]}", "paddle": "paddle: 3.3.1"}
 LAUNCHES = """launch:
@@ -88,6 +90,11 @@ def test_clangd_reads_the_op_with_the_flags_of_its_real_compile(built):
     write("typo.cpp", Path("op.cpp").read_text().replace("numel", "numle"))
     in_container("clangd --check=typo.cpp --check-locations=false").fails(3, "numle")
     Path("typo.cpp").unlink()
+    broken = {"settings": "", "header": f"{built.name}/extension.h", "code": ""}
+    probe = ("python", "-B", "runtime", "checks.clangd", json.dumps(broken))
+    shutil.copytree(RUNTIME, "runtime")
+    assert "file not found" in envforge("exec", "--", *probe).fails(1).out
+    shutil.rmtree("runtime")
 
 
 @only_torch

@@ -19,7 +19,7 @@ def statuses(framework):
     return {
         id: "passed"
         for id in BUILT_IN_CHECKS
-        if id not in (*CUDA_CHECKS, *SOURCE_CHECKS, *_NOT_FOR[framework])
+        if id not in (*CUDA_CHECKS, *SOURCE_CHECKS, "clangd", *_NOT_FOR[framework])
     }
 
 
