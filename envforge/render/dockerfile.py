@@ -147,6 +147,8 @@ def _variables(plan: Plan, lock: LockedEnvironment, site_packages: str) -> dict[
         # header that hides one which it saw.
         "CCACHE_COMPILERCHECK": '"%compiler% --version"',
         "CCACHE_NODIRECT": "1",
+        # Newer torch puts ccache before our shims, and before nvcc, where it would miss some edits.
+        "TORCH_NO_COMPILER_WRAPPER": "1",
         # Or debugpy, to attach, would have gdb read the symbols of every library in the process.
         "PYDEVD_GDB_SCAN_SHARED_LIBRARIES": "libdl.so,libc.so",
         "PKG_CONFIG_PATH": f"{layout.ENV_PREFIX}/lib/pkgconfig:{layout.ENV_PREFIX}/share/pkgconfig",

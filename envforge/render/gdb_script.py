@@ -42,6 +42,7 @@ def gdb_script(launch: Launch, breakpoints: Sequence[str], *, asan: bool, core: 
         f"set -- {' '.join(map(_word, native_command(launch)))}",
         _INTERPRETER,
     ]
+    lines.append("[ -t 0 ] || additions+=(-iex 'set confirm off')")
     gdb = f'exec {debugger_of(launch)} -q "${{additions[@]}}"'
     if core:
         return "\n".join([*lines, f'{gdb} "${{crash[@]}}" --core={shlex.quote(core)} "$1"'])

@@ -68,7 +68,10 @@ def _compile(recipe: Recipe, inputs: dict[str, str]) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     files = install(built, draft, f"--target={draft}")
     link_to_source(sources, files, draft)
-    write_json(draft / INPUTS, inputs)
+    # A Python file that the build has generated is in the result, and is no reason for another build.
+    installed = {file.name for file in files if file.suffix == ".py"}
+    generated = {name: "" for name in current_inputs(recipe) if Path(name).name in installed}
+    write_json(draft / INPUTS, {**generated, **inputs})
     shutil.rmtree(current, ignore_errors=True)
     draft.rename(current)
     for name in top_names(files):  # for the import hook

@@ -36,7 +36,9 @@ def preprocess(command: list[str]) -> int | None:
 def main(shortcut: Callable[[list[str]], int | None]) -> NoReturn:
     """That gives an exit status, or None to have the command run as it is."""
     command = sys.argv[1:]
-    if os.environ.get("ENVFORGE_FAST_COMPILE") != "0" and (status := shortcut(command)) is not None:
+    # A shim adds flags, and then comes here again with the real compiler.
+    is_off = os.environ.get("ENVFORGE_FAST_COMPILE") == "0" or command[0].startswith("/opt/envforge/shims/")
+    if not is_off and (status := shortcut(command)) is not None:
         sys.exit(status)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)

@@ -156,6 +156,7 @@ ENV USER=dev \
     CMAKE_CXX_COMPILER_LAUNCHER=ccache \
     CCACHE_COMPILERCHECK="%compiler% --version" \
     CCACHE_NODIRECT=1 \
+    TORCH_NO_COMPILER_WRAPPER=1 \
     PYDEVD_GDB_SCAN_SHARED_LIBRARIES=libdl.so,libc.so \
     PKG_CONFIG_PATH=/opt/env/lib/pkgconfig:/opt/env/share/pkgconfig \
     TORCH_EXTENSIONS_DIR=/home/dev/.cache/build/e582eff1/torch_extensions \

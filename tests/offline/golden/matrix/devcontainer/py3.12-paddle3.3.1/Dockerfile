@@ -135,6 +135,7 @@ ENV USER=dev \
     CMAKE_CXX_COMPILER_LAUNCHER=ccache \
     CCACHE_COMPILERCHECK="%compiler% --version" \
     CCACHE_NODIRECT=1 \
+    TORCH_NO_COMPILER_WRAPPER=1 \
     PYDEVD_GDB_SCAN_SHARED_LIBRARIES=libdl.so,libc.so \
     PKG_CONFIG_PATH=/opt/env/lib/pkgconfig:/opt/env/share/pkgconfig \
     PADDLE_EXTENSION_DIR=/home/dev/.cache/build/96bb8160/paddle_extensions
