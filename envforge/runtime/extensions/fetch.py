@@ -79,7 +79,9 @@ def _download(recipe: Recipe, archive: Path) -> None:
     install = ["uv", "pip", "install", "--quiet", "--no-config", "--no-deps", "--require-hashes"]
     install += ["--cache-dir=/var/cache/envforge/uv", "--link-mode=copy", f"--find-links={_WHEEL_FOLDERS}"]
     install += [f"--python={_TOOLS_PYTHON}", f"--target={libraries}", f"--requirements={here}/download.txt"]
-    run(*install, what="uv pip install")
+    # The constraints are for the environment's packages.
+    variables = {name: value for name, value in os.environ.items() if not name.endswith("_CONSTRAINT")}
+    run(*install, what="uv pip install", env=variables)
     download = [_TOOLS_PYTHON, "-B", "-S", str(here.parent), "extensions.download", recipe.name, str(archive)]
     if subprocess.run(download, env={**os.environ, "PYTHONPATH": str(libraries)}).returncode:
         sys.exit(1)  # it has printed the cause
