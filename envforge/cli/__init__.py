@@ -20,7 +20,7 @@ def main() -> NoReturn:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)  # so that containers are removed
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(500_000)  # imports make many objects and no garbage
     # rattler's threads can outlive an ordinary exit, and crash the interpreter on its way out.
     os._exit(execute(sys.argv[1:]))
 

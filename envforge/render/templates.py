@@ -29,6 +29,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,  # each template is filled once, so optimising it costs more than it saves
     )
     environment.filters |= {"json": _json, "shell_word": shlex.quote}
     environment.globals["layout"] = layout
