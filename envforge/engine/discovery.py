@@ -1,10 +1,12 @@
 """Finds this machine's engine. Docker is the only kind so far, and another kind would be chosen here."""
 
 from envforge.engine.base import Engine
-from envforge.engine.docker import cli, connection, location
+from envforge.engine.docker import cli, location
 
 
 def connect() -> Engine:
+    from envforge.engine.docker import connection  # Docker's SDK is slow to import
+
     return connection.connect()
 
 

@@ -33,7 +33,8 @@ _Results = Iterator[tuple[BuildxTarget, EnvforgeError | None]]
 
 @dataclass(frozen=True)
 class BuildxBuilder:
-    name: str
+    name: str | None
+    """None for the engine's own, whose name is asked for only if something has to be built."""
     cores: int
     sees_engines_images: bool
     exports_cache: bool
@@ -73,7 +74,7 @@ class BuildxBuilder:
         for prepared in wave:
             target = prepared.target
             follower = StepFollower(progress, target.step_title)
-            arguments = ["build", f"--builder={self.name}", *_FLAGS, *prepared.flags, "."]
+            arguments = ["build", f"--builder={self.name or _own_builder()}", *_FLAGS, *prepared.flags, "."]
             if _run_as_step(f"build {target.tag}", arguments, target, target.log, follower, progress):
                 yield prepared, None
             else:
@@ -86,7 +87,14 @@ class BuildxBuilder:
         definitions = {prepared.name: prepared.for_bake for prepared in wave}
         write_text(file, json.dumps({"target": definitions}, indent=2))
         allowed = ["--allow=network.host"] if first.uses_host_network else []
-        arguments = ["bake", f"--builder={self.name}", *_FLAGS, *allowed, f"--file={file}", *by_name]
+        arguments = [
+            "bake",
+            f"--builder={self.name or _own_builder()}",
+            *_FLAGS,
+            *allowed,
+            f"--file={file}",
+            *by_name,
+        ]
         variants = {prepared.name: prepared.target.name for prepared in wave}
         follower = StepFollower(progress, first.step_title, variants)
         if _run_as_step(f"build {len(wave)} variants", arguments, first, log, follower, progress):
@@ -100,10 +108,9 @@ class BuildxBuilder:
 
 
 def find_builder(name: str | None, *, cores: int, has_containerd_store: bool) -> BuildxBuilder:
-    own = docker_cli("context", "show").stdout.strip() or "default"
-    if name is None or name == own:
+    if name is None or name == _own_builder():
         return BuildxBuilder(
-            own,
+            name,
             cores,
             sees_engines_images=True,
             exports_cache=has_containerd_store,
@@ -113,6 +120,10 @@ def find_builder(name: str | None, *, cores: int, has_containerd_store: bool) ->
         remedy = f"Set DOCKER_CONTEXT={name} instead, to build and verify there."
         raise InputError(f"the builder `{name}` is part of another engine", remedy)
     return BuildxBuilder(name, cores, sees_engines_images=False, exports_cache=True)
+
+
+def _own_builder() -> str:
+    return docker_cli("context", "show").stdout.strip() or "default"
 
 
 def _driver_of(builder: str) -> str:

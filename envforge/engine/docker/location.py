@@ -3,9 +3,6 @@
 import os
 from pathlib import Path
 
-from docker.context import ContextAPI
-from docker.errors import DockerException
-
 OWN_ENGINE_HOME = Path("/var/lib/envforge")
 OWN_ENGINE_SOCKET = "/var/run/docker.sock"
 OWN_ENGINE_SETTINGS = OWN_ENGINE_HOME / "settings.yaml"
@@ -14,6 +11,9 @@ OWN_ENGINE_PID_FILE = Path("/run/envforge/dockerd.pid")
 
 def engine_address() -> str:
     """Where `docker` looks for its engine; empty for the default socket."""
+    from docker.context import ContextAPI  # Docker's SDK is slow to import
+    from docker.errors import DockerException
+
     try:
         address = os.environ.get("DOCKER_HOST") or ContextAPI.kwargs_from_context().get("base_url", "")
     except DockerException:  # a context that cannot be read; connecting will report it
