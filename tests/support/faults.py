@@ -84,8 +84,10 @@ class Forwarder:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def drop_connections(self):
-        while self._connections:
-            with contextlib.suppress(OSError), self._connections.pop() as connection:
+        # Only those that are open now: envforge connects again as soon as the first one ends.
+        dropped, self._connections = self._connections, []
+        for connection in dropped:
+            with contextlib.suppress(OSError), connection:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def close(self):
