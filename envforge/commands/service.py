@@ -12,7 +12,7 @@ from envforge.engine.service import Service
 from envforge.errors import InputError, Place
 from envforge.host.machine import Machine
 from envforge.render.compose import compose_file
-from envforge.render.compose_overrides import image_override, local_override
+from envforge.render.compose_overrides import editor_override, image_override, local_override
 from envforge.spec.project import PERSONAL_SPEC, Project
 
 
@@ -33,11 +33,13 @@ def prepare_service(
 ) -> Service:
     """The files go to the state folder, so that running something never changes the workspace."""
     machine.write_secrets()
-    texts = (
+    texts = [
         compose_file(project, keeps_home=keeps_home),
         local_override(project, machine, None),
         image_override(image),
-    )
+    ]
+    if keeps_home:
+        texts.append(editor_override(project))
     # Two sets of files, since `run` and `exec` may start at once.
     stem = "compose-up" if keeps_home else "compose"
     files = tuple(machine.state.folder / f"{stem}.{number}.yaml" for number in range(len(texts)))

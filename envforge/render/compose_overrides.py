@@ -1,4 +1,4 @@
-"""The two compose overrides that git ignores: this machine's settings, and the verified image."""
+"""The compose overrides that are not committed, such as this machine's settings and the verified image."""
 
 import os
 import re
@@ -162,3 +162,10 @@ def image_override(image: str | None) -> str:
         return _NO_IMAGE
     service = {"image": image, "build": Reset(), "pull_policy": "never"}
     return _signed(dump({"services": {layout.SERVICE: service}}))
+
+
+def editor_override(project: Project) -> str:
+    """The labels by which the editor finds its container, for one that envforge starts."""
+    config = project.workspace / project.folder / "devcontainer.json"
+    labels = [f"devcontainer.local_folder={project.workspace}", f"devcontainer.config_file={config}"]
+    return dump({"services": {layout.SERVICE: {"labels": list(map(literal, labels))}}})
