@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from envforge.build.images import RegistryOptions
 from envforge.commands.build import BuildOptions, build_all
+from envforge.commands.dap import serve_editor
 from envforge.commands.debug import DebugRequest, debug_entry
 from envforge.commands.dev_container import exec_command, stop_containers
 from envforge.commands.project import require_single, resolve_project, workspace_lock
@@ -42,6 +43,7 @@ __all__ = [
     "Report",
     "add",
     "build",
+    "dap",
     "debug",
     "exec",
     "import_files",
@@ -235,6 +237,13 @@ def _in_dev_container(
     with noting_encodings(progress.note), recording_reads() as inputs:
         resolved = resolve_project(Path(spec), only, SILENT)
     return exec_command(resolved, command, progress, asan=asan, inputs=inputs, read_at_ns=started)
+
+
+def dap(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> int:
+    """Serve the Debug Adapter Protocol on standard input and output, until the editor disconnects."""
+    with noting_encodings(progress.note):
+        resolved = resolve_project(Path(spec), only, SILENT)
+    return serve_editor(resolved, Path(spec), progress)
 
 
 def stop(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> list[str]:

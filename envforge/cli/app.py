@@ -80,6 +80,7 @@ _add(
     "debug -- python -m pytest -k add",
     cls=WordsAfterDashes,
 )
+_add(run.dap, "dap", "dap ~/ops/envforge.yaml")
 _add(project.matrix, "matrix", "matrix --format github --install SOURCE > .github/workflows/envforge.yml")
 _add(project.sbom, "sbom > sbom.json")
 _add(explain.explain, "explain build.log")

@@ -85,6 +85,11 @@ def debug(
     raise typer.Exit(status)
 
 
+def dap(spec: Spec = DEFAULT_SPEC, only: Only = None) -> None:
+    """Serve an editor's debugger on standard input and output, for Python and C++ at once."""
+    raise typer.Exit(api.dap(nearest_spec(spec), only=only or (), progress=PlainProgress()))
+
+
 def _spec_and_name(words: list[str], *, has_other_target: bool) -> tuple[Path, str | None]:
     if not words:
         return nearest_spec(DEFAULT_SPEC), None

@@ -21,6 +21,7 @@ CUDA_GDB = f"{TOOLS_BIN}/cuda-gdb"
 # The package `envforge.runtime`.
 RUNTIME = "/opt/envforge/runtime"
 DEBUG = "/opt/envforge/debug"
+ADAPTER = f"{DEBUG}/adapter"
 FAST = "/opt/envforge/fast"
 EXTENSIONS = "/opt/envforge/extensions"
 SHIMS = "/opt/envforge/shims"

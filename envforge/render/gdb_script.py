@@ -9,9 +9,10 @@ from envforge.plan.launch.model import Launch
 from envforge.render.native_command import before_variables, launch_variables, native_command, shell_word
 
 # cuda-gdb has no Python, and an image from an earlier release lacks the module.
-_ADDITIONS = f"""if [ -e {layout.RUNTIME}/debug/terminal.py ]; then
+_ADDITIONS = f"""if [ -e {layout.RUNTIME}/debug/libraries.py ]; then
     break=envforge-break
     additions=(-iex 'python from runtime.debug import terminal; terminal.register()')
+    quick=(-iex 'python terminal.read_symbols_lazily()')
     crash=(-ex 'python terminal.show_crash()')
 fi"""
 # gdb runs only a binary, so a script such as pytest is given to its interpreter.
@@ -58,7 +59,7 @@ def gdb_script(launch: Launch, breakpoints: Sequence[str], *, asan: bool, core: 
     places = [*_native_breakpoints(launch), *breakpoints]
     options += [f'-ex "$break "{shlex.quote(place)}' for place in places]
     options.append("-ex run" if places else r"-ex 'echo Set your breakpoints, then type `run`.\n'")
-    return "\n".join([*lines, f'{gdb} {" ".join(options)} --args "$@"'])
+    return "\n".join([*lines, f'{gdb} "${{quick[@]}}" {" ".join(options)} --args "$@"'])
 
 
 def debugger_of(launch: Launch) -> str:

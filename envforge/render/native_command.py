@@ -13,12 +13,11 @@ DEBUG_FLAGS = "-O0 -g"
 _PLAIN = re.compile(r"(?!--(all|thread|thread-group|frame|language)$)[\w@%+=:,./-]+", re.ASCII)
 
 
-def native_command(launch: Launch, debugpy_port: int | None = None) -> tuple[Value, ...]:
+def native_command(launch: Launch) -> tuple[Value, ...]:
     """The program, and its arguments."""
     if launch.kind == "compiled":
         return (launch.target, *launch.args)
-    options: list[Value] = [(f"--debugpy={debugpy_port}",)] if debugpy_port else []
-    options += [(f"--rank={launch.rank}",)] if launch.rank else []
+    options: list[Value] = [(f"--rank={launch.rank}",)] if launch.rank else []
     options += [("--launcher=", *word) for word in launch.launcher]
     start: list[Value] = [(f"{layout.DEBUG}/start.py",), *options, ("--",)] if options else []
     return ((layout.PYTHON,), *start, *launch.python_target, *launch.args)

@@ -17,6 +17,8 @@ def runtime_files(plan: Plan) -> dict[str, str]:
         "common": True,
         "hooks": True,
         "debug": True,
+        "dap": True,
+        "dap/gdb_side": True,
         "fast_compile": plan.project.spec.fast_compile,
         "cuda": plan.cuda,
         "extensions": plan.extensions,

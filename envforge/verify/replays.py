@@ -11,17 +11,17 @@ from envforge.plan.launch.matrix_names import exported_launches
 from envforge.plan.launch.model import Launch
 from envforge.plan.model import Plan
 from envforge.render.vscode.launches import editor_text, launch_members
-from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, FOLDER, TASKS, SharedFile
+from envforge.render.vscode.shared_file import CONFIGURATIONS, FOLDER, TASKS, SharedFile
 from envforge.verify.probe import SAMPLES, SAMPLES_IN_IMAGE, Probe, too_few_gpus
 
 _MARK = "the debugger stops here"
 # For the replay to say where it had got to, before the container is taken down.
 SPARE_SECONDS = 30
-_TENSOR = "shape=[3], dtype=int64, device=cpu, [1, 2, 3]"
+_TENSOR = "[1, 2, 3] Tensor(shape=[3], dtype=int64, device=cpu)"
 Replay = dict[str, Any]
 """The name of an entry, the file that is open in the editor, and the stops."""
 _Exported = dict[str, dict[str, Any]]
-"""The configurations, compounds and tasks, each by name."""
+"""The configurations and the tasks, each by name."""
 
 
 def linked_to(plan: Plan) -> str | None:
@@ -44,17 +44,13 @@ def launch_probes(plan: Plan, gpus: ContainerGpus) -> list[Probe]:
 
 
 def _needed_by(name: str, exported: _Exported) -> _Exported:
-    """That entry, its halves and their tasks. All of them together could be too long for a command."""
-    needed: _Exported = {kind: {} for kind in exported}
-    waiting = [name]
-    for wanted in waiting:
-        for kind, members in exported.items():
-            if wanted in members and wanted not in needed[kind]:
-                member = needed[kind][wanted] = members[wanted]
-                waiting += [
-                    str(one) for one in (*member.get("configurations", ()), member.get("preLaunchTask"))
-                ]
-    return needed
+    """That entry and its task. All of them together could be too long for a command."""
+    task = exported["configurations"].get(name, {}).get("preLaunchTask")
+    wanted = {"configurations": name, "tasks": task}
+    return {
+        kind: {its_name: member for its_name, member in members.items() if its_name == wanted[kind]}
+        for kind, members in exported.items()
+    }
 
 
 def _launch_probe(plan: Plan, launch: Launch, exported: _Exported, gpus: ContainerGpus) -> Probe:
@@ -100,7 +96,7 @@ def exported_entries(plan: Plan, *, of_defaults: bool) -> _Exported:
         return {str(slot.key): named for slot, named in members.items()}
     wanted = {plan.exported_as.get(one.name, one.name) for one in (ours if of_defaults else plan.launches)}
     members = launch_members(launch for launch in exported_launches(plan) if launch.name in wanted)
-    for slot in filter(members.get, (CONFIGURATIONS, COMPOUNDS, TASKS)):
+    for slot in filter(members.get, (CONFIGURATIONS, TASKS)):
         in_file = SharedFile(plan.project.workspace / FOLDER / slot.file).members(slot)
         entries = {name: in_file[name].data() for name in members[slot] if name in in_file}
         renamed = {own: entries[name] for own, name in plan.exported_as.items() if name in entries}
@@ -115,7 +111,7 @@ class Samples:
         self.name = plan.python_framework.name if plan.python_framework else "plain"
         self.in_python = self.stop("run.py", {"a": "[1, 2, 3]"})
         values = {"a": _TENSOR, "rows": "3"} if plan.python_framework else {"rows": "3"}
-        self.in_cpp = self.stop("envforge_op.cpp", values) | {"python_frame": 'run.py", line'}
+        self.in_cpp = self.stop("envforge_op.cpp", values) | {"python_frame": "run.py"}
 
     def path(self, file: str, folder: str | None = None) -> str:
         return f"{SAMPLES_IN_IMAGE}/{folder or self.name}/{file}"
@@ -136,5 +132,5 @@ class Samples:
     def attach(self, name: str, debugger: str) -> Replay:
         # cuda-gdb has no Python for our printers.
         bare = self.in_cpp | {"values": {"rows": "3"}, "python_frame": ""}
-        stop = {"python": self.in_python, "gdb": self.in_cpp, "cuda-gdb": bare}[debugger]
+        stop = {"python": self.in_python, "cuda-gdb": bare}.get(debugger, self.in_cpp)
         return {"name": name, "file": self.path("run.py"), "attaches": True, "stops": [stop]}

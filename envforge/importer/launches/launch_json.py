@@ -26,7 +26,6 @@ from envforge.importer.launches.placeholders import readable, variable
 from envforge.importer.launches.tasks import take_task
 from envforge.importer.secrets import Secrets, variable_name
 from envforge.importer.shell.syntax import Budget
-from envforge.plan.launch.model import MIXED_HALVES
 from envforge.render.vscode.shared_file import FOLDER
 
 _DEBUGGERS = {"python": "python", "debugpy": "python", "cppdbg": "gdb", "lldb": "gdb", "cuda-gdb": "cuda-gdb"}
@@ -37,6 +36,8 @@ _REPLACED = (
     *_INTERPRETER_KEYS, "pythonArgs", "console", "externalConsole", "justMyCode", "subProcess", "MIMode",
     "miDebuggerPath", "debuggerPath", "processId", "linux", "osx", "windows", "internalConsoleOptions",
 )  # fmt: skip
+# An earlier release wrote a `mixed` entry as a compound of these.
+_MIXED_HALVES = (" (Python half)", " (gdb half)")
 _USUAL_SETUP = re.compile(r"enable-pretty-printing|breakpoint pending|disassembly-flavor")
 
 
@@ -86,7 +87,7 @@ def read_launch_json(path: Path, found: Findings) -> None:
     for compound in (
         _objects(sections["compounds"].data())[:MAX_CANDIDATES] if "compounds" in sections else ()
     ):
-        if not any(half in str(compound.get("configurations")) for half in MIXED_HALVES):
+        if not any(half in str(compound.get("configurations")) for half in _MIXED_HALVES):
             place = jsonc.place_of(sections["compounds"].start, text, name)
             remedy = "for Python and gdb in one run, write `debugger: mixed` in the Python entry"
             found.log.left_out(place, f"the compound `{compound.get('name')}`; {remedy}")
@@ -112,7 +113,7 @@ def _tasks(launch_json: Path) -> dict[str, dict[str, Any]]:
 
 def _is_envforges(entry: dict[str, Any]) -> bool:
     tools = (entry.get(key) for key in ("debugAdapterPath", "miDebuggerPath", "debuggerPath"))
-    return any(str(tool).startswith((layout.LINKS, layout.TOOLS_BIN)) for tool in tools)
+    return any(str(tool).startswith((layout.LINKS, layout.TOOLS_BIN, layout.ADAPTER)) for tool in tools)
 
 
 def _read_entry(entry: dict[str, Any], values: EditorValues, candidate: LaunchCandidate) -> None:

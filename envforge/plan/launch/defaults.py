@@ -13,6 +13,7 @@ MIXED = "envforge: Python and gdb on the current file"
 PYTHON_WORKER = "envforge: Python on the current file, as a worker"
 GDB_WORKER = "envforge: gdb on the current Python file, as a worker"
 GDB_ON_CPP = "envforge: gdb on the current C++ file"
+ATTACH_MIXED = "envforge: attach Python and gdb to a process"
 ATTACH_PYTHON = "envforge: attach Python to a process"
 ATTACH_GDB = "envforge: attach gdb to a process"
 CUDA_GDB = "envforge: cuda-gdb on the current Python file"
@@ -22,11 +23,12 @@ def default_launches(framework: FrameworkPlan | None, cuda: CudaPlan | None) -> 
     def script(name: str, debugger: str) -> Launch:
         return Launch(name, debugger, "script", (CURRENT_FILE,))
 
-    launches = [script(GDB_ON_PYTHON, "gdb"), script(PYTHON, "python"), script(MIXED, "mixed")]
+    launches = [script(MIXED, "mixed"), script(GDB_ON_PYTHON, "gdb"), script(PYTHON, "python")]
     if framework:
         for worker in (script(PYTHON_WORKER, "python"), script(GDB_WORKER, "gdb")):
             launches.append(replace(worker, launcher=launcher_arguments(framework, 1)))
     launches.append(from_one_file(Launch(GDB_ON_CPP, "gdb", "compiled", (CURRENT_FILE,))))
     if cuda and cuda.has_nvcc:
         launches.append(script(CUDA_GDB, "cuda-gdb"))
-    return (*launches, Launch(ATTACH_PYTHON, "python", "attach"), Launch(ATTACH_GDB, "gdb", "attach"))
+    attaching = {ATTACH_MIXED: "mixed", ATTACH_PYTHON: "python", ATTACH_GDB: "gdb"}
+    return (*launches, *(Launch(name, debugger, "attach") for name, debugger in attaching.items()))

@@ -11,7 +11,7 @@ from envforge.frameworks.model import FrameworkPlan
 from envforge.plan.image_variables import Trait, image_variables, is_tool_setting, variables_with
 from envforge.plan.launch import cmake_tasks
 from envforge.plan.launch.expand import Scope
-from envforge.plan.launch.model import MIXED_HALVES, Launch, Location, launcher_arguments
+from envforge.plan.launch.model import Launch, Location, launcher_arguments
 from envforge.plan.model import CudaPlan
 from envforge.spec.launch import LAUNCHERS, LaunchEntry
 from envforge.spec.project import Project
@@ -27,8 +27,6 @@ def plan_launches(
         reader = _Reader(project, index, entry, _scope(project, framework, cuda))
         if entry.name in launches:
             reader.refuse("name", f"two launch entries are named `{entry.name}`", "Rename one.")
-        if entry.name.endswith(MIXED_HALVES):
-            reader.refuse("name", "such a name is kept for the halves of a `mixed` entry", "Choose another.")
         lacks_debugger = entry.debugger == "cuda-gdb" and not (cuda and cuda.has_nvcc)
         if project.in_matrix and (
             lacking := "cuda-gdb" if lacks_debugger else _lacking_launcher(entry, framework)
@@ -151,8 +149,6 @@ class _Reader:
 
     def _kind(self) -> Literal["script", "module", "compiled", "attach"]:
         entry = self.entry
-        if entry.attach and entry.debugger == "mixed":
-            self.refuse("debugger", "`mixed` cannot attach", "Write two entries, for python and for gdb.")
         if not entry.program:
             return "attach" if entry.attach else "module"
         wants_script = entry.debugger in ("python", "mixed") or entry.launcher is not None

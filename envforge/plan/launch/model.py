@@ -8,7 +8,6 @@ from envforge.formats.variables import Value, Variable
 from envforge.frameworks import FRAMEWORKS
 from envforge.frameworks.model import FrameworkPlan
 
-MIXED_HALVES = (" (Python half)", " (gdb half)")
 WORKSPACE = Variable("WORKSPACE")
 BUILD_DIR = Variable("BUILD_DIR")
 CURRENT_FILE = Variable("the file that is open in the editor")

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from envforge.common import layout
-from envforge.common.hashing import digest
 from envforge.formats.variables import Value, Variable
-from envforge.plan.launch.model import CURRENT_FILE, MIXED_HALVES, WORKSPACE, Launch
+from envforge.plan.launch.model import CURRENT_FILE, WORKSPACE, Launch
 from envforge.render.native_command import before_variables, launch_variables, native_command, shell_word
-from envforge.render.vscode.shared_file import COMPOUNDS, CONFIGURATIONS, TASKS, Members
+from envforge.render.vscode.shared_file import CONFIGURATIONS, TASKS, Members
 
 Entry = dict[str, Any]
 _EDITORS_OWN = {WORKSPACE: "${workspaceFolder}", CURRENT_FILE: "${file}"}
@@ -23,21 +22,52 @@ _DEBUGPY: Entry = {
     # The locked debugpy, which suits this Python, and not the extension's own.
     "debugAdapterPath": f"{layout.LINKS}/site-packages/debugpy/adapter",
 }
+_PICKED: Entry = {"request": "attach", "processId": "${command:pickProcess}"}
+# As gcc, clang and nvcc write them. The editor's `$gcc` exists only with Microsoft's C/C++ extension.
+_PROBLEMS: Entry = {
+    "owner": "envforge",
+    "fileLocation": ["autoDetect", "${workspaceFolder}"],
+    "pattern": {
+        "regexp": r"^(.*?)[:(](\d+)(?::(\d+))?\)?: (?:fatal )?(warning|error)(?: #[\w-]+)?: (.*)$",
+        "file": 1,
+        "line": 2,
+        "column": 3,
+        "severity": 4,
+        "message": 5,
+    },
+}
 
 
 def launch_members(launches: Iterable[Launch]) -> Members:
-    members: Members = {CONFIGURATIONS: {}, COMPOUNDS: {}, TASKS: {}}
+    members: Members = {CONFIGURATIONS: {}, TASKS: {}}
     for launch in launches:
-        if launch.debugger == "mixed":
-            slot, entry = COMPOUNDS, _mixed(launch, members)
-        else:
-            slot, entry = CONFIGURATIONS, _configuration(launch)
+        entry = {"name": launch.name, **_configuration(launch)}
         if launch.before:
             label = f"envforge: before {launch.name.removeprefix('envforge: ')}"
-            members[TASKS][label] = _task(label, launch)
-            entry = {**entry, "preLaunchTask": label}
-        members[slot][launch.name] = {"name": launch.name, **entry}
+            members[TASKS][label] = {"label": label, **task(launch), "problemMatcher": [_PROBLEMS]}
+            entry["preLaunchTask"] = label
+        members[CONFIGURATIONS][launch.name] = entry
     return members
+
+
+def adapter_entry(launch: Launch) -> Entry:
+    """For envforge's own adapter. The editor's Python extension starts it in place of debugpy's."""
+    adapter = {"python": layout.PYTHON, "subProcess": True, "debugAdapterPath": layout.ADAPTER}
+    if launch.kind == "attach":
+        return {"type": "debugpy", **_PICKED, **adapter}
+    entry: Entry = {
+        "type": "debugpy",
+        "request": "launch",
+        "module" if launch.kind == "module" else "program": editor_text(launch.target),
+        "args": list(map(editor_text, launch.args)),
+        "cwd": editor_text(launch.cwd),
+        "env": _variables(launch_variables(launch)),
+        "console": "integratedTerminal",
+        **adapter,
+    }
+    if launch.launcher:
+        entry |= {"launcher": list(map(editor_text, launch.launcher)), "rank": launch.rank or 0}
+    return entry
 
 
 def editor_text(value: Value) -> str:
@@ -49,6 +79,8 @@ def _editor_variable(variable: Variable) -> str:
 
 
 def _configuration(launch: Launch) -> Entry:
+    if launch.debugger == "mixed":
+        return adapter_entry(launch)
     if launch.kind == "attach":
         return _attach(launch.debugger)
     return {"python": _debugpy, "gdb": _cppdbg, "cuda-gdb": _cuda_gdb}[launch.debugger](launch)
@@ -72,13 +104,13 @@ def _debugpy(launch: Launch) -> Entry:
     }
 
 
-def _native(launch: Launch, debugpy_port: int | None = None) -> Entry:
+def _native(launch: Launch) -> Entry:
     def spell(variable: Variable) -> str:
         # gdb starts the program through a shell, which has the entry's own values of these.
         is_the_editors = variable in _EDITORS_OWN or variable.name in launch.env
         return _editor_variable(variable) if is_the_editors else f"${variable.name}"
 
-    program, *args = native_command(launch, debugpy_port)
+    program, *args = native_command(launch)
     environment = [
         {"name": name, "value": value} for name, value in _variables(launch_variables(launch)).items()
     ]
@@ -91,8 +123,8 @@ def _native(launch: Launch, debugpy_port: int | None = None) -> Entry:
     }
 
 
-def _cppdbg(launch: Launch, debugpy_port: int | None = None) -> Entry:
-    return {"type": "cppdbg", **_native(launch, debugpy_port), "externalConsole": False, **_GDB}
+def _cppdbg(launch: Launch) -> Entry:
+    return {"type": "cppdbg", **_native(launch), "externalConsole": False, **_GDB}
 
 
 def _cuda_gdb(launch: Launch) -> Entry:
@@ -100,38 +132,23 @@ def _cuda_gdb(launch: Launch) -> Entry:
     return entry | {"args": " ".join(entry["args"])}  # its adapter would join a list with semicolons
 
 
-def _mixed(launch: Launch, members: Members) -> Entry:
-    """gdb starts the program, which then connects to debugpy. Either half may start first."""
-    # The editor cannot choose a port. These are below those that Linux hands out.
-    port = 20000 + int(digest(launch.name), 16) % 9000
-    listen = {"type": "debugpy", "request": "attach", "listen": {"host": "127.0.0.1", "port": port}}
-    names = (launch.name + half for half in MIXED_HALVES)
-    halves = dict(zip(names, (listen | _DEBUGPY, _cppdbg(launch, port)), strict=True))
-    for name, entry in halves.items():
-        members[CONFIGURATIONS][name] = {"name": name, **entry, "presentation": {"hidden": True}}
-    return {"configurations": list(halves), "stopAll": True}
-
-
 def _attach(debugger: str) -> Entry:
-    picked = {"request": "attach", "processId": "${command:pickProcess}"}
     if debugger == "python":
-        return {"type": "debugpy", **picked, **_DEBUGPY}
+        return {"type": "debugpy", **_PICKED, **_DEBUGPY}
     if debugger == "cuda-gdb":
         own = {"processId": "${command:cuda.pickProcess}", "debuggerPath": layout.CUDA_GDB}
-        return {"type": "cuda-gdb", **picked, **own}
+        return {"type": "cuda-gdb", **_PICKED, **own}
     # Without a pipe, the adapter asks for root's password wherever the host restricts ptrace.
     pipe = {"pipeProgram": "/bin/sh", "pipeArgs": ["-c"], "debuggerPath": layout.GDB}
-    return {"type": "cppdbg", **picked, "program": layout.PYTHON, "pipeTransport": pipe, **_GDB}
+    return {"type": "cppdbg", **_PICKED, "program": layout.PYTHON, "pipeTransport": pipe, **_GDB}
 
 
-def _task(label: str, launch: Launch) -> Entry:
+def task(launch: Launch) -> Entry:
     return {
-        "label": label,
         "type": "process",
         "command": "/bin/bash",
         "args": ["-e", "-o", "pipefail", "-c", "\n".join(launch.before)],
         "options": {"cwd": "${workspaceFolder}", "env": _variables(before_variables(launch))},
-        "problemMatcher": ["$gcc"],
     }
 
 

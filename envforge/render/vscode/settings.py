@@ -13,6 +13,8 @@ from envforge.spec.project import DEVCONTAINER
 PYTHON_SETTINGS = {
     "python.defaultInterpreterPath": layout.PYTHON,
     "python.terminal.activateEnvironment": False,
+    # Without a C++ extension, the editor would take no breakpoint in a C++ file.
+    "debug.allowBreakpointsEverywhere": True,
 }
 
 

@@ -24,21 +24,18 @@ def substituted(value: Any, variables: dict[str, str]) -> Any:
     )
 
 
-def prepared(exported: Any, name: str, variables: dict[str, str]) -> list[Any]:
-    """The configurations that start together under that name, once its task has run."""
-    compound = exported["compounds"].get(name)
-    entry = substituted(compound or _named(exported["configurations"], name, "launch.json"), variables)
+def prepared(exported: Any, name: str, variables: dict[str, str]) -> Any:
+    """The entry of that name, once its task has run."""
+    entry = substituted(_named(exported["configurations"], name, "launch.json"), variables)
     if "preLaunchTask" in entry:
         _run_task(substituted(_named(exported["tasks"], entry["preLaunchTask"], "tasks.json"), variables))
-    halves = entry["configurations"] if compound else ()
-    return [one for half in halves for one in prepared(exported, half, variables)] or [entry]
+    return entry
 
 
 def compiled_sample(sample: Any) -> str:
     """The program that the entry for the current C++ file makes of it."""
     variables = {"workspaceFolder": os.environ["WORKSPACE"], "file": sample["file"]}
-    (entry,) = prepared(sample["exported"], sample["name"], variables)
-    return str(entry["program"])
+    return str(prepared(sample["exported"], sample["name"], variables)["program"])
 
 
 def _named(members: Any, name: str, file: str) -> Any:

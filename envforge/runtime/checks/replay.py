@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .debuggers.debugpy_session import replay_python
+from .debuggers.dap_session import replay_adapter
 from .debuggers.first_line import first_line_of, module_file, trapping_at
 from .debuggers.gdb_session import replay_native
 from .debuggers.processes import leaving_nothing
@@ -45,11 +45,11 @@ def _replay(expected: Any, replay: Any, deadline: float) -> str:
         if replay.get("attaches"):
             pid = str(_running(python, file))
             variables |= {"command:pickProcess": pid, "command:cuda.pickProcess": pid}
-        entries = prepared(expected["exported"], replay["name"], variables)
+        entry = prepared(expected["exported"], replay["name"], variables)
         stops = [Stop(**stop) for stop in substituted(replay["stops"], variables)]
-        has_debugpy = any(entry["type"] == "debugpy" for entry in entries)
+        has_debugpy = entry["type"] == "debugpy"
         for stop in (stop for stop in stops if stop.is_python):
-            stop.file = module_file(stop.file, python, entries[-1]) if replay.get("is_module") else stop.file
+            stop.file = module_file(stop.file, python, entry) if replay.get("is_module") else stop.file
             require(Path(stop.file).is_file(), f"{stop.file} does not exist, or git ignores it")
             # debugpy would move such a breakpoint to the last line.
             lines = len(Path(stop.file).read_bytes().splitlines())
@@ -59,13 +59,10 @@ def _replay(expected: Any, replay: Any, deadline: float) -> str:
             else:
                 stack.enter_context(trapping_at(stop.file, python))
         run = Run(Path(folder), {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": f"{folder}/{LOADER_LOG}"})
-        for entry in entries:
-            if entry["type"] == "debugpy":
-                own = [stop for stop in stops if stop.is_python]
-                run.in_background(functools.partial(replay_python, entry, own, run, python))
-            else:
-                own = [stop for stop in stops if not (stop.is_python and has_debugpy)]
-                run.in_background(functools.partial(replay_native, entry, own, run))
+        if has_debugpy:
+            run.in_background(functools.partial(replay_adapter, entry, stops, run, python))
+        else:
+            run.in_background(functools.partial(replay_native, entry, stops, run))
         return _outcome(run, stops, deadline, has_debugpy)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import struct
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,11 @@ def read_int64s(address: int, count: int) -> tuple[int, ...]:
     return struct.unpack(f"{count}q", read_bytes(address, 8 * count))
 
 
+def read_text(address: int) -> str:
+    """A C string."""
+    return gdb.Value(address).cast(gdb.lookup_type("char").pointer()).string("utf-8", errors="replace")
+
+
 def address_of(value: gdb.Value) -> int:
     if value.address is None:
         raise gdb.error("the value is not in memory")
@@ -30,12 +36,25 @@ def address_of(value: gdb.Value) -> int:
 
 
 def class_at(address: int) -> str | None:
-    """The class of the object there, going by its vtable; None if it is no object."""
+    """The class of the object there; None if it is no object. It needs none of the library's symbols."""
     try:
-        symbol = gdb.execute(f"info symbol {read('P', address)}", to_string=True)
-    except (gdb.error, OverflowError):
+        return type_name(read("P", read("P", address) - 8))
+    except (gdb.error, OverflowError, ValueError):
         return None
-    return symbol.split()[2] if symbol.startswith("vtable for ") else None
+
+
+def type_name(type_info: int) -> str:
+    """The name in a std::type_info."""
+    mangled = read_text(read("P", type_info + 8)).removeprefix("*")
+    if not re.fullmatch(r"\w+", mangled, re.ASCII):
+        raise gdb.error("there is no type there")
+    return _demangled(mangled)
+
+
+@functools.cache
+def _demangled(mangled: str) -> str:
+    named = gdb.execute(f"demangle -l c++ _ZTS{mangled}", to_string=True)
+    return named.strip().removeprefix("typeinfo name for ")
 
 
 @functools.cache

@@ -13,21 +13,26 @@ from pathlib import Path
 import gdb
 
 from .memory import address_of, layout_of, read, read_int64s
+from .python_objects import PythonObject
 from .tensors import NOT_CONSTRUCTED, paddle_dims, paddle_tensor, torch_tensor
 
 _LONGEST_SHOWN = 64
 
 
-class _Printer:
-    def __init__(self, value: gdb.Value, show: Callable[[gdb.Value], str]) -> None:
-        self._value, self._show = value, show
+class Printer:
+    def __init__(self, value: gdb.Value, read_value: Callable[[gdb.Value], object]) -> None:
+        self._value, self._read_value = value, read_value
 
-    def to_string(self) -> str:
+    def content(self) -> object:
+        """A tensor, a Python object or a text."""
         try:
-            return self._show(self._value)
+            return self._read_value(self._value)
         except (gdb.error, OverflowError):
             # An editor shows every local, those below the current line too.
             return "<optimized out>" if self._value.is_optimized_out else NOT_CONSTRUCTED
+
+    def to_string(self) -> str:
+        return str(self.content())
 
 
 def _word(value: gdb.Value, index: int = 0) -> int:
@@ -46,7 +51,7 @@ def _int_array(value: gdb.Value) -> str:
     return f"[{', '.join(items)}]"
 
 
-_SHOWN: dict[str, tuple[str, Callable[[gdb.Value], str]]] = {
+_SHOWN: dict[str, tuple[str, Callable[[gdb.Value], object]]] = {
     r"at::Tensor(Base)?": ("torch", lambda value: torch_tensor(_word(value))),
     r"c10::ArrayRef<long( int)?>": ("torch", _int_array),
     r"paddle::(experimental::)?Tensor": ("paddle", lambda value: paddle_tensor(_word(value))),
@@ -55,15 +60,17 @@ _SHOWN: dict[str, tuple[str, Callable[[gdb.Value], str]]] = {
 }
 
 
-def _find(value: gdb.Value) -> _Printer | None:
+def _find(value: gdb.Value) -> Printer | None:
     if value.type.strip_typedefs().code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
         if value.is_optimized_out:
             return None
         value = value.referenced_value()
     name = value.type.strip_typedefs().unqualified().tag or ""
+    if re.fullmatch(r"pybind11::(handle|object|function|dict|list|tuple|str|args|kwargs)", name):
+        return Printer(value, lambda value: PythonObject(_word(value)))
     for pattern, (framework, show) in _SHOWN.items():
         if re.fullmatch(pattern, name) and layout_of(framework):
-            return _Printer(value, show)
+            return Printer(value, show)
     return None
 
 

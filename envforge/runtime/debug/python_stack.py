@@ -1,54 +1,138 @@
-"""py-bt for Python 3.8 and later, from the interpreter's own debug information."""
+"""The current thread's Python frames and their variables, read from memory."""
 
 from __future__ import annotations
 
-import linecache
+import ast
 import struct
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import gdb
 
-from .memory import address_of, read_bytes
+from .memory import address_of, read
+from .python_objects import PythonObject, bytes_at, cast, has, member, text_at
+from .tensor_text import Tensor
 
 _MAX_FRAMES = 1000
 # From this owner on, a frame is the interpreter's own, and runs no Python.
 _OWNED_BY_C = 3
+_IS_FUNCTION = 1  # CO_OPTIMIZED
 
 
-class PythonBacktrace(gdb.Command):
-    """Show the Python stack of the current thread, most recent call first."""
+@dataclass(frozen=True, eq=False)
+class PythonFrame:
+    file: str
+    line: int
+    function: str
+    _frame: gdb.Value
+    _code: gdb.Value
 
-    def __init__(self) -> None:
-        super().__init__("py-bt", gdb.COMMAND_STACK)
+    @property
+    def qualified_name(self) -> str:
+        return text_at(int(member(self._code, "co_qualname", "co_name")))
 
-    def invoke(self, argument: str, from_tty: bool) -> None:
+    def globals(self) -> dict[str, PythonObject]:
+        return PythonObject(int(self._frame["f_globals"])).names()
+
+    def locals(self) -> dict[str, PythonObject]:
+        frame, code = self._frame, self._code
+        if not int(code["co_flags"]) & _IS_FUNCTION:  # the body of a module or a class
+            return PythonObject(int(frame["f_locals"])).names() if frame["f_locals"] else {}
+        groups = ["co_localsplusnames"]
+        if not has(code, groups[0]):
+            groups = ["co_varnames", "co_cellvars", "co_freevars"]
+        tuples = [PythonObject(int(code[group])) for group in groups]
+        names = [text_at(one.item(index).address) for one in tuples for index in range(one.length())]
+        slots = address_of(member(frame, "localsplus", "f_localsplus"))
+        found = {}
+        for index, name in enumerate(names):
+            # From 3.14 on a slot has flags in its low bits.
+            if address := read("P", slots + 8 * index) & ~3:
+                found[name] = PythonObject(address).without_cell()
+        return {name: value for name, value in found.items() if value.address}
+
+    def look_up(self, expression: str) -> PythonObject | Tensor | str:
+        """Raises LookupError for what cannot be had without running Python."""
         try:
-            frames = list(_frames())
-        except gdb.error as error:
-            raise gdb.GdbError(f"There is no Python stack to read here: {error}") from None
-        print("Traceback (most recent call first):" if frames else "This thread runs no Python code.")
-        for file, line, function in frames:
-            print(f'  File "{file}", line {line}, in {function}')
-            linecache.checkcache(file)
-            if source := linecache.getline(file, line).strip():
-                print(f"    {source}")
+            return self._look_up(ast.parse(expression.strip(), mode="eval").body)
+        except (SyntaxError, ValueError):
+            raise LookupError(_ONLY_MEMORY) from None
+
+    def _look_up(self, node: ast.expr) -> PythonObject | Tensor | str:
+        if isinstance(node, ast.Name):
+            if found := self.locals().get(node.id) or self.globals().get(node.id):
+                return found
+            raise LookupError(f"The name `{node.id}` is not defined in this frame.")
+        if not isinstance(node, ast.Attribute | ast.Subscript):
+            raise LookupError(_ONLY_MEMORY)
+        owner = self._look_up(node.value)
+        if isinstance(owner, PythonObject):
+            owner = owner.tensor() or owner
+        if isinstance(node, ast.Attribute):
+            return _attribute(owner, node.attr)
+        return _item(owner, ast.literal_eval(node.slice))
 
 
-def _frames() -> Iterator[tuple[str, int, str]]:
+_ONLY_MEMORY = "Python cannot run while the program is stopped in C++. Write a name, an attribute or an item."
+
+
+def _attribute(owner: PythonObject | Tensor | str, name: str) -> PythonObject | str:
+    if isinstance(owner, Tensor) and name in ("shape", "dtype", "device"):
+        return str(list(owner.shape) if name == "shape" else getattr(owner, name))
+    if isinstance(owner, PythonObject) and (found := owner.attributes().get(name)):
+        return found
+    raise LookupError(f"`{name}` is not stored in the object, and Python cannot run at a stop in C++.")
+
+
+def _item(owner: PythonObject | Tensor | str, key: object) -> PythonObject | Tensor:
+    if isinstance(owner, Tensor) and isinstance(key, int) and owner.shape:
+        return owner.row(range(owner.shape[0])[key])
+    if isinstance(owner, PythonObject) and owner.kind in ("list", "tuple") and isinstance(key, int):
+        return owner.item(range(owner.length())[key])
+    if isinstance(owner, PythonObject) and owner.kind == "dict":
+        for its_key, value in owner.entries():
+            if str(its_key) == repr(key):
+                return value
+    raise LookupError(f"There is no item {key!r} to read from memory.")
+
+
+def activations() -> Iterator[list[PythonFrame]]:
+    """The frames of each call of the interpreter's loop, newest first. Raises gdb.error outside Python."""
     state = _thread_state()
     if state is None:
         return
-    is_in_cframe = _has(state, "cframe") and _has(state["cframe"], "current_frame")  # 3.11 and 3.12
-    frame = _member(state["cframe"] if is_in_cframe else state, "current_frame", "frame")
+    is_in_cframe = has(state, "cframe") and has(state["cframe"], "current_frame")  # 3.11 and 3.12
+    frame = member(state["cframe"] if is_in_cframe else state, "current_frame", "frame")
+    group: list[PythonFrame] = []
     for _ in range(_MAX_FRAMES):
         if not frame:
-            return
-        if not (_has(frame, "owner") and int(frame["owner"]) >= _OWNED_BY_C):
-            code = _member(frame, "f_executable", "f_code")
-            # From 3.14 on it is a reference, with flags in its low bits.
-            code = _as("PyCodeObject", int(code["bits"]) & ~3 if _has(code, "bits") else int(code))
-            yield _text(code["co_filename"]), _line(frame, code), _text(code["co_name"])
-        frame = _member(frame, "previous", "f_back")
+            break
+        if not has(frame, "owner"):  # before 3.11, each frame has a call of its own
+            group.append(_python_frame(frame))
+            is_last = True
+        elif int(frame["owner"]) >= _OWNED_BY_C:
+            is_last = True
+        else:
+            group.append(_python_frame(frame))
+            is_last = has(frame, "is_entry") and bool(frame["is_entry"])
+        if is_last:
+            yield group
+            group = []
+        frame = member(frame, "previous", "f_back")
+    if group:
+        yield group
+
+
+def python_frames() -> list[PythonFrame]:
+    return [frame for group in activations() for frame in group]
+
+
+def _python_frame(frame: gdb.Value) -> PythonFrame:
+    code = member(frame, "f_executable", "f_code")
+    # From 3.14 on it is a reference, with flags in its low bits.
+    code = cast("PyCodeObject", int(code["bits"]) & ~3 if has(code, "bits") else int(code))
+    file, function = text_at(int(code["co_filename"])), text_at(int(code["co_name"]))
+    return PythonFrame(file, _line(frame, code), function, frame, code)
 
 
 def _thread_state() -> gdb.Value | None:
@@ -59,7 +143,7 @@ def _thread_state() -> gdb.Value | None:
         raise gdb.error("this is not a Python with debug information")
     interpreter = runtime.value()["interpreters"]["head"]
     while interpreter:
-        state = interpreter["threads"]["head"] if _has(interpreter, "threads") else interpreter["tstate_head"]
+        state = interpreter["threads"]["head"] if has(interpreter, "threads") else interpreter["tstate_head"]
         while state:
             # A thread's id is the address of glibc's record of it: at that pointer, or on Arm just below.
             if 0 <= pointer - int(state["thread_id"]) < 4096:
@@ -70,13 +154,13 @@ def _thread_state() -> gdb.Value | None:
 
 
 def _line(frame: gdb.Value, code: gdb.Value) -> int:
-    line, table = int(code["co_firstlineno"]), _bytes(_member(code, "co_linetable", "co_lnotab"))
-    if _has(code, "co_code_adaptive"):
-        offset = int(_member(frame, "instr_ptr", "prev_instr")) - address_of(code["co_code_adaptive"])
+    line, table = int(code["co_firstlineno"]), bytes_at(int(member(code, "co_linetable", "co_lnotab")))
+    if has(code, "co_code_adaptive"):
+        offset = int(member(frame, "instr_ptr", "prev_instr")) - address_of(code["co_code_adaptive"])
         # The table's format has not changed since 3.11, so gdb's own Python can read it.
         ranges = (lambda: None).__code__.replace(co_linetable=table, co_firstlineno=line).co_lines()
         return next((found for start, end, found in ranges if start <= offset < end and found), line)
-    is_3_10 = _has(code, "co_linetable")
+    is_3_10 = has(code, "co_linetable")
     offset, end = int(frame["f_lasti"]) * (2 if is_3_10 else 1), 0
     for length, step in struct.iter_unpack("Bb", table):
         line += step if is_3_10 and step != -128 else 0
@@ -85,32 +169,3 @@ def _line(frame: gdb.Value, code: gdb.Value) -> int:
             break
         line += 0 if is_3_10 else step
     return line
-
-
-def _text(pointer: gdb.Value) -> str:
-    head = _as("PyASCIIObject", int(pointer))
-    kind = int(head["state"]["kind"])
-    size = gdb.lookup_type("PyASCIIObject" if head["state"]["ascii"] else "PyCompactUnicodeObject").sizeof
-    raw = read_bytes(int(pointer) + size, int(head["length"]) * kind)
-    return raw.decode({1: "latin-1", 2: "utf-16-le"}.get(kind, "utf-32-le"), errors="replace")
-
-
-def _bytes(pointer: gdb.Value) -> bytes:
-    value = _as("PyBytesObject", int(pointer))
-    return read_bytes(address_of(value["ob_sval"]), int(value["ob_base"]["ob_size"]))
-
-
-def _as(name: str, address: int) -> gdb.Value:
-    return gdb.Value(address).cast(gdb.lookup_type(name).pointer())
-
-
-def _has(value: gdb.Value, name: str) -> bool:
-    try:
-        value[name]
-    except gdb.error:
-        return False
-    return True
-
-
-def _member(value: gdb.Value, newer: str, older: str) -> gdb.Value:
-    return value[newer if _has(value, newer) else older]

@@ -1,10 +1,11 @@
-"""A tensor on one line, as an editor's hover needs it."""
+"""A tensor in the program's memory: its text on one line, its rows and its statistics."""
 
 from __future__ import annotations
 
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import gdb
 
@@ -18,6 +19,8 @@ _CODES = {
 _WHOLE_UP_TO = 100
 _AT_EACH_END = 3
 _AT_MOST = 216
+_MOST_VALUES_MEASURED = 10**6
+_MOST_BYTES_MEASURED = 2**26
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,45 @@ class Tensor:
         facts = [f"shape={list(self.shape)}", f"dtype={self.dtype}", f"device={self.device}"]
         if not self.kind and math.prod(self.shape) > 1 and not self._is_contiguous():
             facts.append(f"strides={list(self.strides)}")
-        # The facts come first, since editors cut a long value short.
-        return f"Tensor({', '.join(facts)}, {self._values()})"
+        values = self.values()
+        if values.startswith("<"):
+            return f"Tensor({', '.join(facts)}, {values})"
+        # The values come first, since an editor's side bar cuts the text short.
+        return f"{values} Tensor({', '.join(facts)})"
+
+    @property
+    def has_values(self) -> bool:
+        return not self.values().startswith("<")
+
+    def row(self, index: int) -> Tensor:
+        start = self.start + index * self.strides[0] * item_size(self.dtype)
+        return replace(self, shape=self.shape[1:], strides=self.strides[1:], start=start)
+
+    def statistics(self) -> dict[str, str]:
+        """The minimum and the maximum leave the NaNs out."""
+        count, size = math.prod(self.shape), item_size(self.dtype)
+        if not count or not self.has_values:
+            return {}
+        axes = list(zip(self.shape, self.strides, strict=True))
+        span = size * (1 + sum((length - 1) * stride for length, stride in axes))
+        if count > _MOST_VALUES_MEASURED or span > _MOST_BYTES_MEASURED:
+            return {"min, max, NaNs": "<only for up to 1,000,000 values, within 64 MB of memory>"}
+        offsets = [0]
+        for length, stride in axes:
+            offsets = [offset + index * stride * size for offset in offsets for index in range(length)]
+        content = read_bytes(self.start, span)
+        values = [self._number(content[offset : offset + size]) for offset in offsets]
+        numbers = [value for value in values if value == value]
+        nans = {"NaNs": str(count - len(numbers))}
+        if not numbers or "complex" in self.dtype:
+            return nans
+        return {"min": _number_text(min(numbers)), "max": _number_text(max(numbers)), **nans}
 
     def _is_contiguous(self) -> bool:
         pairs = zip(self.shape, self.strides, dense_strides(self.shape), strict=True)
         return all(size == 1 or stride == dense for size, stride, dense in pairs)
 
-    def _values(self) -> str:
+    def values(self) -> str:
         if self.kind:
             return f"<{self.kind}>"
         if 0 in self.shape:
@@ -78,15 +112,20 @@ class Tensor:
     def _element(self, address: int) -> str:
         if address + item_size(self.dtype) - 1 not in self.storage:
             raise IndexError
-        raw = read_bytes(address, item_size(self.dtype))
+        return _number_text(self._number(read_bytes(address, item_size(self.dtype))))
+
+    def _number(self, raw: bytes) -> Any:
         is_brain_float = self.dtype == "bfloat16"  # the upper half of a float32
         parts = (
             struct.unpack("f", b"\0\0" + raw) if is_brain_float else struct.unpack(_CODES[self.dtype], raw)
         )
         value = complex(*parts) if len(parts) == 2 else parts[0]
         value = value.conjugate() if self.is_conjugate else value
-        value = -value if self.is_negative else value
-        return str(value) if isinstance(value, int) else f"{value:.6g}"
+        return -value if self.is_negative else value
+
+
+def _number_text(value: complex) -> str:
+    return str(value) if isinstance(value, int) else f"{value:.6g}"
 
 
 def item_size(dtype: str) -> int:

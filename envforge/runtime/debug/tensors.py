@@ -1,4 +1,4 @@
-"""Each framework's tensor, read from the address of its implementation."""
+"""Each framework's tensor, read from the address of its implementation, or else a text that says why not."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TORCH_DTYPES = {
 _TORCH_DEVICES = {0: "cpu", 1: "cuda", 6: "hip", 9: "xla", 12: "xpu", 14: "meta"}
 
 
-def torch_tensor(impl: int) -> str:
+def torch_tensor(impl: int) -> Tensor | str:
     at, kind = layout_of("torch"), class_at(impl)
     if kind == "c10::UndefinedTensorImpl":
         return "Tensor(undefined)"
@@ -42,10 +42,10 @@ def torch_tensor(impl: int) -> str:
     if not tensor.kind and (storage := read("P", impl + at["storage"])):
         offset = read("q", impl + at["offset"]) * item_size(tensor.dtype)
         tensor = _with_storage(tensor, storage, at, offset)
-    return str(tensor)
+    return tensor
 
 
-def paddle_tensor(impl: int) -> str:
+def paddle_tensor(impl: int) -> Tensor | str:
     if not impl:
         return "Tensor(undefined)"
     at, kind = layout_of("paddle"), class_at(impl)
@@ -59,13 +59,13 @@ def paddle_tensor(impl: int) -> str:
     strides = strides if len(strides) == len(shape) else dense_strides(shape)
     tensor = Tensor(shape, strides, names.get(("DataType", number), f"DataType {number}"), "none")
     if not (holder := read("P", impl + at["holder"])):
-        return str(tensor if 0 in shape else replace(tensor, kind="not allocated yet"))
+        return tensor if 0 in shape else replace(tensor, kind="not allocated yet")
     place = read("b", holder + at["device"])
     device = names.get(("AllocationType", place), f"AllocationType {place}")
     device = {"gpu": f"gpu:{read('b', holder + at['device_id'])}", "gpupinned": "gpu_pinned"}.get(
         device, device
     )
-    return str(_with_storage(replace(tensor, device=device), holder, at, read("q", impl + at["offset"])))
+    return _with_storage(replace(tensor, device=device), holder, at, read("q", impl + at["offset"]))
 
 
 def paddle_dims(address: int) -> tuple[int, ...]:

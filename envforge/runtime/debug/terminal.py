@@ -1,46 +1,29 @@
-"""What `envforge debug` adds to gdb: quiet pending breakpoints, and the user's own frame after a crash."""
+"""What `envforge debug` adds to gdb: a quick start, quiet pending breakpoints, and the frame of a crash."""
 
 from __future__ import annotations
 
-import contextlib
-import os
-import re
+import itertools
 from typing import Any
 
 import gdb
 
-_CRASHES = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL")
+from .libraries import SymbolReader, read_symbols_of_stack
+from .ownership import is_source_build, is_users_frame
+from .stack import native_frames
+from .stops import CRASHES, is_users_throw, skip_library_headers, thrown_type
+
 _FRAMES_OF_A_CRASH = 200
-# An exception from further away is the framework's own affair.
-_FRAMES_OF_A_THROW = 40
-
-
-def _is_users(frame: gdb.Frame) -> bool:
-    symtab = frame.find_sal().symtab
-    homes = (os.environ["WORKSPACE"], os.environ["BUILD_DIR"], "/opt/envforge/extensions")
-    return symtab is not None and symtab.fullname().startswith(tuple(f"{home}/" for home in homes))
-
-
-def _users_frame(limit: int, *, crosses_python: bool) -> gdb.Frame | None:
-    with contextlib.suppress(gdb.error):  # a damaged stack
-        frame: gdb.Frame | None = gdb.newest_frame()
-        for _ in range(limit):
-            if frame is None or (not crosses_python and (frame.name() or "").startswith("_PyEval_")):
-                return None
-            if _is_users(frame):
-                return frame
-            frame = frame.older()
-    return None
 
 
 def show_crash(what: str = "The program crashed") -> None:
-    if frame := _users_frame(_FRAMES_OF_A_CRASH, crosses_python=True):
+    frames = itertools.islice(native_frames(), _FRAMES_OF_A_CRASH)
+    if frame := next(filter(is_users_frame, frames), None):
         frame.select()
-        print(f"\n{what}. This is the nearest frame in your code; `bt` shows all frames.")
+        print(f"\n{what}. This is the nearest frame in your code; `bt` shows the whole stack.")
         commands = ["frame", "info args", "info locals"]
     else:
-        print(f"\n{what}, and no frame is in your C++ code. `bt` shows all frames.")
-        commands = []
+        print(f"\n{what}, and no frame is in your C++ code. `bt` shows the whole stack.")
+        commands = ["frame"]
     if gdb.lookup_global_symbol("_PyRuntime"):
         commands.append("py-bt")
     for command in commands:
@@ -58,16 +41,7 @@ class _Throw(gdb.Breakpoint):
         self.silent = True
 
     def stop(self) -> bool:
-        return _users_frame(_FRAMES_OF_A_THROW, crosses_python=False) is not None
-
-
-def _thrown_type() -> str:
-    frame = gdb.newest_frame()
-    type_info = frame.read_register("x1" if "aarch64" in frame.architecture().name() else "rsi")
-    named = re.match(
-        r"typeinfo for (.+) in section", gdb.execute(f"info symbol {int(type_info)}", to_string=True)
-    )
-    return named[1] if named else "an exception"
+        return is_users_throw()
 
 
 class _QuietBreak(gdb.Command):
@@ -82,10 +56,11 @@ class _QuietBreak(gdb.Command):
 
 
 def _on_stop(event: Any) -> None:
-    if getattr(event, "stop_signal", None) in _CRASHES:
+    if getattr(event, "stop_signal", None) in CRASHES:
+        read_symbols_of_stack()
         show_crash()
     elif any(isinstance(hit, _Throw) for hit in getattr(event, "breakpoints", ())):
-        show_crash(f"The program throws {_thrown_type()}")
+        show_crash(f"The program throws {thrown_type()}")
 
 
 def _on_exit(_: Any) -> None:
@@ -104,6 +79,12 @@ def _on_library(event: Any) -> None:
 
 def register() -> None:
     _QuietBreak()
+    skip_library_headers(of_frameworks=not is_source_build())
     gdb.events.stop.connect(_on_stop)
     gdb.events.exited.connect(_on_exit)
     gdb.events.new_objfile.connect(_on_library)
+
+
+def read_symbols_lazily() -> None:
+    """Not for a core file, where a crash may need them all."""
+    gdb.events.before_prompt.connect(SymbolReader().read_wanted)

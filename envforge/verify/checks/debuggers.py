@@ -46,7 +46,8 @@ def _gdb_python(target: Target) -> Expected:
 @_add_replay("debug:mixed", loads_op=True)
 def _mixed(target: Target) -> Expected:
     samples = Samples(target.plan)
-    return _of_default_entries(target, samples.launch(defaults.MIXED, samples.in_python, samples.in_cpp))
+    in_cpp = samples.in_cpp | {"steps_out": True}
+    return _of_default_entries(target, samples.launch(defaults.MIXED, samples.in_python, in_cpp))
 
 
 @_add_replay("debug:launcher", loads_op=True, applies=lambda plan: plan.python_framework)

@@ -39,7 +39,7 @@ class Adapter:
     def body_of(response: Any) -> Any:
         if not response["success"]:
             raise Failed(
-                f"debugpy refused `{response['command']}`: {response.get('message', '').strip()[:300]}"
+                f"the debugger refused `{response['command']}`: {response.get('message', '').strip()[:300]}"
             )
         return response.get("body", {})
 
@@ -56,5 +56,5 @@ class Adapter:
             name, _, value = header.partition(b":")
             length = int(value) if name == b"Content-Length" else length
         if not length:
-            raise Disconnected("debugpy ended before it answered")
+            raise Disconnected("the debugger ended before it answered")
         return json.loads(self._reader.read(length))

@@ -14,7 +14,7 @@ from typing import Any
 from ..probe import Failed, require
 from .gdb_client import Gdb, quoted
 from .session import Run, Stop, shown_variable
-from .why_no_stop import optimisation, why_no_stop
+from .why_no_stop import require_unoptimised, why_no_stop
 
 _TRAP = "trap"
 _ENDS = ("exited", "exited-normally", "exited-signalled")
@@ -54,7 +54,9 @@ def replay_native(entry: Any, stops: list[Stop], run: Run) -> None:
     ending = f"by {event['signal-name']}{signal}" if "signal-name" in event else ending
     run.ended(ending)
     for number, stop in waiting.items():
-        raise Failed(why_no_stop(gdb, number, stop, entry["program"], run))
+        is_pending = "PENDING" in str(gdb.send(f"-break-info {number}", may_fail=True))
+        facts = {"is_pending": is_pending, "has_forked": "after fork" in gdb.console}
+        raise Failed(why_no_stop(stop, entry["program"], gdb.pid or 0, run, **facts))
 
 
 def _start_cppdbg(entry: Any, run: Run) -> Gdb:
@@ -127,12 +129,13 @@ def _examined(gdb: Gdb, stop: Stop, frame: Any) -> str:
         f"{Path(frame['file']).name}:{frame['line']}",
         stop.line and int(frame["line"]) != stop.line,
     )
-    if moved and (flag := optimisation(gdb)):
-        raise Failed(f"{stop} was optimised out by {flag}, so gdb stopped at {place}; build it with -O0")
+    if moved:
+        require_unoptimised(stop, place, gdb.printed("info source"))
     detail = f"stopped at {place}{' (the next line with code)' if moved else ''} in {frame['func']}()"
     if stop.python_frame:
         stack = gdb.printed("py-bt")
-        require(stop.python_frame in stack, f"py-bt does not show {stop.python_frame}: {stack.strip()[:200]}")
+        is_shown = f'{stop.python_frame}", line' in stack
+        require(is_shown, f"py-bt does not show {stop.python_frame}: {stack.strip()[:200]}")
     # Arguments first, as a local below this line is not set yet.
     variables = gdb.send("-stack-list-variables 0")["variables"]
     names = [variable["name"] for variable in sorted(variables, key=lambda variable: "arg" not in variable)]

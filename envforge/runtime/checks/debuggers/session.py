@@ -25,7 +25,9 @@ class Stop:
     values: dict[str, str] = field(default_factory=dict)
     """Expressions, and a part of what each must show."""
     python_frame: str = ""
-    """What py-bt must show."""
+    """A Python file that the stack must show at a stop in C++."""
+    steps_out: bool = False
+    """Whether Step Out must then stop in that file."""
     steps_into: str = ""
     """A package that stepping in must reach."""
 

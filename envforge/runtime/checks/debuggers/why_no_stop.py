@@ -7,8 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from ..probe import output_of
-from .gdb_client import Gdb
+from ..probe import Failed, output_of
 from .session import Run, Stop
 
 LOADER_LOG = "loaded"
@@ -18,16 +17,18 @@ _NOT_THE_USERS = re.compile(
 _IN_A_CHILD = "gdb does not follow child processes. Use `launcher`, or an entry with `attach: true`"
 
 
-def why_no_stop(gdb: Gdb, number: str, stop: Stop, program: str, run: Run) -> str:
+def why_no_stop(
+    stop: Stop, program: str, process: int, run: Run, *, is_pending: bool, has_forked: bool
+) -> str:
     if stop.is_python or not stop.line:
         stripped = (
             f"gdb found no main() in {program}: it is stripped; build it with -O0 -g, and do not strip it"
         )
         return run.failure_before(stop) if stop.is_python or ".symtab" in _sections(program) else stripped
     source, loaded = Path(stop.file).name, _loaded(run.folder)
-    own = {program, *loaded.pop(gdb.pid or 0, ())}
+    own = {program, *loaded.pop(process, ())}
     never, is_loaded = f"the program never stopped at {stop}", any(_names(file, source) for file in own)
-    has_no_code = is_loaded and "PENDING" in str(gdb.send(f"-break-info {number}"))
+    has_no_code = is_loaded and is_pending
     if reason := _lacks_symbols(own, source):
         return f"{never}: {reason}"
     if run.ending and not has_no_code:
@@ -36,19 +37,33 @@ def why_no_stop(gdb: Gdb, number: str, stop: Stop, program: str, run: Run) -> st
         return f"{never}: its library is loaded in a child process, and {_IN_A_CHILD}"
     if not is_loaded:
         return f"{never}: nothing that it loaded was built from {source}, unless that was stripped"
-    gdb.printed(f"list '{source}':1,1")
-    if flag := optimisation(gdb):
+    if flag := next(filter(None, (_optimisation_in(file, source) for file in sorted(own))), ""):
         return f"{never}: it was built with {flag}, so the line may be optimised out; build it with -O0"
     if has_no_code:
         return f"{never}: there is no code at that line"
-    forked = f". It may have run in a child process, as {_IN_A_CHILD}" if "after fork" in gdb.console else ""
+    forked = f". It may have run in a child process, as {_IN_A_CHILD}" if has_forked else ""
     return f"{never}: this process did not run that line{forked}"
 
 
-def optimisation(gdb: Gdb) -> str:
-    """The flag that the current source file was optimised by, where its compiler recorded one."""
-    flags = re.findall(r" (-O\w*)", "".join(re.findall(r"Producer is .*", gdb.printed("info source"))))
+def require_unoptimised(stop: Stop, place: str, source_info: str) -> None:
+    """For a breakpoint that has moved. `source_info` is what gdb's `info source` prints."""
+    if flag := _optimisation("".join(re.findall(r"Producer is .*", source_info))):
+        raise Failed(f"{stop} was optimised out by {flag}, so gdb stopped at {place}; build it with -O0")
+
+
+def _optimisation(producer: str) -> str:
+    """The flag that a source file was optimised by, where its compiler recorded one."""
+    flags = re.findall(r" (-O\w*)", producer)
     return flags[-1] if flags and flags[-1] != "-O0" else ""
+
+
+def _optimisation_in(file: str, source: str) -> str:
+    if not _names(file, source):
+        return ""
+    units = output_of("readelf", "--debug-dump=info", "--dwarf-depth=1", "--wide", file).split(
+        "Compilation Unit @"
+    )
+    return next((_optimisation(unit) for unit in units if re.search(rf"[ /]{re.escape(source)}\n", unit)), "")
 
 
 def _lacks_symbols(files: set[str], source: str) -> str:
