@@ -90,7 +90,7 @@ def test_clangd_reads_the_op_with_the_flags_of_its_real_compile(built):
     write("typo.cpp", Path("op.cpp").read_text().replace("numel", "numle"))
     in_container("clangd --check=typo.cpp --check-locations=false").fails(3, "numle")
     Path("typo.cpp").unlink()
-    broken = {"settings": "", "header": f"{built.name}/extension.h", "code": ""}
+    broken = {"settings": "CompileFlags: {}", "header": f"{built.name}/extension.h", "code": ""}
     probe = ("python", "-B", "runtime", "checks.clangd", json.dumps(broken))
     shutil.copytree(RUNTIME, "runtime")
     assert "file not found" in envforge("exec", "--", *probe).fails(1).out

@@ -28,8 +28,6 @@ def compiler_variables(build_type: str, variables: Mapping[str, str]) -> dict[st
     result["NVCC_APPEND_FLAGS"] = f"{variables.get('NVCC_APPEND_FLAGS', '')} {_NVCC_FLAGS[build_type]}"
     # For a project that puts ccache before the shim by itself.
     result["CCACHE_NAMESPACE"] = f"{variables.get('CCACHE_NAMESPACE', '')}-{build_type}"
-    if build_type == "asan":  # the compiler itself is not under test
-        result.pop("LD_PRELOAD", None)
     return result
 
 

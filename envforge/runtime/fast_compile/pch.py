@@ -275,7 +275,7 @@ def _header_for(words: list[str]) -> Iterator[tuple[PrecompiledHeader, CompilerC
     """One that is current and suits the command. Nothing replaces it in the meantime."""
     compiler = _real_compiler(words[0])
     # Without the volume, the header would go with its container, or into an image.
-    if not compiler or not _VOLUME.is_mount():
+    if not compiler or not _has_cache_volume():
         yield None
         return
     command = parse_command(words[1:])
@@ -297,6 +297,11 @@ def _header_for(words: list[str]) -> Iterator[tuple[PrecompiledHeader, CompilerC
         raise NotPrecompilable(f"a header or a macro of the project has a name that {include.header} uses")
     with _locked(folder / "using", fcntl.LOCK_SH):
         yield header, command
+
+
+def _has_cache_volume() -> bool:
+    """Path.is_mount cannot tell, because the volume lies in the home volume, on the same device."""
+    return b" %s " % bytes(_VOLUME) in Path("/proc/self/mountinfo").read_bytes()
 
 
 def _real_compiler(compiler: str) -> str | None:
