@@ -30,7 +30,7 @@ class Breakpoints:
         """Both hold the newest request for each file, for the functions and for the exceptions."""
 
     def record(self, command: str, arguments: Json) -> str:
-        """Returns the request's key. Each breakpoint gets an id here, since the debuggers' own would clash."""
+        """Returns the request's key. Breakpoints get their ids here, since the debuggers' would clash."""
         if command == "setExceptionBreakpoints":
             options = arguments.get("filterOptions") or ()
             chosen = {*(arguments.get("filters") or ()), *(option["filterId"] for option in options)}

@@ -71,7 +71,7 @@ class PythonDebugger:
         return self._port.result()
 
     async def set_breakpoints(self, key: str) -> list[Json]:
-        """The editor also gets events, since it gets no answer from here while gdb has stopped the program."""
+        """The editor also gets events, since debugpy cannot answer while gdb has stopped the program."""
         command, arguments = self._breakpoints.for_python[key]
         wanted, states = arguments.get("breakpoints", ()), []
         self._unanswered += 1

@@ -35,7 +35,8 @@ def main(address: str) -> None:
 
     with contextlib.ExitStack() as stack:
         if os.isatty(0):
-            stack.callback(termios.tcsetattr, 0, termios.TCSANOW, tty.setraw(0, termios.TCSANOW))
+            stack.callback(termios.tcsetattr, 0, termios.TCSANOW, termios.tcgetattr(0))
+            tty.setraw(0, termios.TCSANOW)
             signal.signal(signal.SIGWINCH, resize)
             resize()
         threading.Thread(target=_copy, args=(0, program), daemon=True).start()

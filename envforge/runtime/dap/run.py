@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .breakpoints import Breakpoints
 from .launch import Launch
@@ -26,6 +26,7 @@ _SECONDS_TO_LEAVE = 5
 # A launcher's other ranks may finish a little later than ours.
 _SECONDS_FOR_OTHER_RANKS = 6
 RESUMING = ("continue", "next", "stepIn", "stepOut")
+T = TypeVar("T")
 
 
 class Run:
@@ -37,7 +38,7 @@ class Run:
         self._python: PythonDebugger | None = None
         self._gdb, self._gdb_process = self._start_gdb()
         self._in_gdb = asyncio.Event()
-        """Set while gdb has stopped the program. debugpy lives inside the program, and is then stopped too."""
+        """Set while gdb has stopped the program. debugpy lives in the program, and is then stopped too."""
         self._python_stop: Json | None = None
         self._wants_python_step = False
         """If not, a step of debugpy's was overtaken by a stop in C++, and its end means nothing."""
@@ -205,7 +206,7 @@ class Run:
         if not (self._in_gdb.is_set() or self._python_stop):
             await self._gdb.ask("pause", {"hasPython": bool(self._python and self._python.is_connected)})
 
-    async def _unless_gdb_stops[T](self, work: Awaitable[T]) -> T:
+    async def _unless_gdb_stops(self, work: Awaitable[T]) -> T:
         task, stopped = asyncio.ensure_future(work), asyncio.create_task(self._in_gdb.wait())
         await asyncio.wait([task, stopped], return_when="FIRST_COMPLETED")
         stopped.cancel()

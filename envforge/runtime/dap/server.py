@@ -1,6 +1,6 @@
 """Usage: dap.server [OPTIONS]
 
-Serves one editor on standard input and output. OPTIONS is the JSON with which `envforge dap` describes the host.
+Serves one editor on standard input and output. In OPTIONS, `envforge dap` describes the host as JSON.
 """
 
 from __future__ import annotations

@@ -34,8 +34,8 @@ class Terminal:
         asyncio.get_running_loop().add_reader(self._ours, self.flush)
 
     def flush(self) -> None:
-        """In bounded steps, so that a program that never stops printing cannot starve the editor's requests."""
-        chunks = []
+        """In bounded steps, so that a program that never stops printing cannot hold up the editor."""
+        chunks: list[bytes] = []
         with contextlib.suppress(OSError):
             while not self.has_input and len(chunks) < 64:
                 chunks.append(os.read(self._ours, 4096))

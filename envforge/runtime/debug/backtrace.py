@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import linecache
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import gdb
@@ -44,8 +44,8 @@ class _Line(FrameDecorator):
 class _Filter:
     name, priority, enabled = "envforge", 100, True
 
-    def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
-        for entry in merged_stack(frame.inferior_frame() for frame in frames):
+    def filter(self, iterator: Iterator[Any]) -> Iterator[FrameDecorator]:
+        for entry in merged_stack(frame.inferior_frame() for frame in iterator):
             yield FrameDecorator(entry.frame) if isinstance(entry, Native) else _Line(entry)
 
 

@@ -31,7 +31,9 @@ _LOADER_EVENTS = ("_dl_debug_state", "-probe-stap rtld:init_complete", "-probe-s
 def _table_addresses() -> dict[str, int]:
     sections = gdb.execute("info files", to_string=True)
     found = re.findall(r"^\s*(0x\w+) - \w+ is \.eh_frame_hdr(?: in (.*))?$", sections, re.MULTILINE)
-    return {file or gdb.current_progspace().filename or "": int(address, 16) for address, file in found}
+    return {
+        file or gdb.selected_inferior().progspace.filename or "": int(address, 16) for address, file in found
+    }
 
 
 @functools.cache
@@ -71,14 +73,14 @@ def read_symbols_of_stack(depth: int = 30) -> None:
 
 
 class _Unwinder(gdb.unwinder.Unwinder):
-    def __call__(self, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
-        pc = int(pending.read_register("pc"))
+    def __call__(self, pending_frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        pc = int(pending_frame.read_register("pc"))
         library = gdb.solib_name(pc)
-        if library is None or gdb.current_progspace().objfile_for_address(pc):
+        if library is None or gdb.selected_inferior().progspace.objfile_for_address(pc):
             return None
         try:
             # A return address may already be past the end of its function.
-            return self._unwind(pending, library, pc - bool(pending.level()))
+            return self._unwind(pending_frame, library, pc - bool(pending_frame.level()))
         except (ValueError, KeyError, OverflowError, gdb.error):
             return None
 
@@ -115,7 +117,7 @@ class _LoaderHook(gdb.Breakpoint):
 
 
 class SymbolReader:
-    """Create it before the program starts. To attach, turn auto-solib-add off first, and call `read_wanted`."""
+    """Create it before the program starts. To attach, turn auto-solib-add off, and call `read_wanted`."""
 
     def __init__(self) -> None:
         # Whoever builds the framework from source wants to see inside it.

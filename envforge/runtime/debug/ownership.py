@@ -51,4 +51,4 @@ def is_users_library(file: str) -> bool:
 
 def library_of(frame: gdb.Frame) -> str:
     """Or the program."""
-    return gdb.solib_name(frame.pc()) or gdb.current_progspace().filename or ""
+    return gdb.solib_name(frame.pc()) or gdb.selected_inferior().progspace.filename or ""

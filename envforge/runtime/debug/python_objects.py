@@ -199,9 +199,9 @@ class PythonObject:
             items = [self.item(index)._text(depth + 1) for index in range(shown)]
         if self.length() > shown:
             items.append("...")
-        opening, closing = {"list": "[]", "tuple": "()", "dict": "{}"}[self.kind]
+        brackets = {"list": "[]", "tuple": "()", "dict": "{}"}[self.kind]
         comma = "," if self.kind == "tuple" and self.length() == 1 else ""
-        return f"{opening}{', '.join(items)}{comma}{closing}"
+        return f"{brackets[0]}{', '.join(items)}{comma}{brackets[1]}"
 
     def _integer_text(self) -> str:
         number = cast("PyLongObject", self.address)

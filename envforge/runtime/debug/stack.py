@@ -59,7 +59,8 @@ def frames_before_python() -> Iterator[gdb.Frame]:
 
 def merged_stack(frames: Iterable[gdb.Frame]) -> Iterator[Entry]:
     """`frames` start at the newest."""
-    python, hidden, frame = iter(_python_groups()), [], None
+    python, frame = iter(_python_groups()), None
+    hidden: list[gdb.Frame] = []
     for frame in frames:
         if runs_python(frame) and (group := next(python, None)) is not None:
             if shown := [Interpreted(frame, one) for one in group if not _STARTS_PYTHON.search(one.file)]:

@@ -87,4 +87,5 @@ def register() -> None:
 
 def read_symbols_lazily() -> None:
     """Not for a core file, where a crash may need them all."""
-    gdb.events.before_prompt.connect(SymbolReader().read_wanted)
+    reader = SymbolReader()
+    gdb.events.before_prompt.connect(lambda *_: reader.read_wanted())

@@ -1,1 +1,1 @@
-"""The adapter's half that runs inside gdb. It uses only gdb's public Python API, and not gdb's own adapter."""
+"""The part of the adapter that runs inside gdb. It uses only gdb's documented Python API."""

@@ -152,7 +152,7 @@ class Inspector:
         if not isinstance(value, gdb.Value):
             raise Refused("Only a C++ variable can be changed at a stop in C++.")
         with self._breakpoints.muted():
-            value.assign(gdb.parse_and_eval(arguments["value"]))
+            value.assign(gdb.parse_and_eval(arguments["value"]))  # type: ignore[no-untyped-call]
         return self._described(value, "value")
 
     def _known(self, arguments: Json) -> Parts:

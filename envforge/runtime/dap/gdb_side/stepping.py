@@ -1,4 +1,4 @@
-"""Steps through the user's C++, past the framework's, and back into Python; and says why the program stops."""
+"""Steps through the user's C++, past the framework's, and back into Python. Says why the program stops."""
 
 from __future__ import annotations
 
@@ -102,7 +102,7 @@ class Stepper:
         top = gdb.newest_frame()
         self._is_stepping, self._began_in_users_code = how != "continue", is_users_frame(top)
         is_in_users_call = any(map(is_users_frame, frames_before_python()))
-        # Python can be called only where a call of an op has just returned, and not in the midst of its own work.
+        # Python can be called only where an op has just returned, and not in the midst of its own work.
         if is_in_users_call and self._hold_file and (self._is_stepping or Path(self._hold_file).exists()):
             self._wait_for_python()
         if how == "continue":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -120,4 +119,5 @@ def _printers_children(printer: Any) -> Iterator[tuple[str, Shown]]:
     children = ((name, one if isinstance(one, gdb.Value) else str(one)) for name, one in printer.children())
     if not (hasattr(printer, "display_hint") and printer.display_hint() == "map"):
         return children
-    return ((f"[{text_of(key)}]", item) for (_, key), (_, item) in itertools.batched(children, 2))
+    # Keys and values take turns.
+    return ((f"[{text_of(key)}]", item) for (_, key), (_, item) in zip(children, children, strict=False))
