@@ -4,13 +4,13 @@ BIN := .venv/bin
 # The checkout has a config of its own, so that `registry: none` does not reach your other projects.
 export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
 
-.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema downloader golden debian-torch machine
+.PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema downloader golden debian-torch machine editor screenshot
 
 demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
 
 # The engine's tests run one at a time: small machines have gone down under several builds at once.
-test: test-quick machine .venv/tools/bin/devcontainer
+test: test-quick machine .venv/tools/bin/devcontainer editor
 	$(BIN)/pytest -m "not slow" tests/indexes tests/engine
 
 test-quick: .venv/installed .venv/tools/bin/actionlint
@@ -26,6 +26,8 @@ test-all: .venv/installed
 slice-%: machine .venv/tools/bin/devcontainer .venv/tools/bin/docker-registry
 	$(BIN)/pytest --slice=$*
 
+slice-debugger: editor
+
 slice-engines: | /usr/bin/slirp4netns
 
 # For a bridge in a network namespace of its own. Installing them changes no firewall rule.
@@ -38,6 +40,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+screenshot: machine editor
+	SCREENSHOT=$(CURDIR)/docs/debugger.png $(BIN)/pytest tests/engine/test_vscode.py -k torch_example
 
 benchmark: machine .venv/tools/bin/devcontainer
 	PYTHONPATH=tests $(BIN)/python benchmarks/compare.py $(BENCHMARK)
@@ -62,6 +67,16 @@ debian-torch: machine
 
 machine: .venv/installed
 	$(BIN)/envforge setup --yes --no-registry
+
+editor: .venv/editor/bin/code-server | /usr/bin/chromium
+
+.venv/editor/bin/code-server: scripts/install_test_tools.py | .venv/installed
+	$(BIN)/python $< .venv/editor
+	touch $@
+
+/usr/bin/chromium:
+	apt-get update
+	apt-get install --yes --no-install-recommends chromium fonts-dejavu-core
 
 .venv/tools/bin/actionlint: scripts/install_test_tools.py | .venv/installed
 	$(BIN)/python $< .venv/tools

@@ -1,7 +1,6 @@
 """Usage: install_test_tools.py PREFIX
 
-Installs from conda-forge what Debian lacks: actionlint, a Node.js new enough for the Dev Containers CLI,
-micromamba for the benchmark's baseline, an ssh agent, and the formatters that must leave our files alone.
+Installs from conda-forge what Debian lacks. The last part of PREFIX says which of the two sets.
 """
 
 import asyncio
@@ -15,14 +14,22 @@ from envforge.host.conda_channels import conda_channel
 from envforge.host.network import network_settings
 from envforge.host.settings import load_settings
 
-_PACKAGES = ["nodejs 22.*", "actionlint", "shellcheck", "micromamba", "go-shfmt", "clang-format", "openssh"]
+_PACKAGES = {
+    # Node.js is for the Dev Containers CLI, and micromamba for the benchmark's baseline.
+    "tools": ["nodejs 22.*", "actionlint", "shellcheck", "micromamba", "go-shfmt", "clang-format", "openssh"],
+    "editor": ["code-server 4.114.*"],  # VS Code as a web server
+}
 
 
 async def main(prefix: Path) -> None:
     settings = load_settings()
     with network_settings(settings):
         channels = [conda_channel("conda-forge", settings)]
-        records = await solve(channels, _PACKAGES, virtual_packages=VirtualPackage.detect())
+        records = await solve(channels, _PACKAGES[prefix.name], virtual_packages=VirtualPackage.detect())
+        if prefix.name == "editor":
+            # Microsoft's Python extension, without the old code-server that its package asks for.
+            extension = await solve(channels, ["vscode-python"], virtual_packages=VirtualPackage.detect())
+            records += [record for record in extension if record.name.normalized == "vscode-python"]
         await install(records, prefix, show_progress=False)
 
 

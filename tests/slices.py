@@ -20,7 +20,7 @@ SLICES = {
     "combinations": ["*/test_combinations.py::*"],
     "extensions": ["*/test_real_extensions.py::*", "*/test_edit_loop.py::*"],
     "day": ["*/test_working_day.py::*", "*/test_git_and_ssh.py::*"],
-    "debugger": ["*/test_adapter*.py::*", "*/test_editors.py::*"],
+    "debugger": ["*/test_adapter*.py::*", "*/test_vscode.py::*"],
     "matrix": ["*/test_registry_cache.py::*"],
     "network": ["*/test_restricted_network.py::*", "*/test_reproducible.py::*", "*/indexes/*"],
     "failures": ["*/test_*failures.py::*", "*/test_interruptions.py::*", "*/test_hangs.py::*"],

@@ -1,4 +1,4 @@
-"""The debug adapter through `envforge dap`, with the real gdb and debugpy, on an extension with no framework."""
+"""The debug adapter through `envforge dap`, with the real gdb and debugpy, and with no framework."""
 
 import os
 import pty

@@ -73,14 +73,11 @@ class Started(subprocess.Popen):
         return Result(self.returncode, out, err)
 
 
-class Forwarder:
-    """A way to the engine that can be closed, as if the engine had gone."""
+class SocketForwarder:
+    """Joins each connection of a listener to a Unix socket."""
 
-    def __init__(self, path):
-        self.env = {"DOCKER_HOST": f"unix://{path}"}
-        self._engine = docker("context", "inspect", "--format={{.Endpoints.docker.Host}}")[len("unix://") :]
-        self._listener = socket.create_server(str(path), family=socket.AF_UNIX)
-        self._connections = []
+    def __init__(self, listener, target):
+        self._listener, self._target, self._connections = listener, str(target), []
         threading.Thread(target=self._accept, daemon=True).start()
 
     def drop_connections(self):
@@ -98,10 +95,10 @@ class Forwarder:
     def _accept(self):
         with contextlib.suppress(OSError):
             while True:
-                client, engine = self._listener.accept()[0], socket.socket(socket.AF_UNIX)
-                engine.connect(self._engine)
-                self._connections += [client, engine]
-                for ends in ((client, engine), (engine, client)):
+                client, server = self._listener.accept()[0], socket.socket(socket.AF_UNIX)
+                server.connect(self._target)
+                self._connections += [client, server]
+                for ends in ((client, server), (server, client)):
                     threading.Thread(target=self._copy, args=ends, daemon=True).start()
 
     @staticmethod
@@ -111,6 +108,15 @@ class Forwarder:
                 target.sendall(data)
         with contextlib.suppress(OSError):
             target.shutdown(socket.SHUT_WR)
+
+
+class Forwarder(SocketForwarder):
+    """A way to the engine that can be closed, as if the engine had gone."""
+
+    def __init__(self, path):
+        self.env = {"DOCKER_HOST": f"unix://{path}"}
+        engine = docker("context", "inspect", "--format={{.Endpoints.docker.Host}}").removeprefix("unix://")
+        super().__init__(socket.create_server(str(path), family=socket.AF_UNIX), engine)
 
 
 class _Spoiler(SimpleHTTPRequestHandler):
