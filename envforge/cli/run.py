@@ -86,7 +86,10 @@ def debug(
 
 
 def dap(spec: Spec = DEFAULT_SPEC, only: Only = None) -> None:
-    """Serve an editor's debugger on standard input and output, for Python and C++ at once."""
+    """Be an editor's debugger for Python and C++.
+
+    It serves the Debug Adapter Protocol on standard input and output.
+    """
     raise typer.Exit(api.dap(nearest_spec(spec), only=only or (), progress=PlainProgress()))
 
 

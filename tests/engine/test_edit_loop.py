@@ -58,4 +58,4 @@ def test_an_edit_is_compiled_with_the_header_and_gdb_shows_its_tensor(workspace,
     commands = ("set breakpoint pending on", "break op.cc:3", "run", "print a")
     envforge("run", "--", "python", "run.py").ok()
     gdb = ("gdb", "-batch", *(f"-ex={command}" for command in commands), "--args", "python", "run.py")
-    assert re.search(r"= Tensor\(shape=\[1\], dtype=float32.*\[10", envforge("run", "--", *gdb).ok().out)
+    assert re.search(r"= \[10.*\] Tensor\(shape=\[1\], dtype=float32", envforge("run", "--", *gdb).ok().out)

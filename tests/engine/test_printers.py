@@ -25,15 +25,15 @@ freed = a.clone()
 freed.untyped_storage().resize_(0)
 for tensor in [{}]: torch.ops.printers.look(tensor)
 """
-MATRIX = "Tensor(shape=[2, 3], dtype=float32, device=cpu, [[0, 1, 2], [3, 4, 5]])"
+MATRIX = "[[0, 1, 2], [3, 4, 5]] Tensor(shape=[2, 3], dtype=float32, device=cpu)"
 TORCH = {
     "a": MATRIX,
-    "a.t()[1:]": "Tensor(shape=[2, 2], dtype=float32, device=cpu, strides=[1, 3], [[1, 4], [2, 5]])",
-    "a[:0]": "Tensor(shape=[0, 3], dtype=float32, device=cpu, [])",
-    "torch.tensor(True)": "Tensor(shape=[], dtype=bool, device=cpu, True)",
-    "a.bfloat16() / 4": "dtype=bfloat16, device=cpu, [[0, 0.25, 0.5], [0.75, 1, 1.25]])",
-    "-a.half()[1]": "dtype=float16, device=cpu, [-3, -4, -5])",
-    "torch.tensor([1 + 2j])": "dtype=complex64, device=cpu, [1+2j])",
+    "a.t()[1:]": "[[1, 4], [2, 5]] Tensor(shape=[2, 2], dtype=float32, device=cpu, strides=[1, 3])",
+    "a[:0]": "[] Tensor(shape=[0, 3], dtype=float32, device=cpu)",
+    "torch.tensor(True)": "True Tensor(shape=[], dtype=bool, device=cpu)",
+    "a.bfloat16() / 4": "[[0, 0.25, 0.5], [0.75, 1, 1.25]] Tensor(shape=[2, 3], dtype=bfloat16, device=cpu)",
+    "-a.half()[1]": "[-3, -4, -5] Tensor(shape=[3], dtype=float16, device=cpu)",
+    "torch.tensor([1 + 2j])": "[1+2j] Tensor(shape=[1], dtype=complex64, device=cpu)",
     "a.reshape(1, 1, 1, 1, 1, 6)": "[[[[[[0, 1, 2, 3, 4, 5]]]]]]",
     "torch.arange(10**7)": "[0, 1, 2, ..., 9999997, 9999998, 9999999]",
     "torch.ones(1).expand([6] * 20)": "[1, 1, 1, 1, 1, 1]]], ...], ...]",
@@ -61,11 +61,11 @@ for tensor in [{}]: op.look(tensor)
 """
 PADDLE = {
     "a": MATRIX,
-    "a[1]": "Tensor(shape=[3], dtype=float32, device=cpu, [3, 4, 5])",
+    "a[1]": "[3, 4, 5] Tensor(shape=[3], dtype=float32, device=cpu)",
     "a.t()": "[[0, 3], [1, 4], [2, 5]]",
     "paddle.zeros([0, 3])": "Tensor(shape=[0, 3], dtype=float32, ",
-    "a[0] > 0": "dtype=bool, device=cpu, [False, True, True])",
-    "paddle.arange(10**7)": "dtype=int64, device=cpu, [0, 1, 2, ..., 9999997, 9999998, 9999999])",
+    "a[0] > 0": "[False, True, True] Tensor(shape=[3], dtype=bool, device=cpu)",
+    "paddle.arange(10**7)": "[0, 1, 2, ..., 9999997, 9999998, 9999999] Tensor(shape=[10000000], dtype=int64",
 }
 CASES = {"torch": (TORCH_OP, TORCH_SCRIPT, TORCH), "paddle": (PADDLE_OP, PADDLE_SCRIPT, PADDLE)}
 

@@ -18,7 +18,7 @@ LAUNCHES = """launch:
   - {name: Own flags, debugger: gdb, program: train.py, debug_build: false}
   - {name: Op, debugger: gdb, program: train.py, break_at: 'op.cpp:11'}
 """
-TENSOR = "Tensor(shape=[3], dtype=float32, device=cpu, [1, 2, 3])"
+TENSOR = "[1, 2, 3] Tensor(shape=[3], dtype=float32, device=cpu)"
 TRAIN = "rm -f /tmp/ccache.log; python train.py | tail -n 1; grep -sc '^cache_miss$' /tmp/ccache.log || true"
 only_torch = pytest.mark.parametrize("built", ["torch"], indirect=True)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.cli import write
 
+from envforge.common import layout
 from envforge.formats import jsonc
 
 COMMON = "name type request preLaunchTask presentation "
@@ -54,7 +55,6 @@ FAULTS = [
     ("{name: a, program: a.py, args: [~/data]}", 41, "Write $HOME"),
     ("{name: a, program: a.py, args: ['>']}", 41, "does not quote"),
     ("{name: a, debugger: gdb, program: a, env: {A: ' b'}}", 52, "gdb would cut"),
-    ("{name: a (gdb half), program: a.py}", 17, "halves"),
     ("{name: a, attach: maybe}", 28, "true or false"),
     ("{name: a, debugger: gdb, program: a.py, launcher: torchrun, rank: 1}", 76, "`nproc: 2`"),
     ("{name: a, attach: true}, {name: a, attach: true}", 42, "two launch entries"),
@@ -69,11 +69,13 @@ def exported(file="launch.json", key="configurations", named_by="name"):
 @pytest.mark.parametrize("spec", ["torch: 2.6\ncuda: 12.4", "paddle: 3.3", "", EVERY_KIND])
 def test_every_key_is_one_that_its_debugger_reads(rendered, spec):
     rendered(spec).ok()
-    entries, compounds = exported(), exported(key="compounds")
+    entries = exported()
     for entry in entries.values():
-        assert set(entry) <= set((COMMON + KEYS[entry["type"], entry["request"]]).split())
-    assert {half for compound in compounds.values() for half in compound["configurations"]} <= set(entries)
-    needed = {entry.get("preLaunchTask") for entry in [*entries.values(), *compounds.values()]} - {None}
+        keys = COMMON + KEYS[entry["type"], entry["request"]]
+        if entry.get("debugAdapterPath") == layout.ADAPTER:
+            keys += " launcher rank python"
+        assert set(entry) <= set(keys.split())
+    needed = {entry.get("preLaunchTask") for entry in entries.values()} - {None}
     assert needed == set(exported("tasks.json", "tasks", "label"))
     extensions = {"debugpy": "ms-python.debugpy", "cppdbg": "ms-vscode.cpptools"}
     named = json.loads(Path(".devcontainer/devcontainer.json").read_text())["customizations"]["vscode"]

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support.cli import snapshot
 
+from envforge.formats import jsonc
+
 RELEASED = Path(__file__).with_name("released")
 SPECS = sorted(RELEASED.glob("[0-9]*/*.yaml"))
 USERS_LINES = {
@@ -39,6 +41,18 @@ def test_a_released_workspace_renders_again_and_keeps_the_users_work(cli, worksp
         for line in lines:
             assert line in Path(".vscode", file).read_text()
     cli("render", "--check").ok()
+
+
+def test_a_released_mixed_entry_becomes_one_entry(cli, workspace):
+    shutil.copytree(RELEASED / "workspace", workspace, dirs_exist_ok=True)
+    launches = Path(".vscode/launch.json")
+    (compound,) = jsonc.parse(launches.read_text(), "").data()["compounds"]
+    cli("render").ok()
+    upgraded = jsonc.parse(launches.read_text(), "").data()
+    entries = {entry["name"]: entry for entry in upgraded["configurations"]}
+    assert entries[compound["name"]]["debugAdapterPath"] == "/opt/envforge/debug/adapter"
+    assert not upgraded.get("compounds")
+    assert entries.keys().isdisjoint(compound["configurations"])
 
 
 def test_a_released_workspace_loses_its_outdated_files(cli, workspace):

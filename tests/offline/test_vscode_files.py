@@ -14,7 +14,7 @@ from envforge.commands.project import resolve_project
 from envforge.common.progress import SILENT
 from envforge.formats import jsonc
 from envforge.host.gpus import ContainerGpus
-from envforge.plan.launch.defaults import GDB_ON_PYTHON
+from envforge.plan.launch.defaults import MIXED
 from envforge.render.vscode.shared_file import CONFIGURATIONS, SharedFile
 from envforge.verify.replays import launch_probes
 
@@ -40,7 +40,7 @@ def test_the_users_entries_comments_and_line_ends_are_kept(rendered):
     rendered().ok()
     text = LAUNCH.read_bytes().decode()
     assert text.startswith(mine[: mine.index(" // last")] + ", // last\r\n\t\t{\r\n\t\t\t")
-    assert names()[:2] == ["a // b", GDB_ON_PYTHON]
+    assert names()[:2] == ["a // b", MIXED]
 
 
 @pytest.mark.parametrize(("comment", "encoding"), [("cafés", "latin-1"), ("调试", "gbk"), ("é", "utf-8-sig")])
@@ -58,7 +58,7 @@ def test_only_our_own_outdated_entries_are_removed(rendered):
     text = text.replace('"name": "commented",', '"name": "commented", // why')
     write(LAUNCH, text.replace("[\n", '[\n    {"name": "mine"},\n    // about the first\n', 1))
     rendered(with_entries("new")).ok()
-    assert names()[:5] == ["mine", "edited", "commented", "new", "envforge: gdb on the current Python file"]
+    assert names()[:5] == ["mine", "edited", "commented", "new", MIXED]
     assert "// about the first\n" in LAUNCH.read_text()
     assert [task["label"] for task in without_defaults(content(TASKS)["tasks"])] == [
         "mine",
@@ -72,7 +72,7 @@ def test_a_specs_first_entry_goes_before_those_for_the_current_file_which_stay(r
     write(LAUNCH, LAUNCH.read_text().replace("[\n", "[\n    // about gdb\n", 1))
     rendered(with_entries("first", "second")).ok()
     assert names() == ["first", "second", *defaults]
-    assert '// about gdb\n    {\n      "name": "envforge: gdb on' in LAUNCH.read_text()
+    assert '// about gdb\n    {\n      "name": "envforge: Python and gdb on' in LAUNCH.read_text()
 
 
 def test_the_projects_own_clangd_file_stays_and_ours_follows_the_spec(rendered):
@@ -154,7 +154,7 @@ def test_many_entries_take_no_more_readings_than_two_and_each_check_gets_only_it
             rendered(f"python: 3.11\nlaunch: {json.dumps(entries)}").ok()
             (plan,) = resolve_project(Path("envforge.yaml"), (), SILENT).chosen
             last = launch_probes(plan, ContainerGpus(()))[-1].expected["exported"]
-        assert (list(last["compounds"]), len(last["configurations"])) == ([f"entry {count - 1}"], 2)
+        assert list(last["configurations"]) == [f"entry {count - 1}"]
         return parse.call_count
 
     write("a.py", "pass")

@@ -46,7 +46,7 @@ def wait_for_listener(port: int) -> None:
     deadline = time.monotonic() + _SECONDS_FOR_THE_EDITOR
     while f":{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
         if time.monotonic() > deadline:
-            sys.exit(f"The Python half of this launch entry never listened on port {port}.")
+            sys.exit(f"debugpy never listened on port {port}.")
         time.sleep(0.1)
 
 

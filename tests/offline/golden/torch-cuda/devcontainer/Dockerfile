@@ -130,6 +130,7 @@ RUN sed -i -E 's/^(passwd|group):.*/& envforge/' /etc/nsswitch.conf \
 
 # Add gdb's printers for tensors, and the programs that the launch entries start.
 COPY --from=files --chmod=755 /files/runtime/debug/ /opt/envforge/runtime/debug/
+COPY --from=files --chmod=755 /files/runtime/dap/ /opt/envforge/runtime/dap/
 RUN /opt/envforge/runtime/debug/install /opt/env/lib/python3.11/site-packages torch
 
 # Set up ccache for every compile, a precompiled copy of the framework's header, and a fast linker.
