@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from debugger import debugger_beside_a_plain_run
 from scaling import ten_times_the_work
 from sides import Baseline, Envforge, Measurement, forget_everything, require
 from support.cli import REPOSITORY, envforge
@@ -85,6 +86,7 @@ PARTS = {
     "baseline": beside_baseline,
     "matrix": matrix_beside_single_builds,
     "cuda": cuda_beside_cpu,
+    "debugger": debugger_beside_a_plain_run,
     "scaling": ten_times_the_work,
 }
 

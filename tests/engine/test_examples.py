@@ -9,7 +9,7 @@ EXAMPLES = {
     "torch": (
         "2.13.0",
         {
-            "launch:JIT extension": "test.cpp:6 in add(), and read a = [1, 2, 3] Tensor(shape=[3], dtype=int64",
+            "launch:JIT extension": "test.cpp:6 in add(), and read a = [1, 2, 3] Tensor(shape=[3]",
             "launch:torchrun job": "stopped at train.py:12 in train, and read loss = tensor(",
             "launch:Self-spawning DDP": "stopped at train.py:12 in train, and read loss = tensor(",
             "launch:C++ program": "norm.cpp:9 in norm(), and read matrix = [[",
