@@ -23,6 +23,7 @@ from .terminal import Terminal
 
 _GDB = "/opt/envforge/bin/gdb"
 _SECONDS_TO_LEAVE = 5
+_LINES_OF_LOG = 10
 # A launcher's other ranks may finish a little later than ours.
 _SECONDS_FOR_OTHER_RANKS = 6
 RESUMING = ("continue", "next", "stepIn", "stepOut")
@@ -66,6 +67,14 @@ class Run:
             return Peer("gdb", ours.makefile("rb"), ours.makefile("wb"), self._from_gdb), process
 
     async def start(self, client: Json) -> None:
+        try:
+            await self._start(client)
+        except Refused:
+            if self._gdb.closed.done() and not self._is_ending:
+                raise Refused(self._end_message(self._gdb)) from None
+            raise
+
+    async def _start(self, client: Json) -> None:
         launch, port = self.launch, None
         if launch.before:
             await self._run_task(launch.before)
@@ -135,9 +144,12 @@ class Run:
         await asyncio.shield(debugger.closed)
         has_left = debugger is not self._gdb and self._python and self._python.has_left
         if not (self._is_ending or has_left):
-            log = (self._folder / "gdb.log").read_text(errors="replace") if debugger is self._gdb else ""
-            last_words = "".join(log.splitlines(keepends=True)[-5:])
-            self._finish(f"{debugger.name} ended unexpectedly, so the debug session is over.\n{last_words}")
+            self._finish(self._end_message(debugger))
+
+    def _end_message(self, debugger: Peer) -> str:
+        log = (self._folder / "gdb.log").read_text(errors="replace") if debugger is self._gdb else ""
+        last_lines = "".join(log.splitlines(keepends=True)[-_LINES_OF_LOG:])
+        return f"{debugger.name} ended unexpectedly, so the debug session is over.\n{last_lines}"
 
     async def set_breakpoints(self, key: str) -> list[Json] | None:
         """None if the editor will hear of them later."""

@@ -30,6 +30,9 @@ _SETTINGS = (
     "set unwind-on-signal on",
     "set unwind-on-timeout on",
     "set direct-call-timeout 15",
+    # If gdb itself fails, the end of its output is shown, and should be its message.
+    "maint set internal-error backtrace off",
+    "maint set backtrace-on-fatal-signal off",
     # Only a crash stops the program. Ctrl-C in its terminal is the program's own affair.
     "handle all nostop noprint pass",
     "handle SIGSEGV SIGBUS SIGABRT SIGFPE SIGILL SIGSYS stop",
@@ -128,10 +131,20 @@ class _Server:
     def _attach(self, arguments: Json) -> None:
         gdb.execute("set auto-solib-add off")
         self._stepper.is_reporting = False
+
+        def go_on() -> None:
+            gdb.events.stop.disconnect(on_stop)
+            self._stepper.is_reporting = True
+            self._symbols.read_wanted()
+            gdb.execute("continue &")
+
+        def on_stop(_: object) -> None:
+            gdb.post_event(go_on)
+
+        # The command returns before the threads have stopped.
+        gdb.events.stop.connect(on_stop)
         gdb.execute(f"attach {arguments['process']}", to_string=True)
-        self._is_attached = self._stepper.is_reporting = True
-        self._symbols.read_wanted()
-        gdb.execute("continue &")
+        self._is_attached = True
 
     def _detach(self, _: Json) -> None:
         gdb.events.exited.disconnect(self._on_exit)

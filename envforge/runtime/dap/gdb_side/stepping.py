@@ -16,19 +16,10 @@ from ...debug.stack import frames_before_python, native_frames, runs_python
 from ...debug.stops import skip_library_headers, thrown_type
 from ..protocol import Json, Refused
 from .breakpoints import NativeBreakpoints, Tell, Throw, UsersBreakpoint
-from .entry_points import entry_points
+from .entry_points import EntryPoints
 from .inspection import switch_to
 
 _IN_PROGRAM = Path(__file__).parents[1] / "return_to_python.py"
-
-
-class _Entry(gdb.Breakpoint):
-    def __init__(self, address: int, stepper: Stepper) -> None:
-        super().__init__(f"*{address}", internal=True)
-        self._stepper = stepper
-
-    def stop(self) -> bool:
-        return self._stepper.wants_entry()
 
 
 class _Return(gdb.Breakpoint):
@@ -50,8 +41,7 @@ class _ReturnToPython(_Return):
 class Stepper:
     def __init__(self, breakpoints: NativeBreakpoints, tell: Tell) -> None:
         self._breakpoints, self._tell = breakpoints, tell
-        self._entries: dict[int, _Entry] = {}
-        self._is_entering = False
+        self._entries = EntryPoints(self._is_entering_thread)
         self._entering_thread: int | None = None
         self._returns: list[_Return] = []
         self._is_stepping = False
@@ -66,29 +56,20 @@ class Stepper:
 
     def stop_at_entry(self, arguments: Json) -> None:
         """Until the next stop, any function of the user's stops the thread with that kernel id."""
-        for address in entry_points():
-            if address not in self._entries:
-                self._entries[address] = _Entry(address, self)
-        self._is_entering, self._entering_thread = True, arguments["thread"]
+        self._entering_thread = arguments["thread"]
+        self._entries.set_all()
 
-    def wants_entry(self) -> bool:
-        if not self._is_entering or self._breakpoints.is_muted:
-            if not self._is_entering:
-                gdb.post_event(self._remove_entries)
+    def _is_entering_thread(self) -> bool:
+        if self._breakpoints.is_muted:
             return False
         # A thread with no Python does the work of another, as in a parallel loop or a backward pass.
         is_same_thread = self._entering_thread in (None, gdb.selected_thread().ptid[1])
         return is_same_thread or not any(map(runs_python, native_frames()))
 
-    def _remove_entries(self) -> None:
-        """Setting thousands takes a while, so they stay for the next Step Into until they are in the way."""
-        while self._entries and not self._is_entering:
-            self._entries.popitem()[1].delete()
-
     def cancel(self, _: Json) -> None:
         """debugpy has stopped the program. The user may ask for Step Into next."""
-        self._is_entering = self._is_stepping = False
-        gdb.post_event(entry_points)
+        self._entries.are_wanted = self._is_stepping = False
+        gdb.post_event(self._entries.set_in_background)
 
     def pause(self, arguments: Json) -> None:
         if not (process := gdb.selected_inferior().pid):
@@ -193,12 +174,12 @@ class Stepper:
             gdb.execute("continue &")
 
     def _end_step(self) -> None:
-        self._is_entering = self._is_stepping = False
+        self._entries.are_wanted = self._is_stepping = False
         while self._returns:
             self._returns.pop().delete()
 
     def _report(self, reason: str, **details: Any) -> None:
-        self._is_entering = False
+        self._entries.are_wanted = False
         gdb.post_event(self._end_step)
         self._tell("stopped", {"reason": reason, "threadId": gdb.selected_thread().global_num, **details})
 

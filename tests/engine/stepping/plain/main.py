@@ -1,5 +1,6 @@
 import os
 import sys
+import textwrap
 import threading
 import time
 
@@ -51,6 +52,10 @@ def busy():
 def spin():
     print("spinning", flush=True)
     op.spin()
+
+
+def library():
+    print(textwrap.dedent("  text"))
 
 
 def crash():
