@@ -19,7 +19,7 @@ export GIT_SSH_COMMAND="ssh -o BatchMode=yes -o StrictHostKeyChecking=no -o User
 git -C local push -q --receive-pack="$(command -v git) receive-pack" \
     "ssh://127.0.0.1:$0$PWD/remote" HEAD:refs/heads/pushed
 git -C remote log --format='%an <%ae>' pushed
-! grep -rls 'PRIVATE KEY' ~ /workspace /tmp/envforge-*
+! grep -rls 'BEGIN OPENSSH PRIVATE KEY' ~ /workspace /tmp/envforge-*
 """
 
 

@@ -122,6 +122,7 @@ RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     /opt/envforge/runtime/install/with-network-config python -B /opt/envforge/runtime source_build.first_build
 
 # Give a name to whichever UID the container runs as. ssh, whoami and Node need one.
+# hadolint ignore=DL3059
 RUN sed -i -E 's/^(passwd|group):.*/& envforge/' /etc/nsswitch.conf \
  && "$CC" -shared -fPIC -o /usr/lib/libnss_envforge.so.2 /opt/envforge/runtime/install/nss_user.c
 

@@ -125,6 +125,7 @@ COPY --from=files --chmod=755 /files/runtime/hooks/ /opt/envforge/runtime/hooks/
 RUN /opt/envforge/runtime/hooks/install /opt/env/lib/python3.11/site-packages
 
 # Give a name to whichever UID the container runs as. ssh, whoami and Node need one.
+# hadolint ignore=DL3059
 RUN sed -i -E 's/^(passwd|group):.*/& envforge/' /etc/nsswitch.conf \
  && "$CC" -shared -fPIC -o /usr/lib/libnss_envforge.so.2 /opt/envforge/runtime/install/nss_user.c
 
