@@ -45,6 +45,8 @@ def test_the_paddle_example_steps_into_its_op_and_back(paddle, monkeypatch):
     with stopping_afterwards(paddle.folder), editing() as editor:
         editor.start({"program": "test.py"}, {"test.py": ["result = ops."]})
         editor.stop()
+        made = editor.children(editor.evaluate("paddle.arange(3)", context="watch"))
+        assert (made["strides"], made["dtype"], made["max"], made["[1]"]) == ("[1]", "int64", "2", "1")
         assert editor.go("stepIn") == "auto out = paddle::empty_like(x);"
         assert editor.own_frames == ["Relu", "<module>"]
         tensor = "[-1, 0.5, 2] Tensor(shape=[3], dtype=float32, device=cpu)"
@@ -68,6 +70,12 @@ def test_one_rank_of_a_launcher(torch, monkeypatch):
 def test_step_through_pybind11_and_torch_ops(editor):
     editor.start({"program": "main.py", "args": ["net"]}, {"main.py": ["y = op.scale(x, 2)"]})
     editor.stop()
+    in_python = editor.children(editor.evaluate("wide"))
+    assert list(in_python.items())[:8] == [
+        *(("shape", "[250, 2]"), ("strides", "[2, 1]"), ("dtype", "float32"), ("device", "cpu")),
+        *(("min", "0.0"), ("max", "499.0"), ("NaNs", "1"), ("[0]", "tensor([0., 1.])")),
+    ]
+    assert in_python["more"] == "from [100] on"
     assert editor.go("stepIn") == FIRST
     assert editor.own_frames == ["scale", "Net.forward", "<module>"]
     assert len(editor.frames) < 12

@@ -12,6 +12,7 @@ VARIABLES, STACK = ".debug-variables .monaco-list-row", ".debug-call-stack .mona
 
 def test_f5_in_the_torch_example_steps_into_the_op_and_back(torch, tmp_path):
     folder = shutil.copytree(torch.folder, tmp_path / "torch")
+    write(folder / "mistake.cpp", "int main() {\n  return undeclared;\n}\n")
     with vscode(torch, folder) as editor:
         editor.set_breakpoint("test.py", "result = torch.ops")
         editor.press("F5")
@@ -22,7 +23,11 @@ def test_f5_in_the_torch_example_steps_into_the_op_and_back(torch, tmp_path):
         editor.shows(STACK, "test.py")
         editor.page.locator(VARIABLES).filter(has_text="[1, 2, 3]").locator(".monaco-tl-twistie").click()
         editor.shows(VARIABLES, "NaNs")
-        editor.page.screenshot(path=os.environ.get("SCREENSHOT", tmp_path / "debugger.png"))
+        editor.make_room_for_variables()
+        editor.shows(VARIABLES, "[2] =")
+        editor.page.screenshot(
+            animations="disabled", path=os.environ.get("SCREENSHOT", tmp_path / "debugger.png")
+        )
         editor.press("Shift+F11")
         editor.has_stopped_at("test.py", "assert result")
 
@@ -32,7 +37,6 @@ def test_f5_in_the_torch_example_steps_into_the_op_and_back(torch, tmp_path):
         editor.shows(".xterm-rows", "tensor([5, 7, 9])")
         editor.has_ended()
 
-        write(folder / "mistake.cpp", "int main() {\n  return undeclared;\n}\n")
         editor.choose("mistake.cpp", "mistake.cpp")
         editor.shows(".tab.active", "mistake.cpp")
         editor.choose("task envforge: before gdb on the current C++", "gdb on the current C++ file")

@@ -31,8 +31,9 @@ _OWN_SETTINGS = {
     "terminal.integrated.gpuAcceleration": "off",
     "remote.autoForwardPorts": False,
     "files.autoSave": "off",
+    "debug.toolBarLocation": "commandCenter",
 }
-_MILLISECONDS = 180_000
+_MILLISECONDS = 60_000
 
 
 @contextlib.contextmanager
@@ -114,6 +115,19 @@ class VSCode:
         self.press("F9")
         self.shows(".codicon-debug-breakpoint", "")
 
+    def make_room_for_variables(self):
+        for view in ("Watch", "Breakpoints"):
+            self.page.get_by_role("button", name=f"{view} Section").click()
+        watch = self.page.get_by_role("button", name="Watch Section").bounding_box()
+        self._drag(watch["x"] + 100, watch["y"], down=150)
+        self._drag(watch["x"] + watch["width"], watch["y"], right=190)
+
+    def _drag(self, x, y, right=0, down=0):
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + right, y + down)
+        self.page.mouse.up()
+
     def is_at(self, file, text):
         self.shows(".tab.active", file)
         self.shows(".statusbar-item", f"Ln {line_of(self._folder / file, text)},")
@@ -123,4 +137,4 @@ class VSCode:
         self.shows(".debug-top-stack-frame-line", "")
 
     def has_ended(self):
-        expect(self.page.locator(".debug-toolbar")).to_be_hidden(timeout=_MILLISECONDS)
+        expect(self.page.locator(".statusbar.debugging")).to_have_count(0, timeout=_MILLISECONDS)

@@ -27,6 +27,8 @@ def is_source_build() -> bool:
 
 @functools.cache
 def is_users_source(file: str) -> bool:
+    if file.endswith(".py") and file.startswith(f"{os.environ['BUILD_DIR']}/"):
+        return False  # Paddle's wrapper of an op
     return not _NOT_THE_USERS.match(os.path.normpath(file)) and Path(file).is_file()
 
 
