@@ -35,6 +35,12 @@ CASES = {
         "touch -r old /opt/env/include/value.h; show",
         ["1 precompiled", "3 precompiled"],
     ),
+    "two equal headers are installed again, and get different times": (
+        "cd /opt/env/include; printf '#pragma once\\nnamespace a {}\\n' | tee a.h >b.h; touch -d @9 a.h b.h\n"
+        "cd /tmp/p; framework '#include <a.h>' '#include <b.h>'; show; touch /opt/env/include/b.h; show\n"
+        "ccache --print-stats | grep -c '^preprocessed_cache_hit.1$'",
+        ["1 precompiled", "1 precompiled", "1"],
+    ),
     "a new header of the project's hides the framework's": (
         "show; echo 'constexpr int value = 4;' >include/value.h; show",
         ["1 precompiled", "4 plain"],

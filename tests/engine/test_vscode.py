@@ -40,6 +40,7 @@ def test_f5_in_the_torch_example_steps_into_the_op_and_back(torch, tmp_path):
         editor.choose("mistake.cpp", "mistake.cpp")
         editor.shows(".tab.active", "mistake.cpp")
         editor.choose("task envforge: before gdb on the current C++", "gdb on the current C++ file")
+        editor.shows(".xterm-rows", "Terminal will be reused")
         editor.command("View: Focus Problems")
         editor.shows(".markers-panel .monaco-list-row", "undeclared")
         editor.shows(".markers-panel .monaco-list-row", "Ln 2, Col 10")

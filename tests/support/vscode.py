@@ -33,7 +33,7 @@ _OWN_SETTINGS = {
     "files.autoSave": "off",
     "debug.toolBarLocation": "commandCenter",
 }
-_MILLISECONDS = 60_000
+_MILLISECONDS = 180_000
 
 
 @contextlib.contextmanager

@@ -108,7 +108,7 @@ class PrecompiledHeader:
         if result.returncode or not _is_repeatable(first, second, self.prelude):
             return None
         version = subprocess.run([self.compiler, "--version"], capture_output=True).stdout
-        return hashlib.sha256(Path(self.compiler).read_bytes() + version + first).hexdigest()
+        return hashlib.sha256(Path(self.compiler).read_bytes() + version + _inputs_of(first)).hexdigest()
 
     def give_up(self) -> None:
         Path(self._compiled).unlink(missing_ok=True)
@@ -166,6 +166,20 @@ class PrecompiledHeader:
         if last_line:
             self.text.write_text(self._lines)  # gcc reads this where it cannot use the compiled one
         return result
+
+
+def _inputs_of(preprocessed: bytes) -> bytes:
+    """The macros, and the files that were read.
+
+    Not the text itself, which differs between two installs of one package: under `#pragma once`, gcc skips
+    a header that is equal to an earlier one, but only if both were written in the same second.
+    """
+    files: dict[bytes, bytes] = {}
+    for name in dict.fromkeys(re.findall(rb'^# \d+ "(/.*[^/])"', preprocessed, re.MULTILINE)):
+        if (file := Path(os.fsdecode(name))).is_file():  # `#line` can name any
+            files.setdefault(file.read_bytes(), name)
+    macros = dict.fromkeys(re.findall(rb"^#(?:define|undef) .*", preprocessed, re.MULTILINE))
+    return b"\0".join([*macros, *files.values(), *files])
 
 
 def _is_repeatable(first: bytes, second: bytes, prelude: Sequence[str]) -> bool:
