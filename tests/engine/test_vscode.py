@@ -23,11 +23,13 @@ def test_f5_in_the_torch_example_steps_into_the_op_and_back(torch, tmp_path):
         editor.shows(STACK, "test.py")
         editor.page.locator(VARIABLES).filter(has_text="[1, 2, 3]").locator(".monaco-tl-twistie").click()
         editor.shows(VARIABLES, "NaNs")
+        editor.press("Control+J")  # the terminal makes way for the picture
         editor.make_room_for_variables()
         editor.shows(VARIABLES, "[2] =")
         editor.page.screenshot(
             animations="disabled", path=os.environ.get("SCREENSHOT", tmp_path / "debugger.png")
         )
+        editor.press("Control+J")
         editor.press("Shift+F11")
         editor.has_stopped_at("test.py", "assert result")
 

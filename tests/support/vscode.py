@@ -121,6 +121,7 @@ class VSCode:
         watch = self.page.get_by_role("button", name="Watch Section").bounding_box()
         self._drag(watch["x"] + 100, watch["y"], down=150)
         self._drag(watch["x"] + watch["width"], watch["y"], right=190)
+        self.page.mouse.move(0, 0)
 
     def _drag(self, x, y, right=0, down=0):
         self.page.mouse.move(x, y)

@@ -121,5 +121,10 @@ class PythonDebugger:
             self.is_connected, self.has_left = False, True
         elif name == "stopped":
             await self._on_stop(body)
-        elif name in _FOR_THE_EDITOR and body.get("category") != "telemetry":
+        elif name in _FOR_THE_EDITOR and not _is_noise(body):
             self._editor.tell(name, **body)
+
+
+def _is_noise(output: Json) -> bool:
+    """debugpy reports the framework's Python that Step Into passes on its way to the op."""
+    return output.get("category") == "telemetry" or output.get("output", "").startswith("Frame skipped")

@@ -23,8 +23,8 @@ from .ownership import is_frameworks_library, is_source_build, is_users_source
 # By their numbers in DWARF: the stack pointer, and the registers that a function keeps for its caller.
 _X86 = (7, {3: "rbx", 6: "rbp", 7: "rsp", **{number: f"r{number}" for number in range(12, 16)}})
 _ARM = (31, {**{number: f"x{number}" for number in range(19, 31)}, 31: "sp"})
-# Where the loader tells a debugger that its list of libraries has changed.
-_LOADER_EVENTS = ("_dl_debug_state", "-probe-stap rtld:init_complete", "-probe-stap rtld:reloc_complete")
+# Where the loader tells a debugger that its list of libraries has changed. Not every loader has the probes.
+_LOADER_FUNCTION, _LOADER_PROBES = "_dl_debug_state", ("init_complete", "reloc_complete")
 
 
 @functools.cache
@@ -137,9 +137,9 @@ class SymbolReader:
         if _is_loader(event.new_objfile):
             gdb.execute("set auto-solib-add off")
             if not self._hooks:
-                for location in _LOADER_EVENTS:
-                    with contextlib.suppress(gdb.error, RuntimeError):  # not every loader has the probes
-                        self._hooks.append(_LoaderHook(location, self))
+                probes = gdb.execute("info probes stap rtld", to_string=True)
+                places = [f"-probe-stap rtld:{name}" for name in _LOADER_PROBES if name in probes]
+                self._hooks = [_LoaderHook(place, self) for place in (_LOADER_FUNCTION, *places)]
 
     def _on_unload(self, event: Any) -> None:
         if _is_loader(event.objfile):  # the program starts again, or calls exec

@@ -69,6 +69,8 @@ class Stepper:
     def cancel(self, _: Json) -> None:
         """debugpy has stopped the program. The user may ask for Step Into next."""
         self._entries.are_wanted = self._is_stepping = False
+        # The first look at the interpreter's debug information takes more than a second.
+        gdb.post_event(lambda: gdb.lookup_global_symbol("_PyRuntime"))
         gdb.post_event(self._entries.set_in_background)
 
     def pause(self, arguments: Json) -> None:
