@@ -55,6 +55,7 @@ def main(*args, **more):
 def step_there_and_back(editor):
     editor.start(main("model"), {"main.py": [CALL]})
     assert editor.stop() == CALL
+    assert editor.events("process")[0]["name"] == "/opt/env/bin/python"
     assert editor.go("stepIn") == FIRST
     assert editor.frames[0]["source"]["path"] == str(Path("op.cpp").absolute())
     assert [name.rpartition(".")[2] for name in editor.own_frames] == [
@@ -74,7 +75,7 @@ def step_there_and_back(editor):
         "evaluate", expression="f()", frameId=editor.frame("forward")
     )
     assert editor.go("stepOut") == "return result, options"
-    assert editor.value("result + 1") == "19"
+    assert (editor.reason["reason"], editor.value("result + 1")) == ("step", "19")
     assert editor.finish() == 0
     assert "result 18\n" in editor.output
 

@@ -52,7 +52,7 @@ class Peer:
             self._writer.flush()
         return number
 
-    def tell(self, name: str, **body: Any) -> None:
+    def tell(self, name: str, /, **body: Any) -> None:
         self.send(event(name, body))
 
     async def ask(self, command: str, arguments: Json | None = None) -> Json:

@@ -73,6 +73,7 @@ class Run:
             if self._gdb.closed.done() and not self._is_ending:
                 raise Refused(self._end_message(self._gdb)) from None
             raise
+        self._editor.tell("thread", reason="started", threadId=1)
 
     async def _start(self, client: Json) -> None:
         launch, port = self.launch, None
@@ -236,6 +237,9 @@ class Run:
         if stop.get("reason") == "step" and not self._wants_python_step:
             await self._python.peer.ask("continue", {"threadId": stop["threadId"]})
             return
+        has_hit = stop.pop("hitBreakpointIds", None)  # the ids are debugpy's own
+        if stop.get("reason") == "breakpoint" and self._wants_python_step and not has_hit:
+            stop["reason"] = "step"  # a step out of C++
         self._python_stop = stop
         in_background(self._gdb.ask("cancelStep"))
         if not self._in_gdb.is_set():
