@@ -38,6 +38,7 @@ def in_project(built, workspace, monkeypatch):
     monkeypatch.chdir(built)
     before = programs()
     yield
+    monkeypatch.chdir(built)
     wait_until(lambda: programs() == before)
     Path("enough").unlink(missing_ok=True)
 
