@@ -16,4 +16,5 @@ def add(a: list[int], b: list[int]) -> list[int]:
 
 
 if __name__ == "__main__":
-    print(add([1, 2, 3], [4, 5, 6]))
+    total = add([1, 2, 3], [4, 5, 6])
+    print(total)  # a step out of the op ends here
