@@ -30,6 +30,20 @@ class Explanation:
     sources: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class FirstError:
+    """The first line of a log that reports an error, whether or not the failure is a known one."""
+
+    line: int
+    text: str
+    file: str | None
+    file_line: int | None
+    context: tuple[str, ...]
+    """The text, among the lines that belong to it."""
+    is_symptom: bool
+    """The log says only that something failed, and not why."""
+
+
 class EnvforgeError(Exception):
     """A cause, then lines of advice that end in a remedy."""
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from envforge.engine.errors import FULL_DISK_REMEDY, StepFailed, reports_full_disk
 from envforge.errors import BuildError, EnvforgeError, HostError
-from envforge.explain.match import explain_file
-from envforge.explain.messages import NOTHING_KNOWN, describe
+from envforge.explain.match import diagnose_file
+from envforge.explain.messages import NOTHING_KNOWN, describe, describe_first
 
 # What a RUN step is for, by a telling part of its command. The first that fits counts.
 _PURPOSES = {
@@ -64,7 +64,9 @@ def explained(step: StepFailed) -> EnvforgeError:
     lines, full_log = [f"| {line}" for line in step.last_lines], f"The full log is {step.log}"
     if reports_full_disk(printed):
         return HostError(f"the engine's disk filled up at: {step.title}", *lines, FULL_DISK_REMEDY, full_log)
-    known = explain_file(step.log)
+    first, known = diagnose_file(step.log)
+    if first and not first.is_symptom:
+        lines += describe_first(first, step.log.name)
     advice = [text for words, text in _BAD_DOWNLOADS.items() if words in printed.lower()]
     advice += describe(known, step.log.name)
     return BuildError(step.cause, *lines, *(advice or [NOTHING_KNOWN]), full_log, explanations=known)

@@ -10,8 +10,8 @@ from envforge.cli.options import AsJson
 from envforge.cli.output import print_json
 from envforge.common.files import display_path
 from envforge.errors import InputError
-from envforge.explain.match import explain_file, explain_stream
-from envforge.explain.messages import NOTHING_KNOWN, describe, to_json
+from envforge.explain.match import diagnose_file, diagnose_stream
+from envforge.explain.messages import NOTHING_KNOWN, describe, describe_first, first_to_json, to_json
 
 _STANDARD_INPUT = "<stdin>"
 
@@ -20,14 +20,16 @@ def explain(
     log: Annotated[str, typer.Argument(metavar="LOG", help="A saved log, or - for standard input.")],
     as_json: AsJson = False,
 ) -> None:
-    """Give the cause and remedy of each known failure in a log."""
+    """Show a log's first error, and explain its known failures."""
     if log != "-":
-        name, found = display_path(Path(log)), explain_file(Path(log))
+        name, found = display_path(Path(log)), diagnose_file(Path(log))
     elif sys.stdin is None:
         raise InputError("standard input is closed", "Name a log file, or pipe one in.")
     else:
-        name, found = _STANDARD_INPUT, explain_stream(sys.stdin.buffer, _STANDARD_INPUT)
+        name, found = _STANDARD_INPUT, diagnose_stream(sys.stdin.buffer, _STANDARD_INPUT)
     if as_json:
-        print_json({"log": name, "explanations": to_json(found)})
-    else:
-        print("\n\n".join("\n".join(describe([one], name)) for one in found) or NOTHING_KNOWN)
+        first = first_to_json(found.first_error)
+        print_json({"log": name, "first_error": first, "explanations": to_json(found.explanations)})
+        return
+    known = ["\n".join(describe([one], name)) for one in found.explanations] or [NOTHING_KNOWN]
+    print("\n\n".join(filter(None, ["\n".join(describe_first(found.first_error, name)), *known])))

@@ -127,7 +127,7 @@ failures:
     examples: 'ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent'
 
   extension-abi:
-    says: 'undefined symbol: _ZNK?(3c10|2at|5torch)'
+    says: 'undefined symbol: _Z(NK?|T[IV]N)(3c10|2at|5torch|6caffe2)'
     cause: >-
       The extension was compiled against another build of torch: another release, or the same one with the other
       C++ string ABI, as between 2.6.0+cu124 and 2.6.0+cu126.
@@ -181,7 +181,7 @@ failures:
   paddle-core:
     says: 'Can not import (paddle|avx) core'
     yields_to: [openssl-1.1, private-glibc-symbol, no-driver, no-libgomp, system-libstdcxx, environment-libstdcxx,
-                executable-stack, toolkit-shadows-wheel]
+                executable-stack, toolkit-shadows-wheel, static-tls, undefined-symbol, glibc-too-old, built-for-other-cuda]
     cause: Paddle's C++ library did not load. This line is the same whatever the reason; the ImportError after it names the reason.
     remedy: Install or repair the library that the ImportError names. `envforge doctor --python PATH` looks for it in the environment.
     sources: https://github.com/PaddlePaddle/Paddle/issues/58963
@@ -242,7 +242,7 @@ failures:
 
   extension-not-built:
     # SAM 2 quotes these words in a warning, and carries on.
-    says: "(?<!Warning:)cannot import name '_C'"
+    says: ["(?<!Warning:)cannot import name '_C'", "No module named '\\w+\\._(C|ext)'", "name '_C' is not defined"]
     cause: The project's compiled module is missing. It was never built, or its source folder, which lacks it, hides the installed package.
     remedy: >-
       List the project's folder under `extensions`, and leave it editable. By hand, run `pip install --no-build-isolation -e .`
@@ -251,7 +251,7 @@ failures:
     examples: "ImportError: cannot import name '_C' from 'detectron2'"
 
   gcc-too-new:
-    says: 'unsupported GNU version!'
+    says: ['unsupported GNU version!', 'is greater than the maximum required version by CUDA']
     cause: gcc is newer than this CUDA toolkit takes.
     remedy: 'Write `compiler: gcc`, which gives one that fits. By hand, set CC, CXX and CUDAHOSTCXX to an older gcc, all three.'
     sources: https://github.com/mlverse/torch/issues/631
@@ -325,18 +325,18 @@ failures:
     examples: 'RuntimeError: CUDA error: no kernel image is available for execution on the device'
 
   extension-without-cuda:
-    says: 'Not compiled with GPU support'
+    says: ['Not compiled with (GPU|CUDA) support', 'implementation for device cuda:\d+ not found']
     cause: The extension's setup.py saw no GPU or no toolkit when it was built, and left its kernels out.
     remedy: Delete its build folder, and build it again with FORCE_CUDA=1 and CUDA_HOME set. A spec with `cuda` sets both.
     sources: https://github.com/facebookresearch/maskrcnn-benchmark/issues/230
     examples: 'RuntimeError: Not compiled with GPU support'
 
   build-isolation:
-    says: "No module named 'torch'"
-    near: ['in get_requires_for_build_', 'Getting requirements to build \w+ (did not run|\.\.\. error|: finished with status ''error)']
+    says: "No module named '(torch|paddle)'"
+    near: ['in get_requires_for_build_', 'build_meta\.(py|build_)', 'python setup\.py egg_info did not run', 'Getting requirements to build \w+ (did not run|\.\.\. error|: finished with status ''error)']
     within: 60
-    cause: The package's setup.py imports torch, but it is built in a temporary environment that has none.
-    remedy: List the package under `extensions`. By hand, install torch first, and then the package with `--no-build-isolation`.
+    cause: The package's setup.py imports the framework, but it is built before that is installed, or in a temporary environment.
+    remedy: List the package under `extensions`. By hand, install the framework first, and then the package with `--no-build-isolation`.
     sources: https://github.com/Dao-AILab/flash-attention/issues/1421
     examples: |
       × Getting requirements to build wheel did not run successfully.
@@ -357,8 +357,9 @@ failures:
     says: ["cannot import name 'packaging' from 'pkg_resources'", "No module named 'pkg_resources'"]
     cause: Old code imports pkg_resources. setuptools 70 took its packaging away, and 82 the whole module.
     remedy: >-
-      Add "setuptools<70" to `packages.pip`. If it fails while a package is built, list that under `extensions`, or by
-      hand build it with `--no-build-isolation`.
+      If it fails when the program runs, add "setuptools<70" to `packages.pip`, or write `setuptools: "<70"` under
+      `packages.override`. envforge builds such a package with an older setuptools by itself; with pip, name a file that has
+      that line in `--build-constraint`.
     sources: https://github.com/stanford-futuredata/ColBERT/issues/350
     examples:
       - "ImportError: cannot import name 'packaging' from 'pkg_resources'"
@@ -370,6 +371,433 @@ failures:
     remedy: 'Upgrade that package, or add "numpy<2" to `packages.pip`; if a pin stands in the way, write `numpy: "<2"` under `packages.override`.'
     sources: https://github.com/securefederatedai/openfederatedlearning/issues/999
     examples: ['AttributeError: _ARRAY_API not found', 'RuntimeError: Numpy is not available']
+
+  # Source code that does not suit this release of the framework.
+
+  dispatch-on-type:
+    says: 'DeprecatedTypeProperties(?=.{0,80}? to [‘’''"]?(c10|at)::ScalarType)'
+    cause: The code passes tensor.type() to an AT_DISPATCH macro. torch 2.5.1 is the last release that accepts this.
+    remedy: >-
+      Write tensor.scalar_type() there. An extension can do that with
+      `before: find . -name '*.cu' -o -name '*.cpp' | xargs sed -i -E '/AT_DISPATCH/,+1 s/\.type\(\)/.scalar_type()/'`.
+      Or write `torch: 2.5.1`.
+    sources: https://github.com/IDEA-Research/GroundingDINO/issues/405
+    examples:
+      - 'ops.cu(65): error: no suitable conversion function from "const at::DeprecatedTypeProperties" to "c10::ScalarType" exists'
+      - "ops.cpp:9:3: error: cannot convert 'const at::DeprecatedTypeProperties' to 'c10::ScalarType'"
+
+  at-check:
+    says: ['AT_CHECK[’''] was not declared', 'identifier "AT_CHECK" is undefined', "undeclared identifier 'AT_CHECK'"]
+    cause: The code uses AT_CHECK. torch 1.4 is the last release that has it.
+    remedy: "Write TORCH_CHECK in its place. An extension can do that with `before: grep -rl AT_CHECK . | xargs sed -i s/AT_CHECK/TORCH_CHECK/g`."
+    sources: https://github.com/Pose-Group/DCPose/issues/35
+    examples: 'ops.cpp:5:3: error: ‘AT_CHECK’ was not declared in this scope'
+
+  thc:
+    says:
+      - '(fatal error|错误)[:：] ''?THC?/TH\w*\.(h|cuh)'
+      - 'identifier "THC\w+" is undefined'
+      - '[‘'']THC\w+[’''] (was not declared|does not name)'
+    cause: The code uses torch's old THC library. torch 1.10.2 is the last release that has it.
+    remedy: >-
+      Replace THC/THC.h with ATen/cuda/CUDAContext.h, THCudaCheck with C10_CUDA_CHECK, THCCeilDiv with at::ceil_div from
+      ATen/ceil_div.h, and THCudaMalloc with c10::cuda::CUDACachingAllocator::raw_alloc. Remove each THCState.
+    sources: https://github.com/pytorch/pytorch/issues/72807
+    examples: ['ops.cu:5:10: fatal error: THC/THC.h: No such file or directory', 'ops.cu(9): error: identifier "THCudaCheck" is undefined']
+
+  old-cxx-standard:
+    says:
+      - 'C\+\+(14|17|20) or later compatible compiler is required'
+      - 'You need C\+\+(14|17|20) to compile'
+      - '[‘'']?(optional|variant|string_view|any|is_same_v|nullopt)[’'']? (in namespace [‘'']std[’''] does not name|is not a member of [‘'']std)'
+      - 'namespace "std" has no member "(optional|variant|string_view|any|is_same_v|nullopt)"'
+    cause: >-
+      The project asks for an older C++ standard, such as -std=c++14, than the framework's headers need. torch 2.0.1 is the
+      last release that compiles as C++14.
+    remedy: >-
+      Remove the project's -std flag, so that the framework chooses. An extension can do that with
+      `before: sed -i -E 's/-std=c\+\+(11|14)/-std=c++17/' setup.py`; if the message names C++20, write c++20.
+      With CMake, raise CMAKE_CXX_STANDARD.
+    sources: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/ATen.h
+    examples:
+      - 'ATen.h:4:2: error: #error C++17 or later compatible compiler is required to use ATen.'
+      - 'any.h:9:8: error: ‘optional’ in namespace ‘std’ does not name a template type'
+
+  compiler-too-old:
+    says:
+      - 'unrecognized command-?line option [‘'']-std=(c|gnu)\+\+(14|17|20)'
+      - "Value 'c\\+\\+(14|17|20)' is not defined for option 'std'"
+      - 'trying to build PyTorch with a too old version of GCC'
+      - 'GCC >= [\d.]+ required|GCC-\d+(\.\d+)? or newer is required'
+    cause: The compiler, or nvcc, is too old for the C++ standard that the framework needs.
+    remedy: 'Install a newer compiler, and set CC and CXX to it. In a spec, `compiler: gcc` and `cuda` choose ones that fit.'
+    sources: https://github.com/pytorch/pytorch/blob/v2.2.0/c10/util/C++17.h
+    examples: ['c++: error: unrecognized command line option ‘-std=c++17’', "nvcc fatal   : Value 'c++17' is not defined for option 'std'"]
+
+  torch-six:
+    says: "No module named 'torch\\._six'"
+    cause: The code imports torch._six. torch 1.13.1 is the last release that has it.
+    remedy: 'Import inf from math and container_abcs as collections.abc, and write str for string_classes. Or write `torch: 1.13.1`.'
+    sources: https://github.com/pytorch/pytorch/pull/94709
+    examples: "ModuleNotFoundError: No module named 'torch._six'"
+
+  paddle-fluid:
+    says: ["No module named 'paddle\\.fluid", "module 'paddle' has no attribute 'fluid'"]
+    cause: The code imports paddle.fluid. Paddle 2.5.2 is the last release that has it.
+    remedy: 'Use the same functions from paddle, paddle.nn or paddle.base. Or write `paddle: 2.5.2`.'
+    sources: https://github.com/PaddlePaddle/Paddle/releases/tag/v2.6.0
+    examples: "ModuleNotFoundError: No module named 'paddle.fluid'"
+
+  framework-api-changed:
+    says:
+      - 'is not a member of [‘''](at|c10|torch|paddle|phi)(?=[:’''])(::\w+)*'
+      - 'in namespace [‘''](at|c10|torch|paddle|phi)(::\w+)*[’''] does not name'
+      - '(namespace|class) "(at|c10|torch|paddle|phi)(::\w+)*" has no member'
+      - '(at|c10|torch|paddle|phi)(::\w+)+[’'']\}? has no member named'
+      - "no (member|type) named '\\w+' in (namespace )?'(at|c10|torch|paddle|phi)"
+      - '(fatal error|错误)[:：] ''?(ATen|c10|torch/csrc|caffe2|paddle/(phi|fluid|pten))/[\w/]+\.(h|cuh)'
+    yields_to: [old-cxx-standard, thc, dispatch-on-type, at-check]
+    cause: The code uses a C++ name or header that this release of the framework does not have. It was written for another release.
+    remedy: >-
+      Choose the `torch` or `paddle` release that the project's README or requirements name, or a newer release of the project.
+      Otherwise search the framework's include folder for the name, and change the code.
+    sources: https://pytorch.org/cppdocs/
+    examples:
+      - 'ops.cpp:7:9: error: ‘guts’ is not a member of ‘c10’'
+      - 'ops.cu(3): error: namespace "phi" has no member "GPUContext"'
+
+  cudnn-api-changed:
+    says: '[‘''"](::)?(cudnn[A-Z]|CUDNN_)\w+[’''"] (has not been declared|was not declared|is undefined|does not name)'
+    cause: The code uses a function that this cuDNN does not have. cuDNN 8 and 9 each removed some, and added others.
+    remedy: Choose the major version of cuDNN that the code was written for, with the `cudnn` key, or a newer release of the code.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/31969
+    examples: "cudnn.h:72:11: error: '::cudnnGetConvolutionForwardAlgorithm' has not been declared"
+
+  missing-include:
+    says:
+      - '[‘'']u?int(8|16|32|64|ptr)_t[’''] (does not name a type|was not declared|has not been declared|in namespace|is not a member)'
+      - 'identifier "(FLT_MAX|DBL_MAX|u?int(8|16|32|64|ptr)_t)" is undefined'
+      - 'namespace "(std" has no member "u?int\w+_t|thrust" has no member "\w+)"'
+      - '[‘''](numeric_limits|runtime_error)[’''] is not a member of'
+    cause: The code lacks an include line. It relied on one that newer releases of gcc and CUDA no longer bring in through other headers.
+    remedy: >-
+      Include the header in the file that the error names: cstdint for the integer types, cfloat for FLT_MAX, limits, stdexcept,
+      or thrust's own header for that function.
+    sources: https://gcc.gnu.org/gcc-13/porting_to.html
+    examples: ['rasterizer.h:24:5: error: ‘uint32_t’ does not name a type', 'knn.cu(90): error: identifier "FLT_MAX" is undefined']
+
+  # The compiler and the linker do not find something.
+
+  no-cudnn-header:
+    says: '(cudnn\w*|nccl)\.h(''? file not found|[:：] (No such file|没有那个))'
+    cause: The headers of cuDNN or NCCL are not installed, or are not on the compiler's path. The toolkit does not have them.
+    remedy: >-
+      A spec with `cuda` has cuDNN's; add nccl to `packages.conda` for NCCL's. By hand, add their folder, such as
+      site-packages/nvidia/cudnn/include, to CPATH.
+    sources: https://github.com/PaddlePaddle/PaddleX/issues/4805
+    examples: ['cudnn.h:17:10: fatal error: cudnn.h: No such file or directory', 'fatal error: nccl.h: 没有那个文件或目录']
+
+  no-cuda-header:
+    says: '(cuda\w*|cu(blas|sparse|solver|rand|fft|pti)\w*|nv(rtc|ml|ToolsExt)|(thrust|cub|crt|cuda|nv)/[\w/]+?)(\.h|\.cuh|/target)(''? file not found|[:：] (No such file|没有那个))'
+    yields_to: [framework-api-changed]
+    cause: A header of the CUDA toolkit is missing. Only nvcc or the runtime is installed, or CUDA_HOME names another folder.
+    remedy: >-
+      Add `cuda` to the spec. By hand, install the whole toolkit, or conda's cuda-libraries-dev, and set CUDA_HOME. With conda,
+      also add $CONDA_PREFIX/targets/x86_64-linux/include to CPATH.
+    sources: [https://github.com/microsoft/TRELLIS/issues/195, https://github.com/deepspeedai/DeepSpeed/issues/889]
+    examples: ['CUDAContextLight.h:7:10: fatal error: cusparse.h: No such file or directory', 'fatal error: thrust/complex.h: No such file or directory']
+
+  no-python-header:
+    says: '(Python|pyconfig|crypt)\.h(''? file not found|[:：] (No such file|没有那个))'
+    cause: Python's own headers are missing, or crypt.h, which those of Python 3.8 include.
+    remedy: Install apt's python3-dev for that Python, or conda's libxcrypt for crypt.h. envforge's images have Python's headers.
+    sources: https://docs.python.org/3/extending/extending.html
+    examples: 'ops.cpp:1:10: fatal error: Python.h: No such file or directory'
+
+  no-framework-header:
+    says: '(torch/(extension|torch|script|library)|paddle/extension|paddle_inference_api)\.h(''? file not found|[:：] (No such file|没有那个))'
+    cause: The compiler was not given the framework's include folder, or the installed release is older than this header.
+    remedy: >-
+      Upgrade the framework if it is very old. Build with its own CppExtension or `load`, and not with a plain Extension or g++.
+      With CMake, use find_package(Torch).
+    sources: https://github.com/rusty1s/pytorch_sparse/issues/5
+    examples: ['ops.cpp:1:29: fatal error: torch/extension.h: No such file or directory', 'fatal error: paddle/extension.h: No such file or directory']
+
+  no-header:
+    says: '(fatal error|致命错误)[:：] ''?[\w/+.-]+(''file not found|[:：] (No such file|没有那个))'
+    yields_to: [no-cudnn-header, no-cuda-header, no-python-header, no-framework-header, thc, framework-api-changed]
+    cause: The code includes a header that is not there. It belongs to a library that is not installed, or to a submodule that was not fetched.
+    remedy: >-
+      Run `git submodule update --init --recursive` in the project. For a library, add its development package, such as
+      libeigen3-dev, to `packages.apt`, or its conda package to `packages.conda`.
+    sources: https://gcc.gnu.org/onlinedocs/cpp/Search-Path.html
+    examples: 'forward.h:19:10: fatal error: glm/glm.hpp: No such file or directory'
+
+  no-driver-stub:
+    says: '(cannot find|找不到|unable to find library) -l(cuda|nvidia-ml)(?!rt|dev|_)'
+    cause: The linker does not find the driver's library, which the toolkit has only as a stub in a folder of its own.
+    remedy: Add $CUDA_HOME/lib64/stubs, or with conda $CONDA_PREFIX/lib/stubs, to LIBRARY_PATH. A spec with `cuda` has the stub.
+    sources: https://github.com/NVlabs/tiny-cuda-nn/issues/408
+    examples: 'compiler_compat/ld: cannot find -lcuda: No such file or directory'
+
+  no-cuda-library-to-link:
+    says: '(cannot find|找不到|unable to find library) -l(cudart|cudadevrt|cu(blas|rand|sparse|solver|fft|file|dnn)|nccl|nvrtc|nvToolsExt)'
+    cause: The linker does not find a CUDA library. It is not installed, has only a name with a version, or is in lib where lib64 is searched.
+    remedy: Add `cuda` to the spec. By hand, install the library's development package, and add its folder to LIBRARY_PATH.
+    sources: https://github.com/hiyouga/LlamaFactory/issues/5020
+    examples: '/usr/bin/ld: cannot find -lcurand'
+
+  no-framework-library-to-link:
+    says: '(cannot find|找不到|unable to find library) -l(torch|c10|caffe2|:?(lib)?paddle|:?core_avx|phi)'
+    cause: >-
+      The linker does not find the framework's library. An old build folder names a framework that has moved, or a CPU build of the
+      framework lacks the CUDA library.
+    remedy: Delete the extension's build folder, and build again with `--no-build-isolation`. For CUDA code, add `cuda` to the spec.
+    sources: https://github.com/sgl-project/sglang/pull/37699
+    examples: ['/usr/bin/ld: cannot find -ltorch_cuda', 'ld: cannot find -l:libpaddle.so']
+
+  no-library-to-link:
+    says: '(cannot find|找不到|unable to find library) -l'
+    near: 'ld(\.\w+)?:'
+    within: 1
+    yields_to: [no-driver-stub, no-cuda-library-to-link, no-framework-library-to-link, too-many-open-files]
+    cause: The linker does not find a library that the project asks for.
+    remedy: Add its development package, such as libaio-dev for -laio, to `packages.apt`, or its conda package to `packages.conda`.
+    sources: https://sourceware.org/binutils/docs/ld/Options.html
+    examples: '/usr/bin/ld: cannot find -laio: No such file or directory'
+
+  link-abi:
+    says: '(undefined reference to|对) [`‘''](at|c10|torch|paddle|paddle_infer|phi)::'
+    yields_to: [no-framework-library-to-link]
+    cause: >-
+      The program and the framework were compiled with different C++ string ABIs, the headers and the library are from different
+      releases, or one of the framework's libraries is not linked.
+    remedy: >-
+      Compile with the framework's value of _GLIBCXX_USE_CXX11_ABI; the compilers of CentOS 7 cannot set it to 1. Link to all of its
+      libraries, from the release that the headers came from.
+    sources: https://github.com/PaddlePaddle/PaddleOCR/issues/3243
+    examples: "ocr.cpp:38: undefined reference to `paddle_infer::Predictor::GetInputNames()'"
+
+  link-system-mismatch:
+    says: 'undefined reference to(?=[`‘''][^`''’]{1,200}@(GLIBC|GLIBCXX|CXXABI)_)'
+    cause: The linker mixes two systems' C or C++ libraries, most often conda's linker or sysroot with a library that was built for the system.
+    remedy: Use the compiler, the linker and the libraries of one source. With conda, install a newer sysroot_linux-64, or remove compiler_compat/ld.
+    sources: https://conda-forge.org/docs/maintainer/knowledge_base/
+    examples: "ld: libcufile.so: undefined reference to `dlopen@GLIBC_2.34'"
+
+  link-undefined:
+    says: ['undefined reference to', '未定义的引用']
+    yields_to: [link-abi, link-system-mismatch, no-library-to-link, no-cuda-library-to-link, no-driver-stub, no-framework-library-to-link]
+    cause: The library that defines this function is not linked, is not found, or is another version than the one that the code was compiled for.
+    remedy: >-
+      Look above for a warning that a library was not found. Add the library's folder to LIBRARY_PATH and LD_LIBRARY_PATH, or add
+      the library or the source file to the build.
+    sources: https://github.com/pytorch/pytorch/issues/10442
+    examples: "libcaffe2_gpu.so: undefined reference to `ncclAllGather'"
+
+  # The toolkit and the compilers do not fit together.
+
+  nvcc-lacks-architecture:
+    says: "Unsupported gpu architecture '(compute|sm)_\\w+'"
+    cause: This nvcc does not know that GPU architecture. It is older than the GPU, or so new that it has dropped it.
+    remedy: >-
+      Check `nvcc --version`: 8.6 needs CUDA 11.1, 8.9 and 9.0 need 11.8, and 10.0 and 12.0 need 12.8. CUDA 12 dropped 3.x, and
+      13 dropped all before 7.5. Change `cuda`, or leave the architecture out of `cuda.archs` and of the project's own flags.
+    sources: https://github.com/FlyMyAI/flymyai-lora-trainer/issues/54
+    examples: "nvcc fatal   : Unsupported gpu architecture 'compute_89'"
+
+  framework-lacks-architecture:
+    says: ['Unknown CUDA arch(?=\(.{0,40}\) or GPU not supported)', 'Unknown CUDA Architecture Name']
+    cause: This release of the framework does not know an architecture in TORCH_CUDA_ARCH_LIST, or that of this machine's GPU.
+    remedy: Name only architectures that it knows, in `cuda.archs` or by hand in TORCH_CUDA_ARCH_LIST, or choose a newer release.
+    sources: https://github.com/pytorch/pytorch/blob/main/torch/utils/cpp_extension.py
+    examples: 'ValueError: Unknown CUDA arch (10.1) or GPU not supported'
+
+  architecture-too-old:
+    says:
+      - 'no instance of overloaded function "atomicAdd" matches'
+      - 'requires \.target sm_\d+ or higher'
+      - 'identifier "__(h[a-z]+2?|dp4a)" is undefined'
+    cause: The code is compiled for a GPU that is too old for an operation that it uses, such as half-precision or double-precision atomics.
+    remedy: Name only newer GPUs in `cuda.archs`, such as 8.0, or by hand in TORCH_CUDA_ARCH_LIST.
+    sources: https://docs.nvidia.com/cuda/cuda-c-programming-guide/
+    examples: "ptxas ops.ptx, line 9; error   : Feature '.bf16' requires .target sm_80 or higher"
+
+  nvcc-older-than-headers:
+    says:
+      - 'std_function\.h:\d+:\d+: error: parameter packs not expanded'
+      - 'identifier "(__builtin_\w+|_Float(32|64|128)x?)" is undefined'
+      - 'exception specification is incompatible with that of previous function "(cospi|sinpi|rsqrt)'
+    cause: nvcc is too old to read the headers of this gcc or glibc. Ubuntu 22.04's own CUDA 11.5 and gcc 11 are such a pair.
+    remedy: 'Use a newer toolkit, or an older gcc in CC, CXX and CUDAHOSTCXX. In a spec, `compiler: gcc` chooses one that fits.'
+    sources: [https://github.com/NVlabs/tiny-cuda-nn/issues/427, https://github.com/PaddlePaddle/Paddle3D/issues/449]
+    examples:
+      - 'bits/std_function.h:435:145: error: parameter packs not expanded with ‘...’:'
+      - 'serializeintrin.h(41): error: identifier "__builtin_ia32_serialize" is undefined'
+
+  nvcc-minor-differs:
+    says: 'compiled with a version of Cuda that does not match'
+    cause: The project's setup.py demands that nvcc has the same minor version of CUDA as torch.
+    remedy: Install the toolkit of exactly torch's version, and point CUDA_HOME at it. In a spec, `cuda` chooses both.
+    sources: https://github.com/NVIDIA/apex/issues/1748
+    examples: 'RuntimeError: Cuda extensions are being compiled with a version of Cuda that does not match the version used to compile Pytorch binaries.'
+
+  no-nvcc:
+    says:
+      - 'nvcc was not found'
+      - 'nvcc: (command )?not found|nvcc: No such file'
+      - "No such file or directory(?=: '[^']{0,200}nvcc')"
+      - 'No CMAKE_CUDA_COMPILER could be found|Failed to find nvcc|CUDA_HOME does not exist|CUDA_TOOLKIT_ROOT_DIR not found'
+      - 'Not found CUDA runtime, please use'
+    cause: The build needs nvcc, and found none. The framework's wheels do not have it, or CUDA_HOME names a folder without it.
+    remedy: 'Add `cuda: auto` to the spec. By hand, install the toolkit, and set CUDA_HOME to the one folder that has bin/nvcc.'
+    sources: https://github.com/state-spaces/mamba/issues/561
+    examples:
+      - 'UserWarning: causal_conv1d was requested, but nvcc was not found.'
+      - "FileNotFoundError: [Errno 2] No such file or directory: '/usr/local/cuda/bin/nvcc'"
+      - 'RuntimeError: Not found CUDA runtime, please use `export CUDA_HOME=XXX` to specific it.'
+
+  no-compiler:
+    says:
+      - '(?<!nv)(gcc|g\+\+|c\+\+|cc|clang\+\+): ((command )?not found|No such file)'
+      - "'([\\w-]+-)?(gcc|g\\+\\+|c\\+\\+|cc)'( failed)?: No such file|No such file or directory: '(gcc|g\\+\\+|c\\+\\+|cc)'"
+      - "cannot execute [‘']cc1plus|error trying to exec 'cc1plus'"
+      - "'\\['which', 'c\\+\\+'\\]' returned non-zero"
+      - 'No CMAKE_(C|CXX)_COMPILER could be found|Failed to find C compiler'
+    cause: There is no C++ compiler under the name that the build uses. Or gcc is installed without the g++ of the same version.
+    remedy: Install gcc and g++ of one version, and set CC and CXX if they have other names. envforge's images have them.
+    sources: https://github.com/PaddlePaddle/Paddle3D/issues/244
+    examples: ['cc: No such file or directory', "gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory"]
+
+  no-cmake:
+    says: ["No such file or directory: 'cmake'", 'cmake: (command )?not found', 'CMake must be installed', 'CMake \d+(\.\d+)+ or higher is required']
+    cause: The build needs CMake, and it is missing or too old.
+    remedy: Run `pip install cmake` before the build. envforge's images have a new one.
+    sources: https://github.com/PaddlePaddle/PaddleNLP/issues/3175
+    examples: "error: [Errno 2] No such file or directory: 'cmake': 'cmake'"
+
+  cmake-lacks-package:
+    says: 'Could not find a package configuration file provided by "\w+"'
+    cause: CMake does not know where that package is installed, or it is not installed.
+    remedy: Install it, and add its folder to CMAKE_PREFIX_PATH. For torch, that is the value of torch.utils.cmake_prefix_path.
+    sources: https://pytorch.org/cppdocs/installing.html
+    examples: 'Could not find a package configuration file provided by "Torch" with any of'
+
+  # Rebuilding.
+
+  stale-build-folder:
+    says:
+      - 'missing and no known rule to make it'
+      - 'is different than the directory(?=.{0,300}where CMakeCache)|does not match the source "|Does not match the generator used previously'
+      - "pip-build-env-\\w+/[\\w/.-]+'? ('--version' failed with|is not a full path)"
+    cause: The build folder was configured for other sources, tools or paths than those that are there now.
+    remedy: >-
+      Delete the build folder, and build again. For a framework, first run `git submodule update --init --recursive`. With pip,
+      pass `--no-build-isolation`, so that the tools stay in their place.
+    sources: https://github.com/vllm-project/vllm/issues/7785
+    examples:
+      - "ninja: error: 'gone.cpp', needed by 'gone.o', missing and no known rule to make it"
+      - "Running\n'/tmp/pip-build-env-x1/overlay/bin/ninja' '--version'\nfailed with:\nNo such file or directory"
+
+  jit-build-missing:
+    says: '\.so: cannot open shared object file'
+    near: 'torch_extensions/[\w/.-]+\.so: cannot open'
+    within: 3
+    cause: Another process was to compile this extension, and failed or was killed. This one only found no result.
+    remedy: Look for the compiler's error in the first process's output. Delete the extension's folder under torch_extensions, and run one process alone.
+    sources: https://github.com/pytorch/pytorch/blob/main/torch/utils/cpp_extension.py
+    examples: 'ImportError: /root/.cache/torch_extensions/py310_cu118/fused_adam/fused_adam.so: cannot open shared object file'
+
+  old-setuptools-for-editable:
+    says: "missing the 'build_editable' hook"
+    cause: setuptools is too old to make an editable install as PEP 660 describes it.
+    remedy: Run `pip install "setuptools>=64"`, or list the folder under `extensions`.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/77220
+    examples: "ERROR: Project file:///ops uses a build backend that is missing the 'build_editable' hook"
+
+  setup-cannot-download:
+    says: 'error: <urlopen error'
+    yields_to: [no-dns]
+    cause: The package's setup.py tried to download a ready wheel or another file, and could not reach its host.
+    remedy: >-
+      Set `https_proxy`, or have it compile: flash-attn does so with FLASH_ATTENTION_FORCE_BUILD=TRUE under the extension's `env`,
+      and mamba-ssm with MAMBA_FORCE_BUILD=TRUE.
+    sources: https://github.com/Dao-AILab/flash-attention/issues/847
+    examples: 'error: <urlopen error [Errno 104] Connection reset by peer>'
+
+  # Loading an extension.
+
+  paddle-extension-abi:
+    says: 'undefined symbol: _Z(NK?|T[IV]N)(6paddle|3phi|6common|3pir)'
+    cause: The op was compiled against another release of Paddle, or against one with the other C++ string ABI.
+    remedy: >-
+      Uninstall the op, delete its build folder and ~/.cache/paddle_extensions, and compile it against this Paddle. Use gcc 8.2 or
+      newer, and not one of CentOS 7, which has only the old ABI.
+    sources: https://github.com/PaddlePaddle/PaddleDetection/issues/8569
+    examples: 'ext_op_pd_.so: undefined symbol: _ZN3phi25CustomRegisteredDeviceMapERKSs'
+
+  undefined-symbol:
+    says: 'undefined symbol:'
+    yields_to: [extension-abi, paddle-extension-abi, toolkit-shadows-wheel, foreign-nccl, newer-mkl, private-glibc-symbol,
+                conda-libraries-exported, foreign-python]
+    cause: >-
+      The library needs a function that nothing provides. A source file or a library was left out when it was linked, or another
+      version of a library is loaded than the one that it was built with.
+    remedy: >-
+      Run `c++filt` on the name. If it is the project's own, add its file to the sources, or make the definition match the declaration.
+      Otherwise link its library, and check with `ldd -r` which one loads.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/48243
+    examples: 'ImportError: libops.so: undefined symbol: shm_unlink'
+
+  built-for-other-cuda:
+    says: 'lib(cudart|cu(blas|blasLt|sparse|sparseLt|solver|rand|fft|pti|dnn\w*?)|nvrtc|nccl)\.so\.\d+(\.\d+)*: cannot open shared'
+    yields_to: [paddle-library-name]
+    cause: The library was built for another version of CUDA or cuDNN than the installed one, or that version is not on the loader's path.
+    remedy: >-
+      Install the build of the package that is for your framework's CUDA, or compile it: list it under `extensions`.
+      `envforge doctor --python PATH` shows which CUDA libraries the environment has.
+    sources: https://github.com/iSEE-Laboratory/LLMDet/issues/32
+    examples: 'ImportError: libcudart.so.10.1: cannot open shared object file: No such file or directory'
+
+  built-for-other-torch:
+    says: ['lib(torch\w*|c10_cuda|caffe2\w*|phi\w*|paddle\w*)\.so: cannot open shared', 'operator torchvision::nms does not exist', "Couldn't load custom C\\+\\+ ops"]
+    cause: The package was built for another release or another CUDA build of the framework, or was imported before the framework.
+    remedy: Import the framework first. If that does not help, install the package's build for this release, or list it under `extensions`.
+    sources: https://github.com/open-mmlab/mmcv/issues/660
+    examples: 'ImportError: libtorch_cuda_cu.so: cannot open shared object file: No such file or directory'
+
+  glibc-too-old:
+    says: 'version [`'']?GLIBC_[\d.]+''? not found'
+    cause: The library was built on a system with a newer glibc than this one has.
+    remedy: Choose a newer `base`, or an older release of the package, or list the package under `extensions` to compile it here.
+    sources: https://github.com/pyg-team/pyg-lib/issues/548
+    examples: "OSError: /lib/x86_64-linux-gnu/libc.so.6: version `GLIBC_2.33' not found"
+
+  static-tls:
+    says: 'cannot allocate memory in static TLS block'
+    cause: The library needs thread-local memory that is only reserved when a program starts, and it was loaded too late.
+    remedy: Name that library in LD_PRELOAD, or import the package that loads it before all others.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/75721
+    examples: 'ImportError: /lib64/libgomp.so.1: cannot allocate memory in static TLS block'
+
+  no-module-function:
+    says: 'dynamic module does not define module export function'
+    cause: The library is not a Python module of that name. It only registers operators, or PYBIND11_MODULE has another name.
+    remedy: >-
+      For torch, write PYBIND11_MODULE(TORCH_EXTENSION_NAME, ...), or load a library of operators with `is_python_module=False`. For
+      Paddle, install the op again, and import the Python file that its setup.py writes.
+    sources: https://github.com/PaddlePaddle/PaddleDetection/issues/9466
+    examples: 'ImportError: dynamic module does not define module export function (PyInit_ext_op)'
+
+  driver-older-than-code:
+    says:
+      - 'CUDA driver version is insufficient for CUDA runtime version'
+      - 'The NVIDIA driver on your system is too old'
+      - 'provided PTX was compiled with an unsupported toolchain'
+    cause: The NVIDIA driver is older than the CUDA that the code was compiled with, or the container has no GPU.
+    remedy: Upgrade the driver, or choose an older `cuda`. `envforge doctor` shows the newest that this driver runs.
+    sources: https://docs.nvidia.com/deploy/cuda-compatibility/
+    examples: 'RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain.'
 
   # Building from source.
 
@@ -385,7 +813,8 @@ failures:
       - "Did you run 'git submodule update --init --recursive'?"
 
   compiler-killed:
-    says: ['Killed signal terminated program', 'internal compiler error: Killed', 'unable to execute command: Killed']
+    says: ['Killed signal terminated program', 'internal compiler error: Killed', 'unable to execute command: Killed',
+           'Killed (?="\$CICC_PATH|ptxas|cicc)', 'died due to signal 9']
     cause: The compiler was killed, almost always because too many jobs ran at once for the memory.
     remedy: &fewer-jobs >-
       For a build, lower the `jobs` of the extension or of `build_from_source`, or by hand MAX_JOBS; one CUDA job can take
@@ -558,7 +987,7 @@ failures:
       - 'Unexpected BUS error encountered in DataLoader worker. This might be caused by insufficient shared memory (shm)'
 
   too-many-open-files:
-    says: ['Too many open files', 'received 0 items of ancdata']
+    says: ['Too many open files', '打开的文件过多', 'received 0 items of ancdata']
     cause: The process reached its limit of open files. A DataLoader uses one for each tensor that its workers send, and Docker 29's limit is 1024.
     remedy: >-
       Raise `ulimits: {nofile: ...}` under `container.compose`, or by hand `docker run --ulimit nofile=65536`. If you keep

@@ -57,11 +57,12 @@ _PREFIXES = (
     r"##\[\w+\]",
     r"#(?P<step>\d+)(?: \d+\.\d+)?(?= |$)",  # BuildKit's plain progress
     r"\d+\.\d+(?= |$)|=> => #",  # its summary, and its terminal display
-    r"\[(?:rank|default)\d+\]:",  # torchrun
+    r"\[(?:rank|default)\d+\]:|\[(?:bash|stderr|stdout)\]",  # torchrun, and notebooks
     r"[\w.-]{1,80}[-_]\d+ +\|",  # compose
     r"[|│>]|E {3}",  # envforge, rich, a quotation, pytest
 )
 _PREFIX = re.compile(rf"(?:\s*(?:{'|'.join(_PREFIXES)})){{0,8}}")
+_PREFIX_OF_A_RUNNER = re.compile(rf"(?:\s*(?:{'|'.join(_PREFIXES[:-1])})){{0,8}}")
 
 
 class LogLine(NamedTuple):
@@ -77,3 +78,8 @@ def clean_line(number: int, raw: str) -> LogLine:
     prefix = _PREFIX.match(text)
     assert prefix is not None  # it may be empty
     return LogLine(number, prefix["step"], text[prefix.end() :].strip(" \t│\ufeff"))
+
+
+def with_indentation(raw: str) -> str:
+    """For a line of source and the caret below it, whose spaces and bars have a meaning."""
+    return _PREFIX_OF_A_RUNNER.sub("", printable(_ESCAPES.sub("", raw)), count=1).rstrip()

@@ -1,15 +1,16 @@
-"""Decides which known failures a log shows."""
+"""Decides which known failures a log shows, and finds its first error on the way."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from envforge.common.files import display_path
-from envforge.errors import Explanation, InputError
+from envforge.errors import Explanation, FirstError, InputError
 from envforge.explain.catalog import MAX_DISTANCE, Failure, known_failures, without_spaces
+from envforge.explain.first_error import FirstErrorFinder
 from envforge.explain.log import LogLine, clean_line, numbered_lines, read_pieces
 
 # What one passage adds to the last. They bound the memory that a log of any size takes.
@@ -19,30 +20,40 @@ _FAILED = ("ERROR: process ", "ERROR: failed to ", "ERROR: executor failed")  # 
 _OVERLAP_LINES = MAX_DISTANCE + 20  # and a wrapped message's own lines
 
 
+class Diagnosis(NamedTuple):
+    first_error: FirstError | None
+    explanations: tuple[Explanation, ...]
+
+
 def explain_text(text: str) -> tuple[Explanation, ...]:
-    return _explain([text])
+    return diagnose_text(text).explanations
 
 
-def explain_stream(source: IO[bytes], name: str) -> tuple[Explanation, ...]:
-    return _explain(read_pieces(source, name))
+def diagnose_text(text: str) -> Diagnosis:
+    return _diagnose([text])
 
 
-def explain_file(path: Path) -> tuple[Explanation, ...]:
+def diagnose_stream(source: IO[bytes], name: str) -> Diagnosis:
+    return _diagnose(read_pieces(source, name))
+
+
+def diagnose_file(path: Path) -> Diagnosis:
     try:
         with path.open("rb") as file:
-            return explain_stream(file, display_path(path))
+            return diagnose_stream(file, display_path(path))
     except OSError as error:
         cause = f"cannot read {display_path(path)}: {error.strerror}"
         raise InputError(cause, "Name a log file, or `-` for standard input.") from None
 
 
-def _explain(pieces: Iterable[str]) -> tuple[Explanation, ...]:
+def _diagnose(pieces: Iterable[str]) -> Diagnosis:
     """Each failure once, in the log's order."""
     failures = known_failures().failures
     sightings: dict[tuple[str, str | None], LogLine] = {}
     ruled_out: set[str] = set()
     failed_steps: set[str | None] = set()
-    for lines in _overlapping(_telling_lines(pieces)):
+    finder = FirstErrorFinder()
+    for lines in _overlapping(_telling_lines(pieces, finder)):
         passage = Passage(lines)
         failed_steps |= {line.step for line in lines if line.step and line.text.startswith(_FAILED)}
         for id, failure in failures.items():
@@ -56,18 +67,20 @@ def _explain(pieces: Iterable[str]) -> tuple[Explanation, ...]:
         # Where a step of a build failed, what the others printed is not the reason.
         if id not in ruled_out and (not failed_steps or step is None or step in failed_steps):
             found.setdefault(id, line)
-    return tuple(
+    explanations = tuple(
         Explanation(id, line.number, line.text, failure.cause, failure.remedy, failure.sources)
         for id, line in found.items()
         if found.keys().isdisjoint((failure := failures[id]).yields_to)
     )
+    return Diagnosis(finder.first(failed_steps), explanations)
 
 
-def _telling_lines(pieces: Iterable[str]) -> Iterator[LogLine]:
+def _telling_lines(pieces: Iterable[str], finder: FirstErrorFinder) -> Iterator[LogLine]:
     is_harmless = re.compile("|".join(pattern.pattern for pattern in known_failures().harmless)).match
     for number, raw in numbered_lines(pieces):
         line = clean_line(number, raw)
         if line.text and not is_harmless(line.text):
+            finder.see(line, raw)
             yield line
 
 

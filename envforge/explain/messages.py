@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from envforge.errors import Explanation, InputError
+from envforge.errors import Explanation, FirstError, InputError
 from envforge.explain.match import explain_text
 
 NOTHING_KNOWN = "No failure that envforge knows was found."
@@ -18,6 +18,22 @@ def describe(explanations: Sequence[Explanation], log: str | None = None) -> Ite
         yield f"  Cause: {one.cause}"
         yield f"  Remedy: {one.remedy}"
         yield f"  See {one.sources[0]}"
+
+
+def describe_first(error: FirstError | None, log: str) -> Iterator[str]:
+    """`log` names what the line's number counts in."""
+    if error is None:
+        return
+    if error.is_symptom:
+        yield f"No error in {log} gives a cause. The first sign of the failure is on line {error.line}:"
+    else:
+        place = f", and is about {error.file}:{error.file_line}" if error.file and error.file_line else ""
+        yield f"The first error is on line {error.line} of {log}{place}:"
+    yield from (f"| {line}" for line in error.context)
+
+
+def first_to_json(error: FirstError | None) -> dict[str, Any] | None:
+    return {**asdict(error), "context": list(error.context)} if error else None
 
 
 def to_json(explanations: Sequence[Explanation]) -> list[dict[str, Any]]:

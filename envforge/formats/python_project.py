@@ -57,7 +57,7 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
     if project is None or not project.lists_dependencies(extras):
         raise InputError(
             f"this project's dependencies are not listed in {display_path(path)}",
-            "envforge does not run setup.py. List them there under [project],",
+            "List them there under [project],",
             "or if it has code to compile, move this entry to `extensions`.",
             place=place,
         )
@@ -249,8 +249,8 @@ def has_code_to_compile(folder: Path) -> bool:
     )
 
 
-def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list[str], tuple[str, ...]]:
-    """The requirements, and notes."""
+def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list[str], bool]:
+    """The requirements, and whether they are all."""
     project = read_pyproject(folder, place).project
     is_listed = project and project.lists_dependencies(extras)
     if not is_listed and has_code_to_compile(folder):
@@ -260,11 +260,16 @@ def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list
         remedy = "Name the folder that has one. A CMake project goes under `extensions`."
         raise InputError(f"{display_path(folder)} has no pyproject.toml or setup.py", remedy, place=place)
     if is_listed or not (folder / "setup.py").is_file():
-        return declared_dependencies(folder, extras, place), ()
+        return declared_dependencies(folder, extras, place), True
     declared = read_declared(folder, extras, place)
-    why = "computes its dependencies, and is not run; list any that are missing under `packages`"
-    notes = () if declared.is_complete else (f"{place}: {display_path(folder / 'setup.py')} {why}",)
-    return list(declared.requires or ()), notes
+    return list(declared.requires or ()), declared.is_complete
+
+
+def files_read_by_setup(folder: Path) -> list[Path]:
+    """The requirements files that its setup.py names, such as `requirements/runtime.txt`."""
+    names = re.findall(r"[\"'](\w[\w./-]*\.(?:txt|in))[\"']", _text(folder / "setup.py"))
+    paths = (f"{start}{name}" for name in dict.fromkeys(names) for start in ("", "requirements/"))
+    return [folder / path for path in paths if "requirements" in path and (folder / path).is_file()]
 
 
 def tool_indexes(file: TomlFile, keys: tuple[str, str]) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """Errors for conflicting packages: there is no solution, or it has a second framework or cuDNN."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NoReturn
 
 from envforge.common.secrets import redacted
 from envforge.common.text import join_words
 from envforge.common.versions import starts_with
 from envforge.errors import InputError
-from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS, SECOND_FRAMEWORKS
 from envforge.lock.model import Pins
 from envforge.plan.model import Plan, Request
 from envforge.plan.releases import companion_names
@@ -48,15 +49,21 @@ def shortened(explanation: str) -> str:
     return "\n".join(lines if len(lines) <= _MAX_LINES else [*lines[:half], "...", *lines[-half:]])
 
 
-def refuse_conflicts(plan: Plan, pins: Pins) -> None:
-    _refuse_other_frameworks(plan, pins)
+def refuse_conflicts(plan: Plan, pins: Pins, who_needs: Callable[[str], Request | None]) -> None:
+    _refuse_other_frameworks(plan, pins, who_needs)
     _refuse_other_cudnns(plan, pins)
 
 
-def _refuse_other_frameworks(plan: Plan, pins: Pins) -> None:
-    place = plan.project.place("packages")
+def _refuse_other_frameworks(plan: Plan, pins: Pins, who_needs: Callable[[str], Request | None]) -> None:
     planned = plan.framework
     from_pip = {package.name for package in pins.pip.packages}
+
+    def refuse(name: str, remedy: str, more: str = "") -> NoReturn:
+        request = who_needs(name) if name in from_pip else None
+        subject = request.name if request and request.name != name else "a package here"
+        place = request.place if request else plan.project.place("packages")
+        raise InputError(f"{subject} depends on {name}{more}", remedy, place=place)
+
     for name, framework in FRAMEWORKS.items():
         found = (from_pip | pins.conda.provided.keys()) & set(framework.aliases)
         if planned and planned.name == name and not plan.python_framework:
@@ -65,16 +72,19 @@ def _refuse_other_frameworks(plan: Plan, pins: Pins) -> None:
             found -= {planned.distribution}
             remedy = f"It would overwrite the spec's {name}. Remove the package that depends on it."
         elif planned:
+            second = SECOND_FRAMEWORKS[name]
+            found -= {request.name for request in plan.requests.pip if request.name == second}
             remedy = (
-                f"This spec is for {planned.name}, and takes one framework. Remove what depends on {name}."
+                f"This spec is for {planned.name}. To have {name} too, add `{second}` to `packages.pip`; "
+                "envforge does not check that one. Or give each framework a spec of its own."
             )
         else:
             remedy = f"Add `{name}: latest` to the spec, so that the right build is chosen and verified."
         if found:
-            raise InputError(f"a package here depends on {min(found)}", remedy, place=place)
+            refuse(min(found), remedy)
     if planned and (stray := sorted(from_pip & set(companion_names(planned)) - planned.wheels.keys())):
-        cause = f"a package here depends on {stray[0]}, whose wheel on PyPI does not fit this {planned.name}"
-        raise InputError(cause, f"Add it to `{planned.name}.with`.", place=place)
+        more = f", whose wheel on PyPI does not fit this {planned.name}"
+        refuse(stray[0], f"Add it to `{planned.name}.with`.", more)
 
 
 def _refuse_other_cudnns(plan: Plan, pins: Pins) -> None:

@@ -104,6 +104,8 @@ class CondaPins(Section):
 
 class PipPins(Section):
     inputs: Name
+    setup_py: Name | None = None
+    """A digest of the projects whose setup.py was run for their dependencies."""
     checksum: Name | None = None
     packages: Rows[PipPackage]
 

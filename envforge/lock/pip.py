@@ -13,14 +13,47 @@ from envforge.lock.framework_index import locate
 from envforge.lock.model import PipPackage, PipPins
 from envforge.lock.named_indexes import wheel_for_override
 from envforge.lock.solve_requests import PipSolveRequest
-from envforge.lock.uv import run_uv
-from envforge.plan.model import IndexWheel
+from envforge.lock.uv import dependents, run_uv
+from envforge.plan.model import IndexWheel, Request
 from envforge.plan.wheel_facts import WheelFile
 
 
 def solve_pip(solve_request: PipSolveRequest, keep: Sequence[PipPackage], settings: Settings) -> PipPins:
     """Packages in `keep` stay as they are, unless the question rules that out."""
     _refuse_condas_copies(solve_request)
+    entries, files, offered = _solved(solve_request, keep, settings)
+    kept = {(package.name, package.version): package for package in keep}
+    packages = []
+    for entry in entries:
+        if entry["name"] not in solve_request.installed_otherwise:
+            name = entry["name"]
+            if name in files:
+                package = _from_index(entry, offered[name], files[name])
+            else:
+                package = _pinned(entry, solve_request)
+            earlier = kept.get((package.name, package.version))
+            packages.append(earlier if earlier and _still_fits(earlier, package, solve_request) else package)
+    return PipPins(inputs=solve_request.inputs, packages=tuple(packages))
+
+
+def who_needs(
+    name: str, solve_request: PipSolveRequest, pinned: Sequence[PipPackage], settings: Settings
+) -> Request | None:
+    """The user's request that brings that package in, by the shortest way."""
+    _, files, _ = _solved(solve_request, pinned, settings)
+    needed_by, way = dependents(solve_request, files, pinned, settings), [name]
+    asked = {request.name: request for request in solve_request.requests if request.place}
+    for package in way:
+        if package in asked:
+            return asked[package]
+        way += [other for other in needed_by.get(package, ()) if other not in way]
+    return None
+
+
+def _solved(
+    solve_request: PipSolveRequest, keep: Sequence[PipPackage], settings: Settings
+) -> tuple[list[dict[str, Any]], dict[str, WheelFile], dict[str, IndexWheel]]:
+    """uv's entries, and the files and indexes of those that do not come from PyPI."""
     offered = {wheel.name: wheel for wheel in solve_request.index_wheels}
     for override, route in itertools.product(solve_request.overrides, solve_request.routes):
         if override.name == route.package:
@@ -40,18 +73,7 @@ def solve_pip(solve_request: PipSolveRequest, keep: Sequence[PipPackage], settin
         if brought_in <= wanted:
             break
         wanted |= brought_in
-    kept = {(package.name, package.version): package for package in keep}
-    packages = []
-    for entry in entries:
-        if entry["name"] not in solve_request.installed_otherwise:
-            name = entry["name"]
-            if name in files:
-                package = _from_index(entry, offered[name], files[name])
-            else:
-                package = _pinned(entry, solve_request)
-            earlier = kept.get((package.name, package.version))
-            packages.append(earlier if earlier and _still_fits(earlier, package, solve_request) else package)
-    return PipPins(inputs=solve_request.inputs, packages=tuple(packages))
+    return entries, files, offered
 
 
 def _refuse_condas_copies(solve_request: PipSolveRequest) -> None:

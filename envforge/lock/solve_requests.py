@@ -14,7 +14,7 @@ from envforge.lock.model import CondaPins, LockedExtension
 from envforge.lock.wheels import wheel_rank
 from envforge.plan.compat_data import toolchain
 from envforge.plan.cuda import SANITIZER
-from envforge.plan.model import IndexWheel, Plan, Request, Requests, Route, distinct_texts
+from envforge.plan.model import ComputedProject, IndexWheel, Plan, Request, Requests, Route, distinct_texts
 from envforge.plan.packages.overrides import without
 from envforge.plan.pip_requests import pip_request
 from envforge.plan.releases import companion_names
@@ -67,6 +67,12 @@ class PipSolveRequest:
     compiled: Mapping[str, str]
     """The extensions whose versions are known."""
     platform: Platform = AMD64
+    computed: tuple[ComputedProject, ...] = ()
+    preferred: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def setup_py(self) -> str | None:
+        return digest(sorted({project.digest for project in self.computed})) if self.computed else None
 
     @property
     def inputs(self) -> str:
@@ -77,6 +83,8 @@ class PipSolveRequest:
         # A spec that has none of the rest keeps the digest that its lock holds.
         if not any(rest):
             rest = []
+        if self.preferred:
+            rest.append(sorted(self.preferred))
         return digest(*texts, wheels, self.python, self.glibc, dict(self.provided), *rest)
 
     @property
@@ -156,6 +164,8 @@ def pip_solve_request(plan: Plan, conda: CondaPins, extensions: Sequence[LockedE
         left_out=(*requests.left_out, *(name for name, version in compiled.items() if not version)),
         compiled={name: version for name, version in compiled.items() if version},
         platform=plan.project.platform,
+        computed=requests.computed,
+        preferred=requests.preferred,
     )
 
 

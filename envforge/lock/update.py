@@ -29,7 +29,8 @@ from envforge.lock.model import (
     PipPackage,
     PipPins,
 )
-from envforge.lock.pip import solve_pip
+from envforge.lock.pip import solve_pip, who_needs
+from envforge.lock.setup_py import with_computed
 from envforge.lock.solve_requests import (
     CondaSolveRequest,
     PipSolveRequest,
@@ -147,7 +148,18 @@ def _update_environment(
         before.conda if before else None,
     )
     for_pip = pip_solve_request(plan, conda, extensions)
-    pip = section("pip packages", solve_pip, for_pip, before.pip if before else None)
+    earlier_pip = before.pip if before else None
+    if earlier_pip and earlier_pip.setup_py != for_pip.setup_py:
+        earlier_pip = earlier_pip.model_copy(update={"inputs": "outdated"})
+    if (known := solutions.get((platform, for_pip.inputs))) and known.setup_py != for_pip.setup_py:
+        del solutions[platform, for_pip.inputs]
+    complete = cache(lambda: with_computed(for_pip, plan, progress))
+
+    def solve_complete(_: PipSolveRequest, keep: list[PipPackage], settings: Settings) -> PipPins:
+        pins = solve_pip(complete(), keep, settings)
+        return pins.model_copy(update={"inputs": for_pip.inputs, "setup_py": for_pip.setup_py})
+
+    pip = section("pip packages", solve_complete, for_pip, earlier_pip)
     source = None
     if plan.source_build:
         earlier = before.source if before and before.pip == pip else None
@@ -157,7 +169,7 @@ def _update_environment(
         )
         source = locked_source(plan.source_build, commit, built_with)
     pins = Pins(tools=tools, conda=conda, pip=pip, extensions=extensions, source=source)
-    refuse_conflicts(plan, pins)
+    refuse_conflicts(plan, pins, lambda name: who_needs(name, complete(), pip.packages, settings))
     for note in blas_notes(plan, conda):
         progress.note(note)
     for request in plan.requests.overrides:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,6 +28,8 @@ from envforge.plan.wheel_facts import WheelFile
 
 # The rest of uv's variables would make the lock depend on who made it.
 _HARMLESS_UV_VARIABLES = ("UV_CACHE_DIR", "UV_NO_CACHE", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES")
+# For an old setup.py. runtime/install/install-pip does the same.
+_WITH_PKG_RESOURCES = "setuptools<70"
 _GIT_FAULTS = ("fatal: unable to access", "fatal: Authentication failed", "fatal: could not read Username")
 _NETWORK_FAULTS = (
     "Failed to fetch",
@@ -43,6 +46,24 @@ def run_uv(
     settings: Settings,
 ) -> list[dict[str, Any]]:
     """The packages of the pylock.toml that it writes. Each of `files` is that package's only candidate."""
+    return list(tomllib.loads(_compile(wanted, files, keep, settings, "pylock.toml")).get("packages", []))
+
+
+def dependents(
+    wanted: PipSolveRequest, files: Mapping[str, WheelFile], keep: Sequence[PipPackage], settings: Settings
+) -> dict[str, list[str]]:
+    """For each package, those that depend on it. uv tells that only in a requirements file."""
+    text = _compile(wanted, files, keep, settings, "locked.txt")
+    return {name: via.split(", ") for name, via in re.findall(r"(?m)^([\w.-]+).*# via (.*)", text)}
+
+
+def _compile(
+    wanted: PipSolveRequest,
+    files: Mapping[str, WheelFile],
+    keep: Sequence[PipPackage],
+    settings: Settings,
+    output: str,
+) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         constraints = [request.text for request in wanted.constraints]
@@ -56,12 +77,15 @@ def run_uv(
             "overrides.txt": [request.text for request in wanted.overrides],
             "excludes.txt": list(wanted.left_out),
             "pyproject.toml": [routing_pyproject(routes, settings)],
-            "pylock.toml": [_preferences(keep)],
+            "pylock.toml": [_preferences(keep, wanted.preferred)],
+            "locked.txt": [f"{package.name}=={package.version}" for package in keep if package.version],
+            "old-setuptools.txt": [_WITH_PKG_RESOURCES],
         }
         for file, lines in inputs.items():
             (folder / file).write_text("\n".join(lines), encoding="utf-8")
-        result = subprocess.run(
-            _compile_command(wanted, settings),
+        command = [*_compile_command(wanted, settings), f"--output-file={output}", "--annotation-style=line"]
+        run = partial(
+            subprocess.run,
             cwd=folder,
             env=_uv_variables(settings),
             stdin=subprocess.DEVNULL,
@@ -69,9 +93,12 @@ def run_uv(
             encoding="utf-8",
             errors="replace",
         )
+        result = run(command)
+        if result.returncode and "pkg_resources" in result.stderr:
+            result = run([*command, "--build-constraints=old-setuptools.txt"])
         if result.returncode:
             raise _failure(without_our_project(result.stderr), wanted, files)
-        return list(tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8")).get("packages", []))
+        return (folder / output).read_text(encoding="utf-8")
 
 
 def _url(file: WheelFile, folder: Path) -> str:
@@ -85,7 +112,7 @@ def _compile_command(wanted: PipSolveRequest, settings: Settings) -> list[str]:
     command = [find_uv_bin(), "pip", "compile", "wanted.txt"]
     command.append("pyproject.toml" if wanted.routes else "--no-sources")
     command += [f"--{kind}={kind}.txt" for kind in ("constraints", "overrides", "excludes")]
-    command += ["--output-file=pylock.toml", "--no-config", "--quiet", "--color=never"]
+    command += ["--no-config", "--quiet", "--color=never"]
     command += [f"--python={sys.executable}", f"--python-version={wanted.python}"]
     command.append(f"--python-platform={wanted.platform.machine}-manylinux_{wanted.glibc.replace('.', '_')}")
     command += [f"--find-links={link}" for link in settings.wheel_folders]
@@ -108,10 +135,11 @@ def _pep440(version: str) -> str:
         return "0"
 
 
-def _preferences(keep: Sequence[PipPackage]) -> str:
+def _preferences(keep: Sequence[PipPackage], preferred: Sequence[tuple[str, str]]) -> str:
     """uv prefers the versions and git commits that it finds in its output file."""
-    entries = []
-    for package in keep:
+    entries: list[dict[str, Any]] = [{"name": name, "version": version} for name, version in preferred]
+    names = {name for name, _ in preferred}
+    for package in (package for package in keep if package.url or package.name not in names):
         entry: dict[str, Any] = {"name": package.name}
         if package.version:
             entry["version"] = package.version

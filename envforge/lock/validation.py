@@ -32,14 +32,15 @@ from envforge.plan.model import Plan
 def stale_parts(plan: Plan, lock: LockedEnvironment) -> list[str]:
     """What the spec now asks for differently. It needs no index."""
     extensions = lock.pins.extensions
+    for_pip, pip = pip_solve_request(plan, lock.pins.conda, extensions), lock.pins.pip
     differs = {
         "the extensions": {pin.asked for pin in extensions} != remote_extensions(plan).keys(),
         "the source": is_source_stale(plan, lock.pins.source, lock.pins.pip),
         "the base": lock.base.image != plan.base,
         "the tools": lock.pins.tools.inputs != tools_solve_request(plan).inputs,
         "the conda packages": lock.pins.conda.inputs != conda_solve_request(plan, extensions).inputs,
-        "the pip packages": lock.pins.pip.inputs
-        != pip_solve_request(plan, lock.pins.conda, extensions).inputs,
+        # An earlier release did not run setup.py, and its lock stays good for --locked.
+        "the pip packages": pip.inputs != for_pip.inputs or pip.setup_py not in (None, for_pip.setup_py),
     }
     return [part for part in differs if differs[part]]
 

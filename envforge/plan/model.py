@@ -72,6 +72,17 @@ class Route:
 
 
 @dataclass(frozen=True)
+class ComputedProject:
+    """A project in the workspace whose dependencies only running its setup.py can tell."""
+
+    folder: str
+    extras: tuple[str, ...]
+    digest: str
+    """Of the files that its setup.py is likely to read."""
+    place: Place
+
+
+@dataclass(frozen=True)
 class Requests:
     """Packages to install, and limits on those that may come with them."""
 
@@ -95,6 +106,9 @@ class Requests:
     """The names of the pip packages that are installed before the framework is built."""
     import_paths: tuple[str, ...] = ()
     """Folders of the workspace to put on sys.path."""
+    computed: tuple[ComputedProject, ...] = ()
+    preferred: tuple[tuple[str, str], ...] = ()
+    """The names and versions of pip packages in another tool's lock."""
     notes: tuple[str, ...] = ()
 
     @property

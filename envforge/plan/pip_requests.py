@@ -1,16 +1,19 @@
 """pip requirements: single lines, requirements files, and projects in the workspace."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from envforge.common.files import read_text
+from envforge.common.hashing import digest
 from envforge.common.secrets import redacted
 from envforge.errors import InputError, Place
 from envforge.formats.locations import classify, split_extras, without_editable
-from envforge.formats.python_project import dependencies_of
+from envforge.formats.python_project import dependencies_of, files_read_by_setup
 from envforge.formats.requirement_limits import require_few, require_modest
 from envforge.formats.requirements import (
     OptionLine,
@@ -21,7 +24,7 @@ from envforge.formats.requirements import (
 )
 from envforge.formats.validation import Invalid
 from envforge.plan.folders import workspace_folder
-from envforge.plan.model import Request, Requests
+from envforge.plan.model import ComputedProject, Request, Requests
 
 _REMOTE = ("https://", "http://", "git+https://", "git+http://")
 
@@ -61,12 +64,20 @@ def _local_project(path: str, extras: list[str], place: Place, workspace: Path) 
         folder = workspace_folder(path, workspace, remedy)
     except Invalid as fault:
         raise InputError(fault.cause, fault.remedy, place=place) from None
-    texts, notes = dependencies_of(folder, extras, place)
+    texts, is_complete = dependencies_of(folder, extras, place)
     require_few(len(texts), place)
     requests = tuple(pip_request(text, place) for text in texts)
     has_src_layout = any((folder / "src").glob("*/__init__.py"))
     root = folder / "src" if has_src_layout else folder
-    return Requests(pip=requests, import_paths=(root.relative_to(workspace).as_posix(),), notes=notes)
+    computed = () if is_complete else (computed_project(folder, extras, workspace, place),)
+    return Requests(pip=requests, import_paths=(root.relative_to(workspace).as_posix(),), computed=computed)
+
+
+def computed_project(folder: Path, extras: Sequence[str], workspace: Path, place: Place) -> ComputedProject:
+    files = {folder / "setup.py", *files_read_by_setup(folder), *folder.glob("requirements/*.txt")}
+    texts = [read_text(file) for file in sorted(files) if file.is_file()]
+    relative = Path(os.path.relpath(folder, workspace)).as_posix()
+    return ComputedProject(relative, tuple(extras), digest(relative, list(extras), texts), place)
 
 
 def read_requirements(path: Path, named_at: Place, parse: Parse, reader: RequirementLines) -> Requests:

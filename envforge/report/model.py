@@ -135,4 +135,5 @@ def _check(check: CheckResult) -> dict[str, Any]:
         content["output"] = check.output
     if check.status == "failed":
         content["explanations"] = messages.to_json(check.explanations)
+        content["first_error"] = messages.first_to_json(check.first_error)
     return content

@@ -9,7 +9,7 @@ from rich.text import Text
 from envforge.common.secrets import redacted
 from envforge.common.text import last_lines, printable
 from envforge.common.versions import minor
-from envforge.explain.messages import NOTHING_KNOWN, describe
+from envforge.explain.messages import NOTHING_KNOWN, describe, describe_first
 from envforge.frameworks import FRAMEWORKS
 from envforge.frameworks.data import framework_facts
 from envforge.host.folders import config_path
@@ -111,7 +111,9 @@ def _failure(check: CheckResult, prefix: str) -> Iterator[Text]:
         yield Text(f"{prefix}{check.id} {'printed' if check.output else 'failed'}:", "bold")
         printed = (f"| {line}" for line in printable(last_lines(check.output, _SHOWN_LINES)).splitlines())
         explanation = describe(known) if known else [NOTHING_KNOWN]
-        lines = [*printed, *explanation]
+        first = check.first_error
+        cause = describe_first(first, "its output") if first and not first.is_symptom else ()
+        lines = [*printed, *cause, *explanation]
         yield Text("".join(f"  {line}\n" for line in lines))
     elif prefix and check.status == "failed":
         yield Text(printable(f"{prefix}{check.id} failed: {check.detail}\n"), "bold")

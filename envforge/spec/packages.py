@@ -73,6 +73,8 @@ class Packages(Section):
     """pip requirements, or a project in the workspace such as .[dev]."""
     files: Many[Words] = ()
     """requirements.txt or environment.yml files, relative to the workspace."""
+    versions_from: Many[Words] = ()
+    """uv.lock, poetry.lock or pixi.lock. A pip package gets its version from there, where that fits."""
     override: dict[PackageName, Override] = {}
     """A version that overrules every pin of that package, a dependency's too; none leaves it out."""
     indexes: dict[IndexName, NamedIndex] = {}

@@ -7,8 +7,8 @@ from typing import Literal
 from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.model import CommandResult
-from envforge.errors import EnvforgeError, Explanation
-from envforge.explain.match import explain_text
+from envforge.errors import EnvforgeError, Explanation, FirstError
+from envforge.explain.match import diagnose_text, explain_text
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -32,6 +32,11 @@ class CheckResult:
             return self.explained
         text = "\n".join(filter(None, (self.output, self.detail)))
         return explain_text(text) if self.status == "failed" else ()
+
+    @property
+    def first_error(self) -> FirstError | None:
+        """In its output. An error of ours shows its own."""
+        return diagnose_text(self.output).first_error if self.explained is None else None
 
 
 def as_failed_check(id: str, error: EnvforgeError) -> CheckResult:

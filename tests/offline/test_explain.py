@@ -10,7 +10,7 @@ import pytest
 from support.cli import write
 
 from envforge.explain.catalog import known_failures
-from envforge.explain.match import explain_file, explain_text
+from envforge.explain.match import diagnose_file, explain_text
 
 FAILURES = known_failures().failures
 EXAMPLES = [pytest.param(id, text, id=id) for id, row in FAILURES.items() for text in row.examples]
@@ -74,7 +74,7 @@ OTHER_FAILURES = [
     "IndexError: list index out of range",
     'File "train.py", line 9, in main\nRuntimeError: CUDA is not available',
     "ImportError: cannot import name '_Config' from 'a'",
-    "ImportError: libc10_cuda.so: cannot open shared object file",
+    "ImportError: libc10_other.so: cannot open shared object file",
     "Getting requirements to build wheel ... done\nModuleNotFoundError: No module named 'torch'",
     "a 1.0 depends on six==1.0\nERROR: ResolutionImpossible",
     "ModuleNotFoundError: No module named 'google.cloud'",
@@ -102,7 +102,8 @@ def test_rows_are_whole_and_can_quote_no_free_text():
 
 def test_it_gives_the_place_cause_and_remedy_of_each_failure_once(cli):
     write("train.log", f"start\n\n{NO_NINJA}\n{NO_NINJA}\nRuntimeError: Numpy is not available\n")
-    ninja, numpy = cli("explain", "train.log").ok().out.split("\n\n")
+    first, ninja, numpy = cli("explain", "train.log").ok().out.split("\n\n")
+    assert first == f"The first error is on line 3 of train.log:\n| {NO_NINJA}"
     assert ninja.splitlines() == [
         "train.log:3: Ninja is required to load C++ extension",
         f"  Cause: {FAILURES['no-ninja'].cause}",
@@ -123,14 +124,14 @@ def test_it_reads_standard_input_and_gives_json(cli, monkeypatch):
 
 @pytest.mark.parametrize("form", AS_PEOPLE_SAVE_IT)
 def test_a_log_is_read_as_people_save_it(tmp_path, form):
-    (one,) = explain_file(write(tmp_path / "log", AS_PEOPLE_SAVE_IT[form]))
+    (one,) = diagnose_file(write(tmp_path / "log", AS_PEOPLE_SAVE_IT[form])).explanations
     assert (one.line, one.text) == (2, "mismatches the version that was used to compile")
 
 
 @pytest.mark.parametrize("text", HEALTHY + OTHER_FAILURES)
 def test_it_does_not_guess(cli, text):
     write("a.log", text)
-    assert cli("explain", "a.log").ok().out == "No failure that envforge knows was found.\n"
+    assert cli("explain", "a.log").ok().out.split("\n\n")[-1] == "No failure that envforge knows was found.\n"
 
 
 def test_paddles_first_line_gives_way_to_the_import_error_after_it():
@@ -173,7 +174,7 @@ def test_a_large_log_is_not_held_in_memory(tmp_path, monkeypatch):
     log = write(tmp_path / "log", ("." * 499 + "\n") * 6000 + one_long_line)
     tracemalloc.start()
     try:
-        (one,) = explain_file(log)
+        (one,) = diagnose_file(log).explanations
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -97,7 +97,15 @@ def test_a_failed_pull_is_explained(workspace, failing_docker):
 def test_only_failed_checks_are_explained_in_json(verified):
     checks = verified("--json").checks
     assert "explanations" not in checks.pop("test:fine")
-    assert list(checks["test:known"]) == ["id", "status", "detail", "seconds", "output", "explanations"]
+    assert list(checks["test:known"]) == [
+        "id",
+        "status",
+        "detail",
+        "seconds",
+        "output",
+        "explanations",
+        "first_error",
+    ]
     assert {id: places(check) for id, check in checks.items()} == {
         "test:known": [("no-libgl", 2)],
         "test:unknown": [],
@@ -107,7 +115,8 @@ def test_only_failed_checks_are_explained_in_json(verified):
 
 def test_a_failed_check_is_explained_under_its_output(verified):
     shown = verified().out
-    assert "  | more\n  Known failure: libGL.so.1: cannot open\n    Cause: OpenCV's wheel" in shown
+    assert "  | more\n  The first error is on line 2 of its output:\n  | ImportError: libGL" in shown
+    assert "\n  Known failure: libGL.so.1: cannot open\n    Cause: OpenCV's wheel" in shown
     assert "  | assert 1 == 2\n  No failure that envforge knows was found.\n" in shown
     assert "test:silent failed:\n  Known failure: exit status 137\n" in shown
     assert shown.count("Known failure") == 2

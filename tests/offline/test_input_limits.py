@@ -10,7 +10,7 @@ import pytest
 from support.cli import ENVFORGE, snapshot, write
 
 from envforge.errors import InputError
-from envforge.explain.match import explain_file
+from envforge.explain.match import diagnose_file
 from envforge.formats.yaml_tree import YamlLimits, parse_yaml
 from envforge.lock.file import lock_text, read_lock
 
@@ -171,5 +171,5 @@ def test_a_huge_lock_is_refused_in_little_memory(workspace, start, item, count):
 def test_a_log_that_repeats_itself_is_read_quickly(workspace, line):
     count, started = 8_000_000 // len(line), time.process_time()
     log = write("log", line * count + "RuntimeError: Ninja is required to load C++ extensions\n")
-    assert [found.line for found in explain_file(log)] == [count + 1]
+    assert [found.line for found in diagnose_file(log).explanations] == [count + 1]
     assert time.process_time() - started < 5

@@ -23,6 +23,8 @@ from envforge.engine.model import KILLED, CommandResult, ContainerInfo, Containe
 
 _KEPT_CHUNKS = 2000
 _KEPT_BYTES = 2**20
+_KEPT_FIRST_BYTES = 2**18  # the first error is there
+_CUT = b"\n[...]\n"
 _STATUS_POLLS = 30
 _SDK_NAMES = {"ipc": "ipc_mode", "pid": "pid_mode"}
 
@@ -78,12 +80,15 @@ class DockerRunner:
         execution = self.client.api.exec_create(container, list(command))["Id"]
         stream = self.client.api.exec_start(execution, stream=True)
         chunks: deque[bytes] = deque(maxlen=_KEPT_CHUNKS)
+        start = bytearray()
         timed_out = threading.Event()
 
         def collect() -> None:
             with contextlib.suppress(OSError, ValueError):
                 for chunk in stream:
-                    chunks.append(chunk)
+                    room = _KEPT_FIRST_BYTES - len(start)
+                    start.extend(chunk[:room])
+                    chunks.append(chunk[room:])
                     if on_line and not timed_out.is_set():
                         on_line(chunk.decode(errors="replace").strip().rpartition("\n")[2])
 
@@ -98,7 +103,11 @@ class DockerRunner:
             status = self._exit_status(execution)
         if status:
             require_answer(self.client)
-        return CommandResult(status, b"".join(chunks.copy())[-_KEPT_BYTES:].decode(errors="replace"))
+        rest = b"".join(chunks.copy())
+        room = _KEPT_BYTES - len(start) - len(_CUT)
+        if len(rest) > room or (len(chunks) == _KEPT_CHUNKS and chunks[0]):
+            rest = _CUT + rest[-room:]
+        return CommandResult(status, (start + rest).decode(errors="replace"))
 
     def _exit_status(self, execution: str) -> int:
         """The output has ended. If the command still runs, then the connection has ended."""

@@ -14,7 +14,7 @@ from envforge.plan.extensions.model import ExtensionPlan, ExtensionSource
 from envforge.plan.extensions.sources import are_one_project, parse_source
 from envforge.plan.folders import folder_meant, refuse_empty
 from envforge.plan.model import Request, Requests
-from envforge.plan.pip_requests import pip_request
+from envforge.plan.pip_requests import computed_project, pip_request
 from envforge.spec.extension import Extension
 from envforge.spec.project import Project
 
@@ -73,7 +73,12 @@ def _declared(source: ExtensionSource, workspace: Path, place: Place) -> Declare
 
 def local_needs(extension: ExtensionPlan, workspace: Path, extras: Sequence[str] = ()) -> Requests:
     source = replace(extension.source, extras=(*extension.source.extras, *extras))
-    return needs(extension, _declared(source, workspace, extension.place))
+    declared = _declared(source, workspace, extension.place)
+    requests, folder = needs(extension, declared), workspace / posixpath.join(source.location, source.subdir)
+    if requests.notes and (folder / "setup.py").is_file():
+        computed = computed_project(folder, source.extras, workspace, extension.place)
+        return replace(requests, notes=(), computed=(computed,))
+    return requests
 
 
 def needs(extension: ExtensionPlan, declared: Declared) -> Requests:

@@ -8,7 +8,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion
 
 from envforge.errors import InputError
-from envforge.frameworks import FRAMEWORKS
+from envforge.frameworks import FRAMEWORKS, SECOND_FRAMEWORKS
 from envforge.frameworks.model import FrameworkPlan
 from envforge.plan.model import Request, Requests
 from envforge.plan.packages.lists import Listed
@@ -54,8 +54,9 @@ def collect_packages(
             raise InputError(
                 cause, f"Remove it here; the top-level `{key}` key sets it.", place=request.place
             )
+    from_pip = {*own.pip, *from_files.pip}
     for request in everything:
-        _refuse_unplanned_framework(request, framework)
+        _refuse_unplanned_framework(request, framework, from_pip)
 
     pinned_in_spec = {request.name for request in own.conda + own.pip if request.unpinned}
     chosen = {"python": python, **dict.fromkeys(aliases, framework.version if framework else None)}
@@ -77,12 +78,16 @@ def comes_with_the_image(name: str) -> bool:
     return bool(is_cudas) or name in ("python", *_BUILD_SELECTORS, *_COMPILERS)
 
 
-def _refuse_unplanned_framework(request: Request, planned: FrameworkPlan | None) -> None:
+def _refuse_unplanned_framework(
+    request: Request, planned: FrameworkPlan | None, from_pip: set[Request]
+) -> None:
     for name, framework in FRAMEWORKS.items():
-        if request.name in framework.aliases and not (planned and planned.name == name):
+        second = SECOND_FRAMEWORKS[name]
+        is_second = planned and request.name == second and request in from_pip
+        if request.name in framework.aliases and not (planned and planned.name == name) and not is_second:
             remedy = f"Choose it with the top-level key, as in `{name}: latest`, so that it is verified."
             if planned:
-                remedy = f"This spec is for {planned.name}, and takes one framework at most. Remove it."
+                remedy = f"This spec is for {planned.name}. To have {name} too, ask pip for `{second}`."
             raise InputError(f"`{request.text}` is a framework", remedy, place=request.place)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envforge.errors import InputError, Place
+from envforge.formats.lock_files import read_pins
 from envforge.formats.requirement_limits import require_few, require_modest
 from envforge.formats.requirements import RequirementLines
 from envforge.plan.conda_requests import conda_request, read_environment_file
@@ -50,6 +51,9 @@ def read_listed(project: Project, extensions: Sequence[ExtensionPlan]) -> Listed
         read = read_environment_file if name.lower().endswith((".yml", ".yaml")) else read_requirements
         from_files += read(workspace / name, place, parse, lines)
         require_few(len(from_files.conda) + len(from_files.pip), place)
+    for index, name in enumerate(packages.versions_from):
+        pins = read_pins(workspace / name, project.place("packages", "versions_from", index))
+        own += Requests(preferred=tuple((pin.name, pin.version) for pin in pins if pin.build is None))
     for number, extension in enumerate(extensions):
         for index, text in enumerate(extension.spec.requires):
             own += Requests(pip=(pip_request(text, project.place("extensions", number, "requires", index)),))

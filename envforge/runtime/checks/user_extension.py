@@ -20,7 +20,7 @@ def check(expected: Any) -> str:
         importlib.import_module(module)
     libraries = installed["libraries"]
     if not modules:  # as a library of torch operators is used
-        require(libraries, "it installed nothing to import; name a module under `import`")
+        require(libraries, "it has no compiled code; if that is right, list it under `packages.pip`")
         for library in libraries:
             ctypes.CDLL(library)
     done = f"imported {', '.join(modules)}" if modules else "loaded its libraries"
