@@ -62,8 +62,8 @@ Only = str | Sequence[str]
 """Names of variants, or patterns such as py3.11-*. None at all stands for every variant."""
 
 
-def import_files(files: SpecPath | Iterable[SpecPath], spec: SpecPath = DEFAULT_SPEC) -> ImportReport:
-    """Create the spec, or extend it, from requirements, conda, shell or launch files. None is executed."""
+def import_files(files: SpecPath | Iterable[SpecPath] = (), spec: SpecPath = DEFAULT_SPEC) -> ImportReport:
+    """Create the spec, or extend it, from those files, or else from the project's own. None is executed."""
     from envforge.importer.importer import import_into  # slow to import
 
     paths = [files] if isinstance(files, str | PathLike) else files

@@ -20,6 +20,8 @@ from envforge.report import tables
 from envforge.spec.model import SCHEMA_FILE
 from envforge.spec.project import DEFAULT_SPEC, new_spec_path
 
+_SHORT_SECTION = 5
+
 
 class FrameworkName(str, Enum):
     torch = "torch"
@@ -51,22 +53,36 @@ def init(
 
 def import_files(
     files: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Argument(
             metavar="FILE",
-            help="Requirements, pyproject.toml, setup.py, conda, shell or launch files.",
+            help="Lists of packages, a Dockerfile, scripts or launch files. Default: the project's own.",
             readable=False,
         ),
-    ],
+    ] = None,
     spec: Annotated[
         Path, typer.Option("--spec", metavar="SPEC", help="The spec to create or extend.", readable=False)
     ] = DEFAULT_SPEC,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="With no FILE, also print every detail.")
+    ] = False,
 ) -> None:
     """Create or extend a spec from the files that a project has."""
-    report = api.import_files(files, spec)
-    for title, lines in (("Took", report.took), ("Guessed", report.guessed), ("Left out", report.left_out)):
+    report = api.import_files(files or (), spec)
+    sections = {
+        "Chose": report.chose,
+        "Took": report.took,
+        "Guessed": report.guessed,
+        "Left out": report.left_out,
+    }
+    for title, everything in sections.items():
+        lines = [line for line in everything if line not in report.to_do]
+        if not (files or verbose) and len(lines) > _SHORT_SECTION + 1:
+            lines[_SHORT_SECTION:] = [f"and {len(lines) - _SHORT_SECTION} more, which --verbose shows"]
         if lines:
             print(f"{title}:", *(f"  {line}" for line in lines), sep="\n")
+    if report.to_do:
+        print("Needs your attention:", *(f"  {line}" for line in report.to_do), sep="\n")
     name = display_path(report.spec)
     print(
         f"Wrote {name}. Check it, then run `envforge build`." if report.changed else f"{name} is unchanged."

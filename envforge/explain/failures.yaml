@@ -52,8 +52,9 @@ failures:
       - 'The third-party dynamic library (libcudnn.so) that Paddle depends on is not configured correctly.'
 
   toolkit-shadows-wheel:
-    says: ['undefined symbol: (__nvJitLink|cublasLt)', 'CUDA libraries of mixed origins load']
-    cause: Another CUDA toolkit's nvJitLink or cuBLASLt, found through LD_LIBRARY_PATH, hides the one that came with the wheel.
+    says: ['undefined symbol: (__nvJitLink|cublasLt)', 'CUDA libraries of mixed origins load',
+           'not defined in file lib(cu|nv)\w+\.so[.\d]* with link time reference']
+    cause: A library of another CUDA toolkit, such as nvJitLink or cuBLASLt, found through LD_LIBRARY_PATH, hides the one that came with the wheel.
     remedy: >-
       Take the toolkit's lib64 off LD_LIBRARY_PATH, or put the wheel's folder, such as
       site-packages/nvidia/nvjitlink/lib, before it.
@@ -138,7 +139,7 @@ failures:
     examples: 'flash_attn_2_cuda.cpython-312-x86_64-linux-gnu.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs'
 
   extension-before-torch:
-    says: 'libc10\.so: cannot open shared object file'
+    says: ['libc10\.so: cannot open shared object file', 'undefined symbol: THPVariableClass']
     cause: The extension was imported before torch. It links to torch's libraries, which are found only once torch has loaded them.
     remedy: Put `import torch` above the extension's import.
     sources: [https://github.com/HuiZeng/Image-Adaptive-3DLUT/issues/28, https://github.com/ROCm/vllm/pull/46]
@@ -242,7 +243,8 @@ failures:
 
   extension-not-built:
     # SAM 2 quotes these words in a warning, and carries on.
-    says: ["(?<!Warning:)cannot import name '_C'", "No module named '\\w+\\._(C|ext)'", "name '_C' is not defined"]
+    says: ["(?<!Warning:)cannot import name '_C'", "No module named '\\w+\\._(C|ext)'", "name '_C' is not defined",
+           'Failed to load custom C\+\+ ops']
     cause: The project's compiled module is missing. It was never built, or its source folder, which lacks it, hides the installed package.
     remedy: >-
       List the project's folder under `extensions`, and leave it editable. By hand, run `pip install --no-build-isolation -e .`
@@ -332,7 +334,7 @@ failures:
     examples: 'RuntimeError: Not compiled with GPU support'
 
   build-isolation:
-    says: "No module named '(torch|paddle)'"
+    says: ["No module named '(torch|paddle)'", "Module '(torch|paddle)' is missing"]
     near: ['in get_requires_for_build_', 'build_meta\.(py|build_)', 'python setup\.py egg_info did not run', 'Getting requirements to build \w+ (did not run|\.\.\. error|: finished with status ''error)']
     within: 60
     cause: The package's setup.py imports the framework, but it is built before that is installed, or in a temporary environment.
@@ -412,7 +414,8 @@ failures:
       - '[‘'']?(optional|variant|string_view|any|is_same_v|nullopt)[’'']? (in namespace [‘'']std[’''] does not name|is not a member of [‘'']std)'
       - 'namespace "std" has no member "(optional|variant|string_view|any|is_same_v|nullopt)"'
     cause: >-
-      The project asks for an older C++ standard, such as -std=c++14, than the framework's headers need. torch 2.0.1 is the
+      The project asks for an older C++ standard, such as -std=c++14, than the framework's headers need, or it asks for
+      none and the compiler is old. torch 2.0.1 is the
       last release that compiles as C++14.
     remedy: >-
       Remove the project's -std flag, so that the framework chooses. An extension can do that with
@@ -635,6 +638,13 @@ failures:
       - 'bits/std_function.h:435:145: error: parameter packs not expanded with ‘...’:'
       - 'serializeintrin.h(41): error: identifier "__builtin_ia32_serialize" is undefined'
 
+  toolkit-too-old-for-project:
+    says: ['only supported on CUDA \d+(\.\d+)? and above', 'requires CUDA \d+(\.\d+)? or (higher|newer|later|above)']
+    cause: The nvcc that the build found is older than the project needs. It is often the system's, and not of the framework's version.
+    remedy: Check `nvcc --version`. Choose a newer `cuda`, or by hand point CUDA_HOME and PATH at a newer toolkit.
+    sources: https://github.com/state-spaces/mamba/issues/323
+    examples: 'RuntimeError: mamba_ssm is only supported on CUDA 11.6 and above.'
+
   nvcc-minor-differs:
     says: 'compiled with a version of Cuda that does not match'
     cause: The project's setup.py demands that nvcc has the same minor version of CUDA as torch.
@@ -739,7 +749,7 @@ failures:
   undefined-symbol:
     says: 'undefined symbol:'
     yields_to: [extension-abi, paddle-extension-abi, toolkit-shadows-wheel, foreign-nccl, newer-mkl, private-glibc-symbol,
-                conda-libraries-exported, foreign-python]
+                conda-libraries-exported, foreign-python, extension-before-torch]
     cause: >-
       The library needs a function that nothing provides. A source file or a library was left out when it was linked, or another
       version of a library is loaded than the one that it was built with.
@@ -802,7 +812,8 @@ failures:
   # Building from source.
 
   empty-submodule:
-    says: ['does not contain a CMakeLists\.txt file', "Did you run 'git submodule update"]
+    says: ['does not contain a CMakeLists\.txt file', "Did you run 'git submodule update",
+           'No download info given for']
     cause: A folder of the source is empty, most often a submodule. A plain clone does not fetch them, and GitHub's archives leave them out.
     remedy: >-
       In a clone, run `git submodule sync && git submodule update --init --recursive`. An archive cannot be fixed:

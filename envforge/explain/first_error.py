@@ -51,7 +51,7 @@ _ERRORS = [
         r"\S+: (?:symbol lookup error|error while loading shared libraries|undefined symbol): ",
         r"(?:Killed|Segmentation fault)(?: \(core dumped\))?$|Fatal Python error: ",
         # pip, uv, setuptools, apt, git and conda
-        r"(?:ERROR|error|fatal|E): \S|× \S|(?:\w+\.)*(?:ResolvePackageNotFound|EnforceNotMet):",
+        r"(?:ERROR|(?:fatal )?error|fatal|E): \S|× \S|(?:\w+\.)*(?:ResolvePackageNotFound|EnforceNotMet):",
     )
 ]
 _EXCEPTION = re.compile(r"(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?::| *$)")
@@ -63,7 +63,7 @@ _SYMPTOM = re.compile(
     r"|(ERROR: )+(Failed (building|to build|cleaning)|Could not build wheels|Command errored"
     r"|process |failed to |executor failed)"
     r"|× (Failed to (download and )?build|Encountered error|.*(did not run successfully|\.\.\.$))"
-    r"|RuntimeError: Failed to import |CMake Error: Generator: |Error: Can not import"
+    r"|Command .* failed with error code|RuntimeError: Failed to import |CMake Error: Generator: |Error: Can not import"
 )
 # These look like errors, but the program goes on.
 _NO_ERROR = re.compile(

@@ -1,6 +1,7 @@
 """The spec while an import adds to it. It is planned with no index, and written only at the end."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, NoReturn
 from envforge.common.encoding import Decoded, decode
 from envforge.common.files import display_path, read_decoded, read_text, with_line_feeds, write_text
 from envforge.errors import Impossible, InputError, Place
+from envforge.formats.yaml_text import flow_text
 from envforge.formats.yaml_tree import USUAL_LIMITS, parse_yaml
 from envforge.importer.spec_text import with_value
 from envforge.plan.model import LockedVersions, Plan
@@ -24,6 +26,7 @@ _NEW = """\
 version: 1
 name: "{name}"
 """
+_GUESS = re.compile(r"(?m)^(\w+): *[\"']?([\w.]+)[\"']?  # import guessed ([\w.]+)$")
 
 
 class _NeedsIndex(Exception):
@@ -57,6 +60,22 @@ class Draft:
         return (
             replace(self, text=with_value(self.text, display_path(self.path), path, value)) if value else self
         )
+
+    def in_long_form(self, key: str, inner: str, value: str) -> "Draft":
+        """For a top-level key whose short form is that one value."""
+        line = re.compile(rf"(?m)^{key}:.*")
+        return replace(
+            self, text=line.sub(lambda _: f"{key}: {flow_text({inner: value})}", self.text, count=1)
+        )
+
+    def guesses(self) -> set[str]:
+        """The top-level keys that still have the version which an import guessed."""
+        return {match[1] for match in _GUESS.finditer(self.text) if match[2] == match[3]}
+
+    def marked(self, key: str, *, is_guess: bool) -> "Draft":
+        """The comment repeats the version, so that it does not hold for one that the user writes."""
+        line = re.compile(rf"(?m)^({key}: *[\"']?([\w.]+)[\"']?)(?:  # import guessed [\w.]+)?$")
+        return replace(self, text=line.sub(r"\1  # import guessed \2" if is_guess else r"\1", self.text))
 
     def project(self) -> Project:
         """A matrix is stood for by its first variant that can exist."""

@@ -8,9 +8,12 @@ from pathlib import Path
 from envforge.common.files import display_path, read_text
 from envforge.errors import InputError, Place
 from envforge.formats.conda import is_package_list
+from envforge.formats.dockerfile import is_dockerfile
+from envforge.formats.lock_files import LOCK_FILES
 from envforge.importer.findings import Findings
 from envforge.importer.launches.launch_json import read_launch_json
 from envforge.importer.packages.conda import read_environment, read_package_list
+from envforge.importer.packages.dockerfile import read_dockerfile
 from envforge.importer.packages.pyproject import read_pyproject, read_setup_py
 from envforge.importer.packages.requirements import read_requirements_file
 from envforge.importer.shell.script import read_script
@@ -18,7 +21,10 @@ from envforge.importer.source_code import python_files
 
 Reader = Callable[[Path, Findings], None]
 
-_KINDS = "envforge imports requirements.txt, pyproject.toml, setup.py, environment.yml, .sh and launch.json."
+_KINDS = (
+    "envforge imports requirements.txt, pyproject.toml, setup.py, environment.yml, pixi.toml, a Dockerfile, "
+    ".sh and launch.json."
+)
 _BY_SUFFIX: dict[str, Reader] = {
     **dict.fromkeys((".txt", ".in", ".pip"), read_requirements_file),
     **dict.fromkeys((".yml", ".yaml"), read_environment),
@@ -31,6 +37,7 @@ _OFFERED = {
     r"(environment|env|conda)\.ya?ml": r"(?im)^dependencies",
     r"requirements\.txt": r"\w",
     r"pyproject\.toml": r"\bdependencies\b",
+    r"pixi\.toml": r"dependencies",
     r"setup\.py": r"\b(install_requires|ext_modules)\b",
     r".+/setup\.py": r"\bcpp_extension\b",
     r"\.vscode/launch\.json": r'"configurations"',
@@ -43,9 +50,13 @@ def reader_for(path: Path) -> Reader:
         names = shlex.join(map(display_path, importable_files(path)))
         remedy = f"Name its files: envforge import {names}" if names else _KINDS
         raise InputError(f"{display_path(path)} is a folder", remedy)
+    if path.name in LOCK_FILES:
+        return _read_lock
     text = read_text(path)
     if path.name == "setup.py":
         return read_setup_py
+    if is_dockerfile(path):
+        return read_dockerfile
     reader = _BY_SUFFIX.get(path.suffix.lower())
     if reader is read_requirements_file and is_package_list(text):
         return read_package_list
@@ -58,6 +69,21 @@ def reader_for(path: Path) -> Reader:
     return reader or read_script
 
 
+def _read_lock(path: Path, found: Findings) -> None:
+    """The manifest says which of the lock's packages are wanted, and its reader takes the lock."""
+    manifests = [path.with_name(name) for name in (f"{path.stem}.toml", "pyproject.toml")]
+    manifest = next(filter(Path.is_file, manifests), None)
+    if manifest is None:
+        remedy = "Put it beside its pyproject.toml or pixi.toml, and import that file."
+        raise InputError(
+            "a lock file alone does not say which packages are wanted",
+            remedy,
+            place=Place(display_path(path)),
+        )
+    if manifest.resolve() not in found.given:
+        read_pyproject(manifest, found)
+
+
 def importable_files(folder: Path) -> list[Path]:
     places = (folder, *(folder / name for name in (".vscode", "scripts", "tools")))
     paths = [path for place in places if place.is_dir() for path in sorted(place.glob("*")) if path.is_file()]
@@ -66,11 +92,11 @@ def importable_files(folder: Path) -> list[Path]:
         path
         for name, content in _OFFERED.items()
         for path in paths
-        if re.fullmatch(name, path.relative_to(folder).as_posix(), re.IGNORECASE) and _holds(path, content)
+        if re.fullmatch(name, path.relative_to(folder).as_posix(), re.IGNORECASE) and holds(path, content)
     ]
 
 
-def _holds(path: Path, pattern: str) -> bool:
+def holds(path: Path, pattern: str) -> bool:
     try:
         return bool(re.search(pattern, read_text(path)))
     except InputError:

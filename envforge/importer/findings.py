@@ -58,6 +58,9 @@ class Findings:
     """Packages that a file says to build without isolation."""
     indexes: list[ImportedIndex] = field(default_factory=list)
     overrides: list[Package] = field(default_factory=list)
+    lock_files: list[str] = field(default_factory=list)
+    settings: list[Package] = field(default_factory=list)
+    """Their keys are apt, env and archs."""
     candidates: list[LaunchCandidate] = field(default_factory=list)
     secrets: Secrets = field(default_factory=Secrets)
 

@@ -1,58 +1,78 @@
 """Reads the files, adds what they hold to the spec, and writes it if it plans."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
 from envforge.common.files import display_path, resolved
 from envforge.common.platforms import PLATFORMS
+from envforge.common.text import printable
 from envforge.errors import InputError, Place
 from envforge.frameworks import FRAMEWORKS
+from envforge.importer.discovery import Choice, choose_files
 from envforge.importer.draft import Draft
 from envforge.importer.file_types import reader_for
 from envforge.importer.findings import Findings
 from envforge.importer.launches.apply import with_launches
+from envforge.importer.launches.launchers import with_launchers
 from envforge.importer.packages.apply import with_packages
 from envforge.importer.packages.indexes import ImportedIndex
 from envforge.importer.packages.routes import with_extensions, with_indexes, with_overrides
+from envforge.importer.packages.settings import with_lock_files, with_settings
 from envforge.importer.report import ImportLog, ImportReport
 from envforge.importer.source_code import imported_framework
+from envforge.importer.versions.gpu_signs import signs_in_code, signs_in_start
 from envforge.importer.versions.hints import VersionHint, framework_of
 from envforge.importer.versions.infer import choose_framework_name, fits, opened, with_versions
 from envforge.plan.arm import BOTH_PLATFORMS, host_is_arm, obstacle_to_arm
 
 
 def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
-    paths = {resolved(path): path for path in files}
-    if not paths:
-        raise InputError("there is no file to import", "Name one, such as requirements.txt.")
+    """With no files, it chooses among the project's own."""
+    choice = Choice(list(files))
+    if not choice.files:
+        choice = choose_files(spec.parent)
+    paths = {resolved(path): path for path in (*choice.files, *choice.optional)}
     if resolved(spec) in paths:
         raise InputError("a spec cannot be imported into itself", "Name the spec with --spec alone.")
     found = Findings(spec.parent.resolve(), frozenset(paths))
     try:
-        return _import(spec, paths.values(), found)
+        for path in paths.values():
+            _read(path, found, is_optional=path in choice.optional)
+        return replace(_import(spec, found), chose=tuple(map(printable, choice.reasons)))
     except InputError as error:  # it may quote a line of the file
         error.cause, *advice = (found.secrets.in_message(line) for line in (error.cause, *error.advice))
         error.args, error.advice = (error.cause,), tuple(advice)
         raise error from None
 
 
-def _import(spec: Path, paths: Iterable[Path], found: Findings) -> ImportReport:
+def _read(path: Path, found: Findings, *, is_optional: bool) -> None:
+    place = Place(display_path(path))
+    try:
+        reader_for(path)(path, found)
+    except RecursionError:
+        raise InputError("this file is nested too deeply", "Flatten it.", place=place) from None
+    except InputError as error:
+        if not is_optional:
+            raise
+        found.log.left_out(error.place or place, f"the whole file: {error.cause}")
+
+
+def _import(spec: Path, found: Findings) -> ImportReport:
     draft = Draft.at(spec)
-    for path in paths:
-        try:
-            reader_for(path)(path, found)
-        except RecursionError:
-            raise InputError(
-                "this file is nested too deeply", "Flatten it.", place=Place(display_path(path))
-            ) from None
     hints = [*found.hints, *_launchers_frameworks(found)]
+    hints += (sign for start in found.candidates for sign in signs_in_start(start))
+    if draft.is_starter or not spec.exists():
+        hints += signs_in_code(found.workspace)
     # A spec of the user's own may have no framework on purpose.
     if not any(framework_of(hint.subject) for hint in hints) and (draft.is_starter or not spec.exists()):
         hints += filter(None, [imported_framework(found.workspace)])
     draft = _with_environment(draft, found, hints)
     draft = with_overrides(draft, found.overrides, found.log)
+    draft = with_settings(with_lock_files(draft, found, found.log), found.settings, found.log)
+    draft = with_launchers(draft, found.candidates, found.log)
     draft = with_launches(draft, found.candidates, found.log, found.secrets)
     draft = with_platforms(draft, found.log)
     draft.plan()
@@ -62,7 +82,7 @@ def _import(spec: Path, paths: Iterable[Path], found: Findings) -> ImportReport:
 def _with_environment(draft: Draft, found: Findings, hints: list[VersionHint]) -> Draft:
     """Which indexes suit the versions shows only once those are chosen, which takes the packages."""
     framework = choose_framework_name(draft, hints)
-    draft, open_keys = opened(draft, framework)
+    draft, open_keys = opened(draft, framework, hints)
 
     def attempt(indexes: list[ImportedIndex], log: ImportLog) -> Draft:
         result = with_extensions(with_indexes(draft, found, indexes, log), found, log)

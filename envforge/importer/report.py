@@ -17,6 +17,10 @@ class ImportReport:
     took: tuple[str, ...]
     guessed: tuple[str, ...]
     left_out: tuple[str, ...]
+    chose: tuple[str, ...] = ()
+    """The files that import found by itself, and why."""
+    to_do: tuple[str, ...] = ()
+    """Those lines of `guessed` and `left_out` that the user has to act on."""
 
 
 @dataclass
@@ -24,27 +28,33 @@ class ImportLog:
     taken: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
     omissions: list[str] = field(default_factory=list)
+    tasks: list[str] = field(default_factory=list)
 
     def took(self, place: Place | None, text: str) -> None:
         self.taken.append(_line(place, text))
 
-    def guessed(self, place: Place | None, text: str) -> None:
+    def guessed(self, place: Place | None, text: str, *, needs_action: bool = False) -> None:
         self.guesses.append(_line(place, text))
+        if needs_action:
+            self.tasks.append(self.guesses[-1])
 
-    def left_out(self, place: Place | None, text: str) -> None:
+    def left_out(self, place: Place | None, text: str, *, needs_action: bool = False) -> None:
         self.omissions.append(_line(place, text))
+        if needs_action:
+            self.tasks.append(self.omissions[-1])
 
     def add(self, other: "ImportLog") -> None:
         self.taken += other.taken
         self.guesses += other.guesses
         self.omissions += other.omissions
+        self.tasks += other.tasks
 
     def report(self, spec: Path, changed: bool, secrets: Secrets) -> ImportReport:
-        groups = (
+        took, guessed, left_out, to_do = (
             tuple(dict.fromkeys(map(secrets.in_message, dict.fromkeys(lines))))
-            for lines in (self.taken, self.guesses, self.omissions)
+            for lines in (self.taken, self.guesses, self.omissions, self.tasks)
         )
-        return ImportReport(spec, changed, *groups)
+        return ImportReport(spec, changed, took, guessed, left_out, to_do=to_do)
 
 
 def _line(place: Place | None, text: str) -> str:

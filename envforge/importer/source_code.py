@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
@@ -39,6 +40,19 @@ def imported_framework(workspace: Path) -> VersionHint | None:
 
 
 def python_files(workspace: Path) -> Iterator[Path]:
+    return files_near_the_top(workspace, ".py")
+
+
+def last_change(path: Path) -> int:
+    """The time of the file's last commit, or 0."""
+    try:
+        log = ["git", "log", "-1", "--format=%ct", "--", path.name]
+        return int(subprocess.run(log, cwd=path.parent, capture_output=True, timeout=20).stdout)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return 0
+
+
+def files_near_the_top(workspace: Path, suffix: str) -> Iterator[Path]:
     """Those nearest to the top first."""
     pending = deque([workspace])
     for _ in range(_MAX_FOLDERS):
@@ -46,6 +60,6 @@ def python_files(workspace: Path) -> Iterator[Path]:
             return
         folder = pending.popleft()
         _, folders, names = next(os.walk(folder), ("", [], []))
-        yield from filter(Path.is_file, (folder / name for name in sorted(names) if name.endswith(".py")))
+        yield from filter(Path.is_file, (folder / name for name in sorted(names) if name.endswith(suffix)))
         inner = (folder / name for name in sorted(folders) if name[0] != "." and name != "site-packages")
         pending += (path for path in inner if not path.is_symlink())

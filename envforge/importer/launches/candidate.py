@@ -27,6 +27,8 @@ class LaunchCandidate:
     """torchrun, paddle, or a module."""
     launcher_args: list[str] = field(default_factory=list)
     nproc: int = 1
+    device_options: list[str] = field(default_factory=list)
+    """The launcher's options that chose GPUs, which `nproc` replaces."""
     before: list[str] = field(default_factory=list)
     stand_ins: dict[str, str] = field(default_factory=dict)
     """Variables that stand for what only running the script would tell, each with what that is."""

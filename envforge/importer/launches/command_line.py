@@ -153,6 +153,11 @@ def _read_paddle(_: str, words: list[str], candidate: LaunchCandidate) -> None:
         devices = options.pop(name)
         is_list = re.fullmatch(r"\d+(, ?\d+)*", devices)
         options.setdefault("nproc_per_node", str(devices.count(",") + 1) if is_list else devices)
+        candidate.device_options += ["--gpus", devices]
+        if is_list:
+            candidate.log.took(
+                candidate.place, f"`nproc: {options['nproc_per_node']}` for --{name} {devices}"
+            )
     candidate.launcher = "paddle"
     _take_nproc(options, candidate)
 

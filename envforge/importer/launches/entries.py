@@ -71,6 +71,10 @@ def _locate(candidate: LaunchCandidate, paths: HostPaths) -> tuple[str, str | No
         candidate.log.guessed(candidate.place, f"that {readable(paths.former_root)} is the workspace")
     cwd = paths.mapped(candidate.cwd)
     if in_workspace(cwd) is None or not is_known(cwd):
+        moved = absolute(paths.mapped(candidate.program or ""), layout.WORKSPACE)
+        if is_known(cwd) and candidate.program and in_workspace(moved) and not paths.exists(moved):
+            advice = "add that folder to `container.mounts`, and write the entry by hand"
+            raise Unusable(f"its program is in {readable(cwd)}, which is outside the workspace; {advice}")
         candidate.log.guessed(candidate.place, f"the workspace as the working folder, for {readable(cwd)}")
         cwd = layout.WORKSPACE
     if not candidate.program:
@@ -138,7 +142,9 @@ def _remark_on_unknown_values(
             candidate.log.guessed(candidate.place, f"${name} for {what}; {why}")
         elif name not in supplied and name not in ALWAYS_SET:
             candidate.log.guessed(
-                candidate.place, f"${name} for {what}; give it a value under the entry's `env`"
+                candidate.place,
+                f"${name} for {what}; give it a value under the entry's `env`",
+                needs_action=True,
             )
     for name, text in variables.items():
         if name in variables_in(text) and name not in supplied and not name.endswith("PATH"):
@@ -151,4 +157,6 @@ def _remark_on_outside_paths(candidate: LaunchCandidate, args: list[str], variab
     parts = (part for text in texts for part in re.split(r"[=,]|:(?<!\b[A-Za-z]:)", text))
     if outside := [readable(path) for path in dict.fromkeys(parts) if needs_a_mount(path)]:
         remedy = "the container sees such paths only through `container.mounts`"
-        candidate.log.guessed(candidate.place, f"{join_words(outside)} unchanged; {remedy}")
+        candidate.log.guessed(
+            candidate.place, f"{join_words(outside)} unchanged; {remedy}", needs_action=True
+        )

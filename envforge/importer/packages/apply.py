@@ -6,6 +6,7 @@ from envforge.common.files import display_path
 from envforge.common.text import counted, join_words
 from envforge.errors import Place
 from envforge.formats.locations import without_editable
+from envforge.frameworks import SECOND_FRAMEWORKS
 from envforge.importer.draft import Draft
 from envforge.importer.findings import Package, PackageList
 from envforge.importer.report import ImportLog
@@ -22,21 +23,31 @@ def with_packages(draft: Draft, package_list: PackageList, framework: str | None
     project = draft.project()
     key, name = package_list.reference or ("files", "")
     is_named = name and posixpath.normpath(name) in map(_path_in, getattr(project.spec.packages, key))
-    rivals = [package for package in package_list.packages if _framework(package) not in (None, framework)]
+    rivals = [package for package in package_list.packages if _is_rival(package, framework)]
     compiled = {extension.name for extension in plan_extensions(project)}
     obstacle = package_list.obstacle or ("it names another framework" if rivals else None)
     if obstacle and not is_named:
         for package in rivals:
-            why = f"this spec is for {framework}, and takes one framework"
-            log.left_out(package.place, f"`{package.text}`: {why}")
+            second = SECOND_FRAMEWORKS[_framework(package) or ""]
+            why = f"this spec is for {framework}; to have both, add `{second}` to `packages.pip`"
+            log.left_out(package.place, f"`{package.text}`: {why}", needs_action=True)
         packages = [
             p for p in package_list.packages if p not in rivals and (p.key != "pip" or p.name not in compiled)
         ]
         names = {package.name for package in packages}
         limits = [limit for limit in package_list.constraints if limit.name in names]
-        return _with_copy(draft, package_list, packages + limits, obstacle, log)
+        return _with_copy(draft, package_list, packages + limits, obstacle, framework, log)
     log.took(Place(display_path(package_list.path)), f"its packages, as `{name}` under `packages.{key}`")
     return draft if is_named else draft.with_value(["packages", key], [name])
+
+
+def _is_rival(package: Package, framework: str | None) -> bool:
+    """Paddle for the CPU can be a plain package beside torch, as for PaddleOCR."""
+    return _framework(package) not in (None, framework) and not _is_second(package, framework)
+
+
+def _is_second(package: Package, framework: str | None) -> bool:
+    return framework == "torch" and (package.key, package.name) == ("pip", SECOND_FRAMEWORKS["paddle"])
 
 
 def _framework(package: Package) -> str | None:
@@ -48,7 +59,12 @@ def _path_in(text: str) -> str:
 
 
 def _with_copy(
-    draft: Draft, package_list: PackageList, packages: list[Package], why: str, log: ImportLog
+    draft: Draft,
+    package_list: PackageList,
+    packages: list[Package],
+    why: str,
+    framework: str | None,
+    log: ImportLog,
 ) -> Draft:
     project = draft.project()
     own = read_listed(project, plan_extensions(project)).own
@@ -59,9 +75,10 @@ def _with_copy(
     count, superseded = 0, []
     for package in packages:
         key, text = package.key, package.text
+        is_framework = _framework(package) and not _is_second(package, framework)
         if is_companion(package.name):
             key, text = "pip", package.name  # its version follows the framework's
-        elif key != "channels" and (_framework(package) or comes_with_the_image(package.name)):
+        elif key != "channels" and (is_framework or comes_with_the_image(package.name)):
             superseded.append(package.name)
             continue
         if holds_secret(text):

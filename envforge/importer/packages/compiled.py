@@ -77,4 +77,5 @@ def remark_on_gpu_test(folder: Path, source: str, log: ImportLog) -> None:
             f"the kernels of `{source}`: this test wants a GPU, which an image build never sees, and "
             "ignores FORCE_CUDA. Remove it, or give the extension "
             "`before: sed -i 's/torch.cuda.is_available()/True/' setup.py`",
+            needs_action=True,
         )

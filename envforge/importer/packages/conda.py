@@ -15,7 +15,7 @@ from envforge.formats.conda import (
 )
 from envforge.formats.requirement_limits import require_few, require_modest
 from envforge.importer.findings import Findings, Package, PackageList
-from envforge.importer.packages.requirements import PipLines
+from envforge.importer.packages.requirements import PipLines, is_for_another_system
 from envforge.importer.versions.hints import conda_hints, label_hints
 from envforge.plan.conda_requests import ANACONDAS_CHANNELS, is_left_out, portable
 
@@ -28,7 +28,6 @@ _BENEATH = re.compile(
     r"|tk|tzdata|xz.*|zlib.*|zstd|bzip2|lz4-c|expat|icu|krb5|pcre2?|gmp|mpc|mpfr|gnutls|nettle|lame|openh264"
     r"|x26[45]|freetype|fontconfig|giflib|jpeg|openjpeg|lcms2|lerc|yaml|brotli-bin|glib.*|dbus|pip"
     r"|setuptools|wheel|debugpy|vc(14_runtime)?|ucrt|ninja-base|qt(-\w+)?|gst.*|sip|fftw|hdf5|dataclasses"
-    r"|wincertstore|win_inet_pton|pywin32|appnope"
 )
 _FRAMEWORKS_CHANNELS = re.compile(r"(?i)(pytorch(-nightly|-test|-lts)?|nvidia|paddle)(/.*)?")
 _OTHER_KEYS = {
@@ -39,7 +38,7 @@ _OTHER_KEYS = {
 
 
 def read_package_list(path: Path, found: Findings) -> None:
-    _read(list(package_list_entries(path)), path, found, is_export=True)
+    read_entries(list(package_list_entries(path)), path, found, is_export=True)
 
 
 def read_environment(path: Path, found: Findings) -> None:
@@ -48,14 +47,19 @@ def read_environment(path: Path, found: Findings) -> None:
     has_builds = sum(bool(exported_pin(text)) for text in packages) > len(packages) / 2
     # With --no-builds, an export still shows by what nobody would ask for.
     is_export = has_builds or any(
-        re.match(r"_|(ca-certificates|ld_impl_linux-64)=", text) for text in packages
+        re.match(r"_|(ca-certificates|ld_impl_linux-64|vs20\d\d_runtime|libcxx)=", text) for text in packages
     )
-    _read(entries, path, found, is_export)
+    read_entries(entries, path, found, is_export=is_export)
 
 
-def _read(entries: list[Entry], path: Path, found: Findings, is_export: bool) -> None:
+def read_entries(
+    entries: list[Entry], path: Path, found: Findings, *, is_export: bool = False, obstacle: str | None = None
+) -> None:
+    """`obstacle` says why the spec cannot name the file."""
     require_few(len(entries), Place(display_path(path)))
     package_list = found.new_package_list(path)
+    if obstacle:
+        package_list.reference, package_list.obstacle = None, obstacle
     if is_export:
         package_list.obstacle = "it is an export, whose builds are those of another channel"
     pip, beneath = PipLines(found, package_list), []
@@ -74,7 +78,10 @@ def _read(entries: list[Entry], path: Path, found: Findings, is_export: bool) ->
             channel, _, bare = wanted.rpartition("::")
             kept = portable(bare if _why_not(channel) else f"{channel}::{bare}")
             name = parse_match_spec(kept, place).name
-            if is_export and _BENEATH.fullmatch(name):
+            if is_for_another_system(name) and not is_export:
+                package_list.obstacle = package_list.obstacle or "it was written for another system"
+                found.log.left_out(place, f"{name}: it is only for Windows or macOS")
+            elif is_export and (_BENEATH.fullmatch(name) or is_for_another_system(name)):
                 beneath.append(name)
             else:
                 package_list.packages.append(Package("conda", name, kept, place))

@@ -7,17 +7,29 @@ from pathlib import Path
 from envforge.common.files import display_path, read_text
 from envforge.common.text import join_words, pasted_text_advice
 from envforge.errors import InputError, Place
+from envforge.formats.pixi import pixi_tables
 from envforge.formats.python_project import declared_dependencies, has_code_to_compile, tool_indexes
 from envforge.formats.requirement_limits import require_few
 from envforge.formats.setup_py import TooComplex, parse_python, setup_arguments
 from envforge.formats.toml import TomlFile
 from envforge.importer.findings import Findings, PackageList
+from envforge.importer.packages.locks import take_lock
+from envforge.importer.packages.pixi import read_pixi
 from envforge.importer.packages.poetry import poetry_limits, poetry_requirements
 from envforge.importer.packages.requirements import PipLines, read_requirements_file
 from envforge.importer.packages.uv import read_uv_settings, require_short_list
 from envforge.importer.versions.hints import python_hint
 
 _INDEX_LISTS = (("uv", "index"), ("poetry", "source"), ("pdm", "source"))
+_UNREAD = (
+    ("dependency-groups",),
+    ("tool", "poetry", "group"),
+    ("tool", "poetry", "dev-dependencies"),
+    ("tool", "pdm", "dev-dependencies"),
+    ("tool", "hatch", "envs"),
+    ("tool", "flit", "metadata"),
+    ("tool", "conda-lock"),
+)
 
 
 def read_setup_py(path: Path, found: Findings) -> None:
@@ -46,6 +58,16 @@ def read_project(folder: Path, place: Place, found: Findings, extras: str = "") 
 
 def read_pyproject(path: Path, found: Findings) -> None:
     file = TomlFile(path)
+    pixi = pixi_tables(file)
+    if pixi is not None:
+        read_pixi(file, pixi, found)
+    if pixi == () or (pixi and not file.get(str, "project", "name")):
+        return
+    if path.name != "pyproject.toml" and not (file.get(dict, "project") or file.get(dict, "tool")):
+        remedy = "Of TOML files, envforge imports pyproject.toml and pixi.toml."
+        raise InputError(
+            "this file has no table that envforge knows", remedy, place=Place(display_path(path))
+        )
     poetry = file.get(dict, "tool", "poetry", "dependencies")
     if limits := file.get(str, "project", "requires-python"):
         found.hints.append(python_hint(limits, f"requires-python {limits}", file.place("requires-python")))
@@ -86,6 +108,8 @@ def read_pyproject(path: Path, found: Findings) -> None:
         for url in sorted(file_indexes.values(), key=lambda url: "cpu" in url):
             pip.index(url, url, file.place(url))
     read_uv_settings(file, package_list, found)
+    for name in ("uv.lock", "poetry.lock"):
+        take_lock(path.with_name(name), found)
     _note_the_rest(file, _folder_of(path, found), found)
 
 
@@ -110,7 +134,7 @@ def _dependencies_elsewhere(file: TomlFile, found: Findings) -> None:
         read_setup_py(setup_py, found)
     elif not names:
         why = "they are not listed here; import a requirements file"
-        found.log.left_out(file.place("dynamic"), f"the project's dependencies: {why}")
+        found.log.left_out(file.place("dynamic"), f"the project's dependencies: {why}", needs_action=True)
 
 
 def _note_the_rest(file: TomlFile, project: str, found: Findings) -> None:
@@ -118,7 +142,7 @@ def _note_the_rest(file: TomlFile, project: str, found: Findings) -> None:
     if extras := list(file.get(dict, "project", "optional-dependencies")):
         remedy = f'for one, write "{project}[{extras[0]}]" under `packages.pip`'
         log.left_out(file.place("optional-dependencies"), f"the extras {join_words(extras)}; {remedy}")
-    for keys in (("dependency-groups",), ("tool", "poetry", "group"), ("tool", "poetry", "dev-dependencies")):
+    for keys in _UNREAD:
         if names := file.get(dict, *keys):
             remedy = "list what you need under `packages.pip`"
             log.left_out(file.place(keys[-1]), f"`{'.'.join(keys)}` ({join_words(names)}); {remedy}")

@@ -1,5 +1,6 @@
 """requirements.txt, and pip's lines in other files."""
 
+import contextlib
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,12 @@ from packaging.utils import canonicalize_name
 
 from envforge.errors import InputError, Place
 from envforge.formats.locations import classify, is_explicit_path, split_url
-from envforge.formats.python_project import has_code_to_compile, read_declared, tool_indexes
+from envforge.formats.python_project import (
+    files_read_by_setup,
+    has_code_to_compile,
+    read_declared,
+    tool_indexes,
+)
 from envforge.formats.requirements import (
     OptionLine,
     ParsedLine,
@@ -30,6 +36,18 @@ from envforge.plan.pip_requests import (
     parse_requirement,
     pip_request,
 )
+
+_OF_AN_EXTRA = re.compile(r"(?i)dev|test|doc|option|extra|lint|mim?install|albu|demo|web|_|-")
+_OF_ANOTHER_SYSTEM = re.compile(
+    r"(py|pypi)win32(-ctypes)?|(py)?winpty|win[_-]?(32.*|certstore|inet[_-]pton)|windows-curses|pyreadline3?|wmi|comtypes"
+    r"|.*-(windows|macos|metal)|appnope|pyobjc.*|appscript|python\.app|mlx|(vs20\d\d|vc)(_.*)?|vc(omp)?14.*|ucrt"
+    r"|(m2w64|m2|msys2)-.*|cctools.*|ld64.*|tapi|sigtool|libcxx.*|menuinst|(console|powershell)_shortcut|icc_rt"
+    r"|.*_(osx|win)-\w+|khronos-opencl-icd-loader"
+)
+
+
+def is_for_another_system(package: str) -> bool:
+    return bool(_OF_ANOTHER_SYSTEM.fullmatch(package))
 
 
 def read_requirements_file(path: Path, found: Findings) -> None:
@@ -115,8 +133,8 @@ class PipLines:
             return
         self._listing.packages.append(Package("pip", text, text, place))
         self._listing.indirect += (self._noted(request.text, place) for request in requests.pip)
-        for note in requests.notes:
-            self._found.log.left_out(place, note.removeprefix(f"{place}: "))
+        if requests.computed:
+            self._note_computed(text, folder, place)
 
     def _extension(self, text: str, folder: Path, extras: list[str], place: Place) -> None:
         declared = read_declared(folder, extras, place)
@@ -129,8 +147,19 @@ class PipLines:
         remark_on_gpu_test(folder, text, self._found.log)
         self._found.extensions.append(Package("extensions", declared.name or text, text, place))
         if declared.requires is None:
-            why = "its setup.py computes them, and is not run; list any that are missing under its `requires`"
-            self._found.log.left_out(place, f"the dependencies of `{text}`: {why}")
+            self._note_computed(text, folder, place)
+
+    def _note_computed(self, text: str, folder: Path, place: Place) -> None:
+        """The files that its setup.py reads still tell the versions, and what has to be compiled."""
+        how = "its setup.py computes them, so `envforge lock` runs that on a copy"
+        self._found.log.guessed(place, f"that the dependencies of `{text}` can wait: {how}")
+        for path in files_read_by_setup(folder):
+            if not _OF_AN_EXTRA.search(path.relative_to(folder).as_posix()):
+                listed, inner = PackageList(path), Findings(self._found.workspace)
+                with contextlib.suppress(InputError):
+                    PipLines(inner, listed).read(path, place)
+                self._found.hints += inner.hints
+                self._listing.indirect += (package for package in listed.packages if not package.is_folder)
 
     def _constraints(self, path: Path, line: str, place: Place) -> None:
         limits, inner = PackageList(path), Findings(self._found.workspace)
@@ -166,7 +195,11 @@ class PipLines:
             self._mend_url(package, parts[1], parts[2] or "", place)
             return
         for request in requests:
-            self._take(request.text, place)
+            if is_for_another_system(request.name) and ";" not in request.text:
+                self._obstruct(place)
+                self._found.log.left_out(place, f"{request.name}: it is only for Windows or macOS")
+            else:
+                self._take(request.text, place)
 
     def _take(self, text: str, place: Place) -> None:
         self._listing.packages.append(self._noted(text, place))
@@ -206,7 +239,7 @@ class PipLines:
 
     def _refuse(self, place: Place, why: str) -> None:
         self._obstruct(place)
-        self._found.log.left_out(place, why)
+        self._found.log.left_out(place, why, needs_action=True)
 
     def _obstruct(self, place: Place) -> None:
         self._listing.obstacle = (

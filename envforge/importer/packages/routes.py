@@ -96,17 +96,12 @@ def with_extensions(draft: Draft, found: Findings, log: ImportLog) -> Draft:
             _refuse_secret(package.text)
             (new,) = plan_extensions(_alone(draft, ["extensions"], [package.text]))
         except InputError as fault:
-            log.left_out(package.place, f"`{package.text}` as an extension: {fault.cause}")
+            log.left_out(package.place, f"`{package.text}` as an extension: {fault.cause}", needs_action=True)
             continue
         if present.get(new.name, package.text) != package.text:
             log.left_out(package.place, f"`{package.text}`, since the spec has `{present[new.name]}`")
             continue
         log.took(package.place, f"`{package.text}` under `extensions`, to be compiled in the image")
-        if package.is_folder and new.name not in present:
-            advice = (
-                "`build_type: debug` lets gdb stop on every line, and `envforge-rebuild` compiles your edits"
-            )
-            log.guessed(package.place, f"that `{package.text}` is optimised; {advice}")
         draft = draft if new.name in present else draft.with_value(["extensions"], [package.text])
     return draft
 

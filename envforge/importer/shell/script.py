@@ -20,6 +20,7 @@ from envforge.importer.shell.installs import INSTALLING, Installs
 from envforge.importer.shell.interpreter import Command, Interpreter
 from envforge.importer.shell.state import EVERYTHING, Pattern, ShellState
 from envforge.importer.shell.syntax import ACTIVATION, Budget, ShellSource, descendants
+from envforge.importer.versions.gpu_signs import signs_in_script
 from envforge.importer.versions.hints import label_hints
 from envforge.runtime.common.variables import VARIABLE_NAME
 
@@ -44,6 +45,9 @@ def after_prefix(command: Command) -> Command | None:
 
 
 _IMPORT_THE_ENVIRONMENT = "; import its environment.yml or requirements.txt for the packages"
+_TESTED_FOR_EMPTY = re.compile(
+    r"""-[zn] +"?\$\{?([A-Za-z_]\w*)|\$\{?([A-Za-z_]\w*)\}?"? +[=!]?= +(?:""|'')"""
+)
 _LISTS_OF_PACKAGES = (".yml", ".yaml", ".txt", ".in", ".pip", ".toml")
 _WITHOUT_EFFECT = (
     "echo",
@@ -67,14 +71,24 @@ _WITHOUT_EFFECT = (
 def read_script(path: Path, found: Findings) -> None:
     relative = found.relative(path)
     script = f"{layout.WORKSPACE}/{relative or path.name}"
-    source = ShellSource.parse(read_text(path), display_path(path), Budget(), path=script)
+    text = read_text(path)
+    source = ShellSource.parse(text, display_path(path), Budget(), path=script)
     # A script does not say where it is run from: that is the folder in which most of its programs are found.
     folders = [layout.WORKSPACE, *(f"{layout.WORKSPACE}/{up}" for up in Path(relative or "").parents[:-1])]
-    tries = [
-        (_Reader.after(source, ShellState(script, folder, found.secrets), found), folder)
-        for folder in folders
-    ]
-    reader, folder = max(tries, key=lambda pair: pair[0].programs_found)
+
+    def best_try(unknown: dict[str, str]) -> tuple[_Reader, str]:
+        states = [ShellState(script, folder, found.secrets, opaque=dict(unknown)) for folder in folders]
+        tries = [
+            (_Reader.after(source, state, found), folder)
+            for state, folder in zip(states, folders, strict=True)
+        ]
+        return max(tries, key=lambda pair: pair[0].programs_found)
+
+    reader, folder = best_try({})
+    # A script may end early because an option is missing. The user then gets a variable to fill in.
+    if not reader.found.candidates and (required := _TESTED_FOR_EMPTY.findall(text)):
+        reader, folder = best_try({"".join(names): "the script has read its options" for names in required})
+    found.hints += signs_in_script(text, source.name)
     candidates = reader.found.candidates
     if source.root.has_error and not candidates:
         fault = next(

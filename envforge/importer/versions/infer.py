@@ -36,7 +36,7 @@ def choose_framework_name(draft: Draft, hints: Sequence[VersionHint]) -> str | N
     return own[0] if own and not (named and draft.is_starter) else named
 
 
-def opened(draft: Draft, framework: str | None) -> tuple[Draft, set[str]]:
+def opened(draft: Draft, framework: str | None, hints: Sequence[VersionHint]) -> tuple[Draft, set[str]]:
     """The draft, and the keys of versions that the spec does not choose itself."""
     keys = {"python", "cuda", *filter(None, [framework])}
     if framework and draft.is_starter:
@@ -45,7 +45,17 @@ def opened(draft: Draft, framework: str | None) -> tuple[Draft, set[str]]:
     if project.in_matrix and project.spec.framework:
         return draft, set()  # a version that suits one variant could make the others drop out
     tree = project.tree.value
-    return draft, keys - {key for key, node in (tree if isinstance(tree, dict) else {}).items() if node.value}
+    chosen = {key for key, node in (tree if isinstance(tree, dict) else {}).items() if node.value}
+    # A real pin replaces an earlier guess, and so do the versions that have to go with it.
+    if draft.guesses() & _pinned_keys(hints):
+        chosen -= draft.guesses()
+    return draft, keys - chosen
+
+
+def _pinned_keys(hints: Sequence[VersionHint]) -> set[str]:
+    return {
+        framework_of(hint.subject) or hint.subject for hint in hints if hint.versions and not hint.is_weak
+    }
 
 
 def with_versions(
@@ -55,10 +65,11 @@ def with_versions(
     hints = _by_weight(hints)
     faults = []
     for combination in sorted(_combinations(project, framework, open_keys, hints), key=lambda pair: pair[0]):
-        values = _values(combination[1], framework, open_keys, hints)
+        values = _values(combination[1], framework, open_keys, hints, draft.guesses())
         candidate = draft
         for key, value in values.items():
-            candidate = candidate.with_value([key], value)
+            is_guess = key not in _pinned_keys(hints) and value != AUTO
+            candidate = candidate.with_value([key], value).marked(key, is_guess=is_guess)
         try:
             plan = candidate.plan()
         except InputError as fault:
@@ -98,14 +109,14 @@ def _combinations(
             if not own or own.kind in ("wheel", "conda-forge")
         }
     builds = [hint for hint in hints if hint.subject in ("cuda", "cpu")]
-    wants_cuda = bool(builds) and builds[0].subject == "cuda" if "cuda" in open_keys else bool(spec.cuda)
+    wants_cuda = bool(spec.cuda) or ("cuda" in open_keys and bool(builds) and builds[0].subject == "cuda")
     usual = starter_version(framework, for_arm=host_is_arm()) if framework else "0"
     for version, release in releases.items():
         default = best_compute_platform(framework, release, release.wheels, AUTO) if framework else None
         for compute_platform in (
             cuda_versions(release.wheels) if wants_cuda else {CPU} & release.wheels.keys()
         ):
-            if spec.cuda and not suits(compute_platform, spec.cuda.version):
+            if spec.cuda and "cuda" not in open_keys and not suits(compute_platform, spec.cuda.version):
                 continue
             for python in pythons_of(release):
                 if "python" not in open_keys and python != minor(spec.python or ""):
@@ -138,17 +149,21 @@ def _usual_python(release: Release, is_a_substitute: bool) -> str:
 
 
 def _values(
-    chosen: _Combination, framework: str | None, open_keys: set[str], hints: list[VersionHint]
+    chosen: _Combination,
+    framework: str | None,
+    open_keys: set[str],
+    hints: list[VersionHint],
+    guessed: set[str],
 ) -> dict[str, str]:
     values = {}
-    is_asked = any(hint.subject == "python" for hint in hints)
+    is_asked = "python" in guessed or any(hint.subject == "python" for hint in hints)
     # A spec that chooses its framework has its Python from that, and perhaps holds it in a lock.
     if is_asked or (framework in open_keys and chosen.python != toolchain().python.default):
         values["python"] = chosen.python
     if framework and chosen.release:
         values[framework] = chosen.release
     if chosen.compute_platform != CPU:
-        has_version = framework or any(hint.subject == "cuda" and hint.versions for hint in hints)
+        has_version = any(hint.subject == "cuda" and hint.versions for hint in hints)
         values["cuda"] = chosen.compute_platform if has_version else AUTO
     return {key: value for key, value in values.items() if key in open_keys}
 
