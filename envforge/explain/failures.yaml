@@ -182,7 +182,8 @@ failures:
   paddle-core:
     says: 'Can not import (paddle|avx) core'
     yields_to: [openssl-1.1, private-glibc-symbol, no-driver, no-libgomp, system-libstdcxx, environment-libstdcxx,
-                executable-stack, toolkit-shadows-wheel, static-tls, undefined-symbol, glibc-too-old, built-for-other-cuda]
+                executable-stack, toolkit-shadows-wheel, static-tls, undefined-symbol, glibc-too-old, built-for-other-cuda,
+                no-libpython, no-shared-library, damaged-library]
     cause: Paddle's C++ library did not load. This line is the same whatever the reason; the ImportError after it names the reason.
     remedy: Install or repair the library that the ImportError names. `envforge doctor --python PATH` looks for it in the environment.
     sources: https://github.com/PaddlePaddle/Paddle/issues/58963
@@ -209,7 +210,7 @@ failures:
   # Building extensions.
 
   nvcc-differs-from-torch:
-    says: 'mismatches the version that was used to compile'
+    says: 'mismatches the version that was'
     cause: nvcc is from another CUDA than the one that torch was built with.
     remedy: Point CUDA_HOME at a toolkit of torch's version, or install the torch built for this one. In a spec, `cuda` chooses both.
     sources: https://github.com/open-mmlab/OpenPCDet/issues/1275
@@ -398,12 +399,12 @@ failures:
   thc:
     says:
       - '(fatal error|错误)[:：] ''?THC?/TH\w*\.(h|cuh)'
-      - 'identifier "THC\w+" is undefined'
-      - '[‘'']THC\w+[’''] (was not declared|does not name)'
-    cause: The code uses torch's old THC library. torch 1.10.2 is the last release that has it.
+      - 'identifier "TH(C|Float|Double)\w+" is undefined'
+      - '[‘'']TH(C|Float|Double)\w+[’''] (was not declared|does not name)'
+    cause: The code uses torch's old TH or THC library. torch 1.10.2 is the last release that has it.
     remedy: >-
       Replace THC/THC.h with ATen/cuda/CUDAContext.h, THCudaCheck with C10_CUDA_CHECK, THCCeilDiv with at::ceil_div from
-      ATen/ceil_div.h, and THCudaMalloc with c10::cuda::CUDACachingAllocator::raw_alloc. Remove each THCState.
+      ATen/ceil_div.h, and THCudaMalloc with c10::cuda::CUDACachingAllocator::raw_alloc. Remove each THCState, and write at::mm for a BLAS call.
     sources: https://github.com/pytorch/pytorch/issues/72807
     examples: ['ops.cu:5:10: fatal error: THC/THC.h: No such file or directory', 'ops.cu(9): error: identifier "THCudaCheck" is undefined']
 
@@ -457,6 +458,7 @@ failures:
       - 'in namespace [‘''](at|c10|torch|paddle|phi)(::\w+)*[’''] does not name'
       - '(namespace|class) "(at|c10|torch|paddle|phi)(::\w+)*" has no member'
       - '(at|c10|torch|paddle|phi)(::\w+)+[’'']\}? has no member named'
+      - 'to convert from "(c10|at)::\w+" to "(c10|at)::\w+"'
       - "no (member|type) named '\\w+' in (namespace )?'(at|c10|torch|paddle|phi)"
       - '(fatal error|错误)[:：] ''?(ATen|c10|torch/csrc|caffe2|paddle/(phi|fluid|pten))/[\w/]+\.(h|cuh)'
     yields_to: [old-cxx-standard, thc, dispatch-on-type, at-check]
@@ -629,6 +631,7 @@ failures:
   nvcc-older-than-headers:
     says:
       - 'std_function\.h:\d+:\d+: error: parameter packs not expanded'
+      - 'include/c\+\+/(?=[\w./]+\(\d+\): error)'
       - 'identifier "(__builtin_\w+|_Float(32|64|128)x?)" is undefined'
       - 'exception specification is incompatible with that of previous function "(cospi|sinpi|rsqrt)'
     cause: nvcc is too old to read the headers of this gcc or glibc. Ubuntu 22.04's own CUDA 11.5 and gcc 11 are such a pair.
@@ -658,6 +661,7 @@ failures:
       - 'nvcc: (command )?not found|nvcc: No such file'
       - "No such file or directory(?=: '[^']{0,200}nvcc')"
       - 'No CMAKE_CUDA_COMPILER could be found|Failed to find nvcc|CUDA_HOME does not exist|CUDA_TOOLKIT_ROOT_DIR not found'
+      - 'Specify CUDA_TOOLKIT_ROOT_DIR|Could not find nvcc|Could NOT find CUDA(Toolkit)? \(missing'
       - 'Not found CUDA runtime, please use'
     cause: The build needs nvcc, and found none. The framework's wheels do not have it, or CUDA_HOME names a folder without it.
     remedy: 'Add `cuda: auto` to the spec. By hand, install the toolkit, and set CUDA_HOME to the one folder that has bin/nvcc.'
@@ -798,6 +802,80 @@ failures:
       Paddle, install the op again, and import the Python file that its setup.py writes.
     sources: https://github.com/PaddlePaddle/PaddleDetection/issues/9466
     examples: 'ImportError: dynamic module does not define module export function (PyInit_ext_op)'
+
+  no-libpython:
+    says: 'libpython3\.\d+m?\.so[.\d]*: cannot open shared'
+    cause: The library links to Python's shared library, which this Python does not have, or keeps in a folder that the loader does not search.
+    remedy: Install it, as apt's libpython3.X, or link $CONDA_PREFIX/lib/libpython3.X.so.1.0 into a folder on LD_LIBRARY_PATH.
+    sources: https://github.com/PaddlePaddle/PaddleOCR/issues/8385
+    examples: 'ImportError: libpython3.8.so.1.0: cannot open shared object file: No such file or directory'
+
+  no-shared-library:
+    says: 'cannot open shared object file(?=: (No such|没有))'
+    yields_to: [no-libpython, built-for-other-torch, built-for-other-cuda, jit-build-missing, no-libgl, no-libgomp, no-driver,
+                openssl-1.1, extension-before-torch, paddle-library-name]
+    near: ['(Import|OS|Runtime)Error', 'error while loading shared', 'original error']
+    within: 3
+    cause: A library needs a shared library that is not installed, or is not in a folder that the loader searches.
+    remedy: >-
+      Search the environment for the file that the message names. If it is there, add its folder to LD_LIBRARY_PATH. If not,
+      add the package that has it to `packages.apt` or `packages.conda`.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/14784
+    examples: 'ImportError: libmkldnn.so.0: cannot open shared object file: No such file or directory'
+
+  damaged-library:
+    says: ['ELF load command (alignment|address/offset) not (page-|properly )aligned', 'invalid ELF header', 'wrong ELF class']
+    cause: The library is not one that this machine can load. An old patchelf misaligned it, it is for another processor, or it is not whole.
+    remedy: Check it with `file`. Build it again with patchelf 0.15 or newer, or install the package for this processor again.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/49565
+    examples: 'ImportError: libops.so: ELF load command alignment not page-aligned'
+
+  no-avx:
+    says: 'Illegal instruction(?= \(core dumped\)|\.|`)|非法指令'
+    cause: The code was compiled for processor instructions, such as AVX or AVX-512, that this processor does not have.
+    remedy: Install a build for this processor, such as Paddle's without AVX, or compile the code on this machine.
+    sources: https://www.paddlepaddle.org.cn/documentation/docs/en/install/index_en.html
+    examples: 'Illegal instruction (core dumped)'
+
+  compiler-crashed:
+    says: ['internal compiler error: (?!Killed)', 'died due to signal 11']
+    yields_to: compiler-killed
+    cause: The compiler itself crashed. That is a fault of this version of it, or it had too little memory.
+    remedy: Use another version of the compiler, most often a newer one. If the crash moves between files, lower MAX_JOBS.
+    sources: https://github.com/pytorch/pytorch/issues/22662
+    examples: 'ops.cpp:2633:1: internal compiler error: Segmentation fault'
+
+  cmake-lacks-library:
+    says: ['they are set to NOTFOUND', 'Could NOT find (?!CUDA)\w+ \(missing']
+    near: 'CMake Error'
+    within: 3
+    cause: CMake did not find a library or a header that the project needs. The message names it.
+    remedy: Install its development package, or add its folder to CMAKE_PREFIX_PATH. Then delete CMakeCache.txt, and build again.
+    sources: https://github.com/PaddlePaddle/Paddle/issues/2791
+    examples: 'CMake Error: The following variables are used in this project, but they are set to NOTFOUND.'
+
+  setup-lacks-a-module:
+    says: "No module named '(packaging|numpy|wheel|Cython|psutil|pybind11|yaml|typing_extensions|setuptools_scm|ninja|cmake|skbuild)'"
+    near: ['setup\.py", line \d+', 'build_meta', 'did not run successfully', 'File "<string>"']
+    within: 25
+    yields_to: extension-lacks-a-module
+    cause: The package's setup.py imports a package that it does not declare, and that is not installed where it is built.
+    remedy: Add that package to the extension's `requires`. By hand, install it first, and build with `--no-build-isolation`.
+    sources: https://github.com/henry123-boy/SpaTracker/issues/7
+    examples: |
+      File "/tmp/pip-install/ops/setup.py", line 8, in <module>
+      ModuleNotFoundError: No module named 'packaging'
+
+  error-in-frameworks-header:
+    says: '(torch/include|paddle/include|paddle/fluid|paddle/phi)/(?=[\w/.+-]+\.(h|cuh)(\(\d+\)|:\d+:\d+): error)'
+    yields_to: [old-cxx-standard, compiler-too-old, framework-api-changed, dispatch-on-type, at-check, thc, nvcc-older-than-headers,
+                missing-include, cudnn-api-changed, gcc-too-new, architecture-too-old, compiler-crashed]
+    cause: >-
+      The framework's own header does not compile. The compiler, nvcc or the flags do not suit this release of the framework, or the
+      code was written for another release.
+    remedy: 'Use the release that the project names, with the gcc and the CUDA of its time. In a spec, `compiler: gcc` and `cuda` choose those.'
+    sources: https://github.com/PaddlePaddle/models/issues/5344
+    examples: 'paddle/fluid/platform/complex.h(115): error: explicit type is missing'
 
   driver-older-than-code:
     says:

@@ -48,7 +48,7 @@ _ERRORS = [
         r"g?make(?:\[\d+\])?: \*\*\* No ",
         rf"{_SHELL}\S+: (?:(?:[Cc]ommand )?not found|Permission denied|No such file)",
         rf"{_SHELL} *\d+ (?:Killed|Segmentation fault)|{_TOOL}: No such file",
-        r"\S+: (?:symbol lookup error|error while loading shared libraries|undefined symbol): ",
+        r"\S+: (?:symbol lookup error|error while loading shared libraries|undefined symbol|cannot open shared)",
         r"(?:Killed|Segmentation fault)(?: \(core dumped\))?$|Fatal Python error: ",
         # pip, uv, setuptools, apt, git and conda
         r"(?:ERROR|(?:fatal )?error|fatal|E): \S|× \S|(?:\w+\.)*(?:ResolvePackageNotFound|EnforceNotMet):",
@@ -63,7 +63,8 @@ _SYMPTOM = re.compile(
     r"|(ERROR: )+(Failed (building|to build|cleaning)|Could not build wheels|Command errored"
     r"|process |failed to |executor failed)"
     r"|× (Failed to (download and )?build|Encountered error|.*(did not run successfully|\.\.\.$))"
-    r"|Command .* failed with error code|RuntimeError: Failed to import |CMake Error: Generator: |Error: Can not import"
+    r"|Command .* failed with error code|ImportError: NOTE: You may need"
+    r"|RuntimeError: Failed to import |CMake Error: Generator: |Error: Can not import"
 )
 # These look like errors, but the program goes on.
 _NO_ERROR = re.compile(

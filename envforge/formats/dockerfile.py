@@ -23,7 +23,7 @@ _HEREDOC = re.compile(r"(?ims)^(RUN|COPY)\b([^\n]*?)<<-?[\"']?(\w+)[\"']?([^\n]*
 class Instruction:
     name: str
     text: str
-    """Without options such as --mount. The variables are expanded, except in RUN, where the shell does that."""
+    """Without options such as --mount. Variables are expanded, except in RUN, where the shell does that."""
     place: Place
     variables: dict[str, str]
     """Each ARG's default and each ENV, after this instruction."""

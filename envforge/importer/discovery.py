@@ -1,4 +1,4 @@
-"""Chooses the files of a project to import. Of several that list its packages, it takes the one that is maintained."""
+"""Chooses the files to import. Of several lists of packages, it takes the one that the project maintains."""
 
 import re
 from dataclasses import dataclass, field
@@ -16,6 +16,7 @@ _MOST_SCRIPTS = 3
 _NO_PART_OF_THE_PROJECT = re.compile(
     r"(?i)(examples?|demos?|tests?|docs?|benchmarks?|legacy|deploy|experimental)/"
 )
+_HAS_A_LOCK, _IN_README = "it has a lock file", "the README installs from it"
 _TWO_YEARS = 2 * 365 * 24 * 3600
 
 
@@ -107,8 +108,8 @@ def _choose_package_lists(folder: Path, choice: Choice) -> None:
 
     def merits(path: Path) -> dict[str, bool]:
         return {
-            "it has a lock file": any((folder / name).is_file() for name in kinds[path].locks),
-            "the README installs from it": bool(re.search(kinds[path].command, readme)),
+            _HAS_A_LOCK: any((folder / name).is_file() for name in kinds[path].locks),
+            _IN_README: bool(re.search(kinds[path].command, readme)),
             "it was changed far more recently": changed[path] > max(changed.values()) - _TWO_YEARS,
         }
 
@@ -121,14 +122,9 @@ def _choose_package_lists(folder: Path, choice: Choice) -> None:
     reason = f", because {decisive[0]}" if decisive else ""
     # A README may install the project after its requirements.
     requirements = folder / "requirements.txt"
-    if (
-        requirements in others
-        and not merits(best)["it has a lock file"]
-        and merits(requirements) == merits(best)
-    ):
-        if re.search(kinds[requirements].command, readme):
-            choice.files.append(requirements)
-            others.remove(requirements)
+    if requirements in others and merits(requirements)[_IN_README] and not merits(best)[_HAS_A_LOCK]:
+        choice.files.append(requirements)
+        others.remove(requirements)
     passed_over = [display_path(path) for path in (*others, *dockerfiles[:1])]
     rest = f"; not {join_words(passed_over, 'or')}" if passed_over else ""
     choice.reasons.append(f"{join_words(map(display_path, choice.files))}, for the packages{reason}{rest}")

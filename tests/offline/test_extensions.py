@@ -42,7 +42,7 @@ def test_a_source_is_read_as_pip_would(workspace, text, source):
 
 
 @pytest.mark.parametrize(
-    ("files", "needs", "is_noted"),
+    ("files", "needs", "is_computed"),
     [
         (
             {"setup.py": "import torch\nneeds = ['a>1']\nsetup(install_requires=needs, setup_requires='b')"},
@@ -75,13 +75,13 @@ def test_a_source_is_read_as_pip_would(workspace, text, source):
         ({"setup.py": "setup(**options)", "PKG-INFO": "Requires-Dist: a"}, ["a"], False),
     ],
 )
-def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is_noted):
+def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is_computed):
     ours = texts(plan_of("torch: 2.6.0").requests.pip)
     for name, text in files.items():
         write(f"ops/{name}", "\ufeff" + text.replace("\n", "\r\n"))
     plan = plan_of("torch: 2.6.0\nextensions: ./ops")
     assert [text for text in texts(plan.requests.pip) if text not in ours] == needs
-    assert any("list any that are missing under its `requires`" in note for note in plan.notes) == is_noted
+    assert [project.folder for project in plan.requests.computed] == ["ops"] * is_computed
 
 
 def test_its_line_in_a_requirements_file_leaves_only_the_extras(workspace):

@@ -184,7 +184,7 @@ def test_a_file_from_elsewhere_is_copied(workspace):
         ("a.sh", 'A=1\npython a.py "b', "a.sh:2:1: this is not valid bash"),
         ("launch.json", '{"configurations": [{]}', "launch.json:1:22: broken JSON"),
         ("tasks.json", '{"tasks": []}', "tasks.json:1:1: this is not a launch.json"),
-        ("Dockerfile", "FROM a", "Dockerfile:1:1: envforge cannot tell"),
+        ("Pipfile", "[packages]", "Pipfile:1:1: envforge cannot tell"),
         ("r.txt", "six", "envforge.yaml:2:12: `packages.files` cannot be extended"),
     ],
 )

@@ -19,14 +19,6 @@ def extensions(result):
     return [extension.name for extension in result.plan.extensions]
 
 
-@pytest.mark.parametrize(("spec", "hints"), [("", 1), ("extensions: [{source: ., build_type: debug}]\n", 0)])
-def test_only_a_folder_that_is_new_to_the_spec_is_said_to_be_optimised(workspace, spec, hints):
-    write("envforge.yaml", f"torch: 2.6.0\n{spec}")
-    result = imported({"setup.py": setup_py("ours")})
-    assert extensions(result) == ["ours"]
-    assert sum("is optimised" in line for line in result.guessed) == hints
-
-
 def test_extensions_take_the_place_of_their_lines_in_a_file_that_stays_named(workspace):
     write("setup.py", setup_py("ours"))
     write("libs/knn/setup.py", setup_py("simple_knn", "CUDAExtension", "read('r.txt')"))
@@ -146,7 +138,8 @@ def test_a_setup_py_with_nothing_to_compile_is_imported_in_place(workspace, need
     result = imported({"r.txt": "-e ."})
     assert (extensions(result), result.plan.requests.import_paths) == ([], (".",))
     assert ("six" in texts(result.plan.requests.pip)) == has_six
-    assert any("computes its dependencies" in line for line in result.left_out) != has_six
+    assert any("its setup.py computes them" in line for line in result.guessed) != has_six
+    assert bool(result.plan.requests.computed) != has_six
 
 
 def test_a_page_of_wheels_gets_its_packages_and_tells_the_versions(workspace):

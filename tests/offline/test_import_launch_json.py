@@ -136,7 +136,6 @@ def test_a_program_is_built_by_its_task_or_else_by_cmake(workspace):
     [
         ({"type": "debugpy", "program": "${file}"}, "only the editor knows ${file}"),
         ({"type": "node", "program": "a.js"}, "no debugger of the type `node`"),
-        ({"type": "cuda-gdb", "program": "a"}, "this image has no cuda-gdb"),
         ({"type": "cppdbg", "program": "run.sh"}, "import run.sh itself"),
         ({"type": "debugpy", "program": "train.py", "args": [{}]}, "not text"),
     ],

@@ -57,7 +57,7 @@ def test_a_file_with_lines_that_cannot_be_locked_is_copied(workspace):
     write("lib/pyproject.toml", "[project]\ndependencies = ['six']")
     lines = """torch==2.4.1
         torchvision==0.19.1
-        paddlepaddle
+        paddlepaddle-gpu
         -e ./ops
         -e ./lib
         -e git+https://example.com/a/b.git@v1#egg=b
@@ -78,7 +78,7 @@ def test_a_file_with_lines_that_cannot_be_locked_is_copied(workspace):
             'numpy<2,>=1.24; python_version < "3.13"',
         ]
     }
-    assert mentions(result.left_out, "requirements.txt:3: `paddlepaddle`: this spec is for torch")
+    assert mentions(result.left_out, "requirements.txt:3: `paddlepaddle-gpu`: this spec is for torch")
     assert mentions(result.left_out, "requirements.txt:4: `./ops`")
     assert mentions(result.guessed, "requirements.txt:7: the name `my-clip`")
     assert "hunter2" not in str(result)

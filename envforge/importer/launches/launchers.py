@@ -1,7 +1,5 @@
 """Installs the launcher or the test runner that an entry needs, if no file asks for it."""
 
-from packaging.utils import canonicalize_name
-
 from envforge.errors import InputError
 from envforge.formats.python_project import declared_dependencies, read_pyproject
 from envforge.importer.draft import Draft
@@ -41,7 +39,7 @@ def _extra_with(package: str, draft: Draft, start: LaunchCandidate) -> str | Non
                 pip_request(text, start.place).name
                 for text in declared_dependencies(folder, [extra], start.place)
             ]
-            if package in map(canonicalize_name, names):
+            if package in names:
                 sizes[extra] = len(names)
     except InputError:
         return None

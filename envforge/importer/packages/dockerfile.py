@@ -101,10 +101,10 @@ class _Reader:
                     source
                 )
         elif instruction.name == "RUN":
-            source = ShellSource.parse(text, "", self.budget, at=place)
+            script = ShellSource.parse(text, "", self.budget, at=place)
             state = ShellState("sh", self.cwd, self.found.secrets)
             state.export(instruction.variables)
-            Interpreter(source, state, self._on_command, ImportLog()).follow(source.root)
+            Interpreter(script, state, self._on_command, ImportLog()).follow(script.root)
         elif instruction.name in ("ENV", "ARG"):
             for name in words:
                 self._variable(name, instruction)

@@ -8,7 +8,7 @@ from envforge.common.files import display_path
 from envforge.errors import Place
 from envforge.formats.lock_files import Pin, read_pins
 from envforge.importer.findings import Findings
-from envforge.importer.versions.hints import conda_hints, framework_of, pip_hints
+from envforge.importer.versions.hints import VersionHint, conda_hints, framework_of, pip_hints
 
 
 def take_lock(path: Path, found: Findings) -> list[Pin]:
@@ -16,16 +16,16 @@ def take_lock(path: Path, found: Findings) -> list[Pin]:
     if not path.is_file():
         return []
     pins, place, relative = read_pins(path), Place(display_path(path)), found.relative(path)
-    hints = []
-    # Of a CPU and a CUDA build, the CUDA image serves both.
-    for pin in sorted(reversed(pins), key=lambda pin: "+cu" not in pin.version):
+    hints: list[VersionHint] = []
+    # Of a CPU and a CUDA build, the CUDA image serves both. Of two versions, the later is the newer.
+    for pin in sorted(pins[::-1], key=lambda pin: "+cu" not in pin.version):
         if pin.build is not None:
             hints += conda_hints(f"{pin.name}={pin.version}={pin.build}", place)
         else:
             hints += pip_hints(Requirement(f"{pin.name}=={pin.version}"), place)
     # A lock has the extras' packages too, so it does not say which framework the project is for.
     asked = {framework_of(hint.subject) for hint in found.hints} - {None}
-    first = {}
+    first: dict[str, VersionHint] = {}
     for hint in hints:
         if not asked or framework_of(hint.subject) in (None, *asked):
             first.setdefault(hint.subject.replace("cpu", "cuda"), hint)
