@@ -210,7 +210,7 @@ failures:
   # Building extensions.
 
   nvcc-differs-from-torch:
-    says: 'mismatches the version that was'
+    says: 'mismatches the version that was( used to compile)?'
     cause: nvcc is from another CUDA than the one that torch was built with.
     remedy: Point CUDA_HOME at a toolkit of torch's version, or install the torch built for this one. In a spec, `cuda` chooses both.
     sources: https://github.com/open-mmlab/OpenPCDet/issues/1275

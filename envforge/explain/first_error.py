@@ -48,7 +48,7 @@ _ERRORS = [
         r"g?make(?:\[\d+\])?: \*\*\* No ",
         rf"{_SHELL}\S+: (?:(?:[Cc]ommand )?not found|Permission denied|No such file)",
         rf"{_SHELL} *\d+ (?:Killed|Segmentation fault)|{_TOOL}: No such file",
-        r"\S+: (?:symbol lookup error|error while loading shared libraries|undefined symbol|cannot open shared)",
+        r"\S+: (?:symbol lookup error|error while loading shared|undefined symbol|cannot open shared)",
         r"(?:Killed|Segmentation fault)(?: \(core dumped\))?$|Fatal Python error: ",
         # pip, uv, setuptools, apt, git and conda
         r"(?:ERROR|(?:fatal )?error|fatal|E): \S|× \S|(?:\w+\.)*(?:ResolvePackageNotFound|EnforceNotMet):",

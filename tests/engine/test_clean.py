@@ -62,7 +62,7 @@ def test_a_project_is_cleaned_of_what_is_ours_alone(plain, workspace, name):
     docker(*COMPOSE, "create")
     before = ours()
     theirs = {f"envforge/{name}:0123456789ab", f"envforge/{name}:mine", f"{name}-data"}
-    assert len(before - theirs) == 3, "an image, a container and a cache volume"
+    assert len(before - theirs) == 4, "an image, a container, and the volumes of the cache and the home"
 
     unasked = envforge("clean", workspace)
     unasked.fails(2, "Add --yes")
@@ -160,7 +160,7 @@ def test_a_machine_is_cleaned_of_what_is_ours_and_not_in_use(plain, workspace, t
         built(gone, env=env)
         engine.docker(*COMPOSE, "create", cwd=gone)
         of_gone = held(env) - theirs - {plain.image, released}
-        assert len(of_gone) == 3, "a container, a network and a cache volume"
+        assert len(of_gone) == 4, "a container, a network, and the volumes of the cache and the home"
         shutil.rmtree(gone)
 
         built(plain.variant(workspace, skipping_all_but()), env=env)

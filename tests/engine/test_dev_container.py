@@ -128,6 +128,7 @@ def test_a_new_image_updates_the_home_folder_but_not_what_the_user_edited(projec
     assert "keeps your version of edited" in result.err
 
 
+@pytest.mark.slow
 def test_the_editor_and_exec_share_the_container_whoever_starts_it(project, workspace):
     envforge("build").ok()
     editor = Editor(workspace)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -103,6 +104,7 @@ def test_a_debug_build_overrules_the_projects_flags_and_the_default_keeps_them(p
     assert ("5\t    return PyLong_FromLong(whole);\n$1 = 42" in out) == is_readable, out
 
 
+@pytest.mark.slow
 def test_edits_take_effect_with_the_rebuild_task_and_leave_the_lock_and_the_workspace_alone(project):
     folder = project.folder
     write(folder / "my ops/my_ops/__init__.py", "from ._C import answer\nadded = 7\n")
@@ -193,7 +195,23 @@ def test_a_failed_compile_ends_with_the_compilers_own_error(plain, workspace):
     result = envforge("build", plain.variant(workspace, "extensions: [./ops]\n"))
     message = result.err[result.err.index("the build failed") :]
     assert (result.status, message.splitlines()[0]) == (1, "the build failed at: compile broken")
-    assert "| csrc/op.cpp:1:9: error: " in message
+    first = message.partition("The first error is on line")[2].splitlines()
+    assert first[0].endswith("is about csrc/op.cpp:1:")
+    assert first[1].startswith("  | csrc/op.cpp:1:9: error: ")
+    assert first[2].endswith("1 | int a = missing;")
+
+
+@pytest.mark.slow
+def test_an_old_source_package_that_imports_pkg_resources_locks_and_installs(plain, workspace, tmp_path):
+    setup = (
+        "import pkg_resources, setuptools\nsetuptools.setup(name='olden', version='1', py_modules=['olden'])"
+    )
+    write(tmp_path / "olden-1/setup.py", setup)
+    write(tmp_path / "olden-1/olden.py", f"print({tmp_path.name!r})")
+    shutil.make_archive(tmp_path / "wheels/olden-1", "gztar", tmp_path, "olden-1")
+    plain.variant(workspace, "packages: {pip: [olden]}")
+    envforge("build", "--no-verify", env={"ENVFORGE_WHEEL_FOLDERS": str(tmp_path / "wheels")}).ok()
+    assert envforge("run", "--", "python", "-c", "import olden").ok().out == f"{tmp_path.name}\n"
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ def only_tests(**commands):
     return f"tests: {json.dumps(tests)}\n{skipping_all_but()}"
 
 
+@pytest.mark.slow
 def test_verify_fails_while_an_extensions_source_is_not_the_images(plain, workspace):
     setuptools_project(workspace / "ops", "myop")
     plain.variant(workspace, "extensions: [./ops]\n" + skipping_all_but())
@@ -59,6 +60,7 @@ def test_no_image_is_built_from_other_files_than_its_tag_names(plain, workspace,
     result.fails(3, "changed while it was copied")
 
 
+@pytest.mark.slow
 def test_an_edit_during_the_run_gets_no_pass_for_the_files_before_it(plain, workspace):
     plain.variant(workspace, only_tests(slow="sleep 2", t="grep good f"))
     write("f", "broken")

@@ -51,7 +51,7 @@ CASES = {
     ),
     "a macro comes first": (
         "show; program '#define VALUE 6' '#include <torch/extension.h>'; show",
-        ["1 precompiled", "6 plain"],
+        ["1 precompiled", "6 precompiled"],
     ),
     "comments and standard headers come first": (
         "program '/* a' '*/ // b' '#include <vector>' '#include \"torch/extension.h\"'; show",

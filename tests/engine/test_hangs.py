@@ -24,7 +24,8 @@ print("loaded")
 """
 
 
-@pytest.mark.parametrize("debugger", ["gdb", pytest.param("python", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("debugger", ["gdb", "python"])
+@pytest.mark.slow
 def test_an_entry_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain, workspace, debugger):
     write("file_baton.py", FILE_BATON)
     write("op.cpp", "int never;")

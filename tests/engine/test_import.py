@@ -58,6 +58,7 @@ def import_and_build(folder, *files):
     return envforge("build", "--json", cwd=folder).ok()
 
 
+@pytest.mark.slow
 def test_a_repository_with_no_framework(plain, tmp_path):
     folder = repository(tmp_path / "test 研究", "", "python -u", "")
     write(folder / ".vscode/launch.json", LAUNCH_JSON.encode("utf-8-sig"))

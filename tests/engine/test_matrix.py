@@ -36,6 +36,7 @@ def statuses(variant):
     return {check["id"]: check["status"] for check in variant["checks"] if check["status"] != "skipped"}
 
 
+@pytest.mark.slow
 def test_a_variant_that_fails_does_not_stop_the_others(matrix, tmp_path):
     exact = locked("conda")["python"]["version"]
     folder = matrix(

@@ -58,6 +58,7 @@ def as_stranger(image, script, *options):
     return done.out + done.err
 
 
+@pytest.mark.slow
 def test_install_from_upstream_at_the_versions_tag(locked_workspace, tmp_path):
     commit = as_upstream(tmp_path, TORCH)
     build = {"env": {"NO_FBGEMM": 1, "USE_DISTRIBUTED": 0, "USE_FBGEM": 1}, "symbols": ADDITION, "jobs": 1}
@@ -135,6 +136,7 @@ def test_develop_resumes_after_a_failure_and_rebuilds_one_file(locked_workspace,
     assert execute("git", "status", "--short", "--ignored", cwd=tree).out.count("\n") == 3
 
 
+@pytest.mark.slow
 def test_libtorch_has_no_python_package_and_a_dropped_switch_fails_its_check(locked_workspace):
     shutil.rmtree(archive(locked_workspace / "torch-src") / "caffe2")
     write("torch-src/.gitmodules", "[submodule]\npath = third_party/sleef\npath = third_party/fbgemm\n")
@@ -152,9 +154,8 @@ def test_libtorch_has_no_python_package_and_a_dropped_switch_fails_its_check(loc
     assert (locked_workspace / "out/libtorch/share/cmake/Torch/TorchConfig.cmake").is_file()
 
 
-@pytest.mark.parametrize(
-    "mode", ["develop", *(pytest.param(mode, marks=pytest.mark.slow) for mode in ("install", "libtorch"))]
-)
+@pytest.mark.parametrize("mode", ["develop", "install", "libtorch"])
+@pytest.mark.slow
 def test_paddle_from_a_git_url(locked_workspace, tmp_path, mode):
     commit = repository(tmp_path, "paddle", "3.3.1")
     with serving(tmp_path) as git:

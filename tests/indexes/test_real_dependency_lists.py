@@ -8,9 +8,9 @@ from support.cli import write
 SETUP_PY = """
 import torch
 from setuptools import setup
-from torch.utils.cpp_extension import BuildExtension
+from setuptools.command.build_py import build_py
 
-class Build(BuildExtension):
+class Build(build_py):
     pass
 
 open("written-by-setup.txt", "w").close()

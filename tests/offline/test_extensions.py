@@ -81,7 +81,9 @@ def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is
         write(f"ops/{name}", "\ufeff" + text.replace("\n", "\r\n"))
     plan = plan_of("torch: 2.6.0\nextensions: ./ops")
     assert [text for text in texts(plan.requests.pip) if text not in ours] == needs
-    assert [project.folder for project in plan.requests.computed] == ["ops"] * is_computed
+    is_noted = any("list any that are missing under its `requires`" in note for note in plan.notes)
+    assert [project.folder for project in plan.requests.computed] == ["ops"] * (is_computed and not is_noted)
+    assert is_noted == (is_computed and "setup.py" not in files)
 
 
 def test_its_line_in_a_requirements_file_leaves_only_the_extras(workspace):

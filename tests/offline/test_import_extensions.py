@@ -41,7 +41,7 @@ def test_extensions_take_the_place_of_their_lines_in_a_file_that_stays_named(wor
     assert extensions(result) == ["tinycudann", "flash-attn", "ours", "simple-knn"]
     assert result.versions == ("3.11", "torch 2.4.1", "12.1")
     assert "einops" in texts(result.plan.requests.pip)
-    assert mentions(result.left_out, "requirements.txt:3: the dependencies of `./libs/knn`")
+    assert mentions(result.guessed, "requirements.txt:3: that the dependencies of `./libs/knn`")
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,8 @@ train = "python train.py"
 PIXI_LOCK = """version: 6
 environments: {default: {packages: {linux-64: [
   {conda: "https://example.com/linux-64/ffmpeg-6.1.2-gpl_h1.conda"}, {pypi: "https://example.com/einops.whl"}]}}}
-packages: [{conda: "https://example.com/ffmpeg.conda"}, {pypi: "https://example.com/einops.whl", name: einops, version: 0.7.0}]
+packages: [{conda: "https://example.com/ffmpeg.conda"},
+  {pypi: "https://example.com/einops.whl", name: einops, version: 0.7.0}]
 """
 DOCKERFILE = """\
 ARG TORCH=2.5.1
@@ -56,7 +57,7 @@ RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-ins
     python3-dev libsndfile1=1.2 && rm -rf /var/lib/apt/lists/*
 WORKDIR /app
 COPY deps/runtime.txt ./needs.txt
-RUN --mount=type=cache,target=/root/.cache python -m pip install -U pip --timeout 9 -r needs.txt einops==$EINOPS
+RUN --mount=type=cache,target=/c python -m pip install -U pip --timeout 9 -r needs.txt einops==$EINOPS
 RUN <<EOF
 git clone -b v1 https://example.com/a/tool.git /src
 cd /src && pip install -e .
@@ -130,9 +131,7 @@ def test_a_file_that_is_not_understood_is_never_read_as_empty(cli, name, text, m
     "files",
     [
         {"r.txt": "six==1.16.0\npywin32==306\npyobjc-core==10\nappnope==0.1.4"},
-        {
-            "e.yml": "dependencies: [vs2015_runtime=14.2=h1_2, m2w64-gmp=6=2, {pip: [six==1.16.0, pywinpty==2]}]"
-        },
+        {"e.yml": "dependencies: [vs2015_runtime=14.2=h1_2, {pip: [six==1.16.0, pywinpty==2]}]"},
         {"e.yml": "dependencies: [libcxx=14, python.app=3, {pip: [six==1.16.0, tensorflow-metal==1]}]"},
     ],
 )

@@ -18,7 +18,8 @@ def take_lock(path: Path, found: Findings) -> list[Pin]:
     pins, place, relative = read_pins(path), Place(display_path(path)), found.relative(path)
     hints: list[VersionHint] = []
     # Of a CPU and a CUDA build, the CUDA image serves both. Of two versions, the later is the newer.
-    for pin in sorted(pins[::-1], key=lambda pin: "+cu" not in pin.version):
+    ordered = sorted(pins, key=lambda pin: "+cu" in pin.version)
+    for pin in reversed(ordered):
         if pin.build is not None:
             hints += conda_hints(f"{pin.name}={pin.version}={pin.build}", place)
         else:
