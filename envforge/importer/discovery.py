@@ -60,18 +60,7 @@ class Choice:
 def choose_files(folder: Path) -> Choice:
     choice, offered = Choice(), importable_files(folder)
     _choose_package_lists(folder, choice)
-    for setup_py in (path for path in offered if path.name == "setup.py"):
-        relative = setup_py.relative_to(folder).as_posix()
-        is_chosen = any(
-            path.parent == setup_py.parent and path.stem in ("setup", "pyproject") for path in choice.files
-        )
-        if (
-            has_code_to_compile(setup_py.parent)
-            and not is_chosen
-            and not _NO_PART_OF_THE_PROJECT.search(relative)
-        ):
-            choice.files.append(setup_py)
-            choice.reasons.append(f"{display_path(setup_py)}, because it has code to compile")
+    _choose_extensions(folder, [path for path in offered if path.name == "setup.py"], choice)
     scripts = sorted(
         (path for path in offered if path.suffix == ".sh"), key=lambda path: "train" not in path.name
     )
@@ -86,6 +75,17 @@ def choose_files(folder: Path) -> Choice:
         )
         raise InputError(f"there is no file to import in {display_path(folder)}", remedy)
     return choice
+
+
+def _choose_extensions(folder: Path, setup_files: list[Path], choice: Choice) -> None:
+    """Beside a project that is compiled itself, the others are its plug-ins."""
+    chosen = {path.parent for path in choice.files if path.stem in ("setup", "pyproject")}
+    for path in setup_files:
+        is_plug_in = path.parent != folder and has_code_to_compile(folder)
+        is_apart = is_plug_in or _NO_PART_OF_THE_PROJECT.search(path.relative_to(folder).as_posix())
+        if path.parent not in chosen and not is_apart and has_code_to_compile(path.parent):
+            choice.files.append(path)
+            choice.reasons.append(f"{display_path(path)}, because it has code to compile")
 
 
 def _choose_package_lists(folder: Path, choice: Choice) -> None:

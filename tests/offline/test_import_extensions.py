@@ -41,7 +41,7 @@ def test_extensions_take_the_place_of_their_lines_in_a_file_that_stays_named(wor
     assert extensions(result) == ["tinycudann", "flash-attn", "ours", "simple-knn"]
     assert result.versions == ("3.11", "torch 2.4.1", "12.1")
     assert "einops" in texts(result.plan.requests.pip)
-    assert mentions(result.guessed, "requirements.txt:3: that the dependencies of `./libs/knn`")
+    assert mentions(result.took, "requirements.txt:3: the dependencies of `./libs/knn`")
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_setup_py_with_nothing_to_compile_is_imported_in_place(workspace, need
     result = imported({"r.txt": "-e ."})
     assert (extensions(result), result.plan.requests.import_paths) == ([], (".",))
     assert ("six" in texts(result.plan.requests.pip)) == has_six
-    assert any("its setup.py computes them" in line for line in result.guessed) != has_six
+    assert any("its setup.py computes them" in line for line in result.took) != has_six
     assert bool(result.plan.requests.computed) != has_six
 
 

@@ -18,6 +18,10 @@ _KNOWN = {
     "mmcv": (r"/mmcv/dist/", ("mmcv", "mmcv-full")),
     "detectron2": (r"/detectron2/wheels/", ("detectron2",)),
     "pytorch3d": (r"/pytorch3d/packaging/", ("pytorch3d",)),
+    "nvidia": (
+        r"\bpypi\.(ngc\.)?nvidia\.com",
+        tuple(f"{name}-cu{major}" for name in ("cuml", "cudf", "cugraph", "cuvs") for major in (11, 12, 13)),
+    ),
     "dgl": (r"\bdgl\.ai", ("dgl",)),
     "kaolin": (r"nvidia-kaolin", ("kaolin",)),
     "flashinfer": (r"flashinfer\.ai", ("flashinfer", "flashinfer-python")),

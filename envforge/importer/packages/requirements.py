@@ -152,7 +152,7 @@ class PipLines:
     def _note_computed(self, text: str, folder: Path, place: Place) -> None:
         """The files that its setup.py reads still tell the versions, and what has to be compiled."""
         how = "its setup.py computes them, so `envforge lock` runs that on a copy"
-        self._found.log.guessed(place, f"that the dependencies of `{text}` can wait: {how}")
+        self._found.log.took(place, f"the dependencies of `{text}` only later: {how}")
         for path in files_read_by_setup(folder):
             if not _OF_AN_EXTRA.search(path.relative_to(folder).as_posix()):
                 listed, inner = PackageList(path), Findings(self._found.workspace)
