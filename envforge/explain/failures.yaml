@@ -405,7 +405,7 @@ failures:
     remedy: >-
       Replace THC/THC.h with ATen/cuda/CUDAContext.h, THCudaCheck with C10_CUDA_CHECK, THCCeilDiv with at::ceil_div from
       ATen/ceil_div.h, and THCudaMalloc with c10::cuda::CUDACachingAllocator::raw_alloc. Remove each THCState, and write at::mm for a BLAS call.
-    sources: https://github.com/pytorch/pytorch/issues/72807
+    sources: https://github.com/Mukosame/Zooming-Slow-Mo-CVPR-2020/issues/74
     examples: ['ops.cu:5:10: fatal error: THC/THC.h: No such file or directory', 'ops.cu(9): error: identifier "THCudaCheck" is undefined']
 
   old-cxx-standard:
@@ -422,7 +422,7 @@ failures:
       Remove the project's -std flag, so that the framework chooses. An extension can do that with
       `before: sed -i -E 's/-std=c\+\+(11|14)/-std=c++17/' setup.py`; if the message names C++20, write c++20.
       With CMake, raise CMAKE_CXX_STANDARD.
-    sources: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/ATen.h
+    sources: https://github.com/Karbo123/segmentator/issues/13
     examples:
       - 'ATen.h:4:2: error: #error C++17 or later compatible compiler is required to use ATen.'
       - 'any.h:9:8: error: ‘optional’ in namespace ‘std’ does not name a template type'
@@ -435,21 +435,21 @@ failures:
       - 'GCC >= [\d.]+ required|GCC-\d+(\.\d+)? or newer is required'
     cause: The compiler, or nvcc, is too old for the C++ standard that the framework needs.
     remedy: 'Install a newer compiler, and set CC and CXX to it. In a spec, `compiler: gcc` and `cuda` choose ones that fit.'
-    sources: https://github.com/pytorch/pytorch/blob/v2.2.0/c10/util/C++17.h
+    sources: https://github.com/teboli/CPCR/issues/2
     examples: ['c++: error: unrecognized command line option ‘-std=c++17’', "nvcc fatal   : Value 'c++17' is not defined for option 'std'"]
 
   torch-six:
     says: "No module named 'torch\\._six'"
     cause: The code imports torch._six. torch 1.13.1 is the last release that has it.
     remedy: 'Import inf from math and container_abcs as collections.abc, and write str for string_classes. Or write `torch: 1.13.1`.'
-    sources: https://github.com/pytorch/pytorch/pull/94709
+    sources: https://github.com/pytorch/pytorch/issues/102410
     examples: "ModuleNotFoundError: No module named 'torch._six'"
 
   paddle-fluid:
     says: ["No module named 'paddle\\.fluid", "module 'paddle' has no attribute 'fluid'"]
     cause: The code imports paddle.fluid. Paddle 2.5.2 is the last release that has it.
     remedy: 'Use the same functions from paddle, paddle.nn or paddle.base. Or write `paddle: 2.5.2`.'
-    sources: https://github.com/PaddlePaddle/Paddle/releases/tag/v2.6.0
+    sources: https://github.com/PaddlePaddle/Paddle/issues/62967
     examples: "ModuleNotFoundError: No module named 'paddle.fluid'"
 
   framework-api-changed:
@@ -466,7 +466,7 @@ failures:
     remedy: >-
       Choose the `torch` or `paddle` release that the project's README or requirements name, or a newer release of the project.
       Otherwise search the framework's include folder for the name, and change the code.
-    sources: https://pytorch.org/cppdocs/
+    sources: https://github.com/xinntao/EDVR/issues/105
     examples:
       - 'ops.cpp:7:9: error: ‘guts’ is not a member of ‘c10’'
       - 'ops.cu(3): error: namespace "phi" has no member "GPUContext"'
@@ -488,7 +488,7 @@ failures:
     remedy: >-
       Include the header in the file that the error names: cstdint for the integer types, cfloat for FLT_MAX, limits, stdexcept,
       or thrust's own header for that function.
-    sources: https://gcc.gnu.org/gcc-13/porting_to.html
+    sources: https://github.com/NVIDIA/MinkowskiEngine/issues/594
     examples: ['rasterizer.h:24:5: error: ‘uint32_t’ does not name a type', 'knn.cu(90): error: identifier "FLT_MAX" is undefined']
 
   # The compiler and the linker do not find something.
@@ -516,7 +516,7 @@ failures:
     says: '(Python|pyconfig|crypt)\.h(''? file not found|[:：] (No such file|没有那个))'
     cause: Python's own headers are missing, or crypt.h, which those of Python 3.8 include.
     remedy: Install apt's python3-dev for that Python, or conda's libxcrypt for crypt.h. envforge's images have Python's headers.
-    sources: https://docs.python.org/3/extending/extending.html
+    sources: https://github.com/PaddlePaddle/Paddle/issues/12071
     examples: 'ops.cpp:1:10: fatal error: Python.h: No such file or directory'
 
   no-framework-header:
@@ -535,7 +535,7 @@ failures:
     remedy: >-
       Run `git submodule update --init --recursive` in the project. For a library, add its development package, such as
       libeigen3-dev, to `packages.apt`, or its conda package to `packages.conda`.
-    sources: https://gcc.gnu.org/onlinedocs/cpp/Search-Path.html
+    sources: https://github.com/MrNeRF/LichtFeld-Studio/pull/89
     examples: 'forward.h:19:10: fatal error: glm/glm.hpp: No such file or directory'
 
   no-driver-stub:
@@ -568,7 +568,7 @@ failures:
     yields_to: [no-driver-stub, no-cuda-library-to-link, no-framework-library-to-link, too-many-open-files]
     cause: The linker does not find a library that the project asks for.
     remedy: Add its development package, such as libaio-dev for -laio, to `packages.apt`, or its conda package to `packages.conda`.
-    sources: https://sourceware.org/binutils/docs/ld/Options.html
+    sources: https://github.com/pytorch/pytorch/issues/59457
     examples: '/usr/bin/ld: cannot find -laio: No such file or directory'
 
   link-abi:
@@ -587,7 +587,7 @@ failures:
     says: 'undefined reference to(?=[`‘''][^`''’]{1,200}@(GLIBC|GLIBCXX|CXXABI)_)'
     cause: The linker mixes two systems' C or C++ libraries, most often conda's linker or sysroot with a library that was built for the system.
     remedy: Use the compiler, the linker and the libraries of one source. With conda, install a newer sysroot_linux-64, or remove compiler_compat/ld.
-    sources: https://conda-forge.org/docs/maintainer/knowledge_base/
+    sources: https://github.com/PaddlePaddle/PaddleOCR/issues/3020
     examples: "ld: libcufile.so: undefined reference to `dlopen@GLIBC_2.34'"
 
   link-undefined:
@@ -615,7 +615,7 @@ failures:
     says: ['Unknown CUDA arch(?=\(.{0,40}\) or GPU not supported)', 'Unknown CUDA Architecture Name']
     cause: This release of the framework does not know an architecture in TORCH_CUDA_ARCH_LIST, or that of this machine's GPU.
     remedy: Name only architectures that it knows, in `cuda.archs` or by hand in TORCH_CUDA_ARCH_LIST, or choose a newer release.
-    sources: https://github.com/pytorch/pytorch/blob/main/torch/utils/cpp_extension.py
+    sources: https://github.com/XPixelGroup/BasicSR/issues/354
     examples: 'ValueError: Unknown CUDA arch (10.1) or GPU not supported'
 
   architecture-too-old:
@@ -625,7 +625,7 @@ failures:
       - 'identifier "__(h[a-z]+2?|dp4a)" is undefined'
     cause: The code is compiled for a GPU that is too old for an operation that it uses, such as half-precision or double-precision atomics.
     remedy: Name only newer GPUs in `cuda.archs`, such as 8.0, or by hand in TORCH_CUDA_ARCH_LIST.
-    sources: https://docs.nvidia.com/cuda/cuda-c-programming-guide/
+    sources: https://github.com/ashawkey/nerf2mesh/issues/1
     examples: "ptxas ops.ptx, line 9; error   : Feature '.bf16' requires .target sm_80 or higher"
 
   nvcc-older-than-headers:
@@ -694,7 +694,7 @@ failures:
     says: 'Could not find a package configuration file provided by "\w+"'
     cause: CMake does not know where that package is installed, or it is not installed.
     remedy: Install it, and add its folder to CMAKE_PREFIX_PATH. For torch, that is the value of torch.utils.cmake_prefix_path.
-    sources: https://pytorch.org/cppdocs/installing.html
+    sources: https://github.com/pytorch/pytorch/issues/12449
     examples: 'Could not find a package configuration file provided by "Torch" with any of'
 
   # Rebuilding.
@@ -719,7 +719,7 @@ failures:
     within: 3
     cause: Another process was to compile this extension, and failed or was killed. This one only found no result.
     remedy: Look for the compiler's error in the first process's output. Delete the extension's folder under torch_extensions, and run one process alone.
-    sources: https://github.com/pytorch/pytorch/blob/main/torch/utils/cpp_extension.py
+    sources: https://github.com/deepspeedai/DeepSpeed/issues/4889
     examples: 'ImportError: /root/.cache/torch_extensions/py310_cu118/fused_adam/fused_adam.so: cannot open shared object file'
 
   old-setuptools-for-editable:
@@ -834,7 +834,7 @@ failures:
     says: 'Illegal instruction(?= \(core dumped\)|\.|`)|非法指令'
     cause: The code was compiled for processor instructions, such as AVX or AVX-512, that this processor does not have.
     remedy: Install a build for this processor, such as Paddle's without AVX, or compile the code on this machine.
-    sources: https://www.paddlepaddle.org.cn/documentation/docs/en/install/index_en.html
+    sources: https://github.com/PaddlePaddle/PaddleDetection/issues/9488
     examples: 'Illegal instruction (core dumped)'
 
   compiler-crashed:
@@ -884,7 +884,7 @@ failures:
       - 'provided PTX was compiled with an unsupported toolchain'
     cause: The NVIDIA driver is older than the CUDA that the code was compiled with, or the container has no GPU.
     remedy: Upgrade the driver, or choose an older `cuda`. `envforge doctor` shows the newest that this driver runs.
-    sources: https://docs.nvidia.com/deploy/cuda-compatibility/
+    sources: https://github.com/mit-han-lab/inter-operator-scheduler/issues/4
     examples: 'RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain.'
 
   # Building from source.

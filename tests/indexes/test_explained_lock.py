@@ -5,8 +5,10 @@ import tarfile
 from support.cli import write
 
 
-def test_a_setup_py_that_needs_pkg_resources(lock, wheels, tmp_path):
-    source = write(tmp_path / "old_ops-1/setup.py", "import pkg_resources").parent
+def test_a_setup_py_that_fails_with_any_setuptools(lock, wheels, tmp_path):
+    source = write(
+        tmp_path / "old_ops-1/setup.py", "raise ImportError(\"No module named 'pkg_resources'\")"
+    ).parent
     with tarfile.open(wheels / "old_ops-1.tar.gz", "w:gz") as tar:
         tar.add(source, source.name)
     result = lock("packages: {pip: [old-ops]}")

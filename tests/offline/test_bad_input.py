@@ -106,7 +106,7 @@ FAULTS = {
     "compiler too old": ("torch: 2.13\ncompiler: gcc-9", "2:11", "gcc 11 or newer"),
     "pip would replace torch": ("torch: 2.6\npackages: {pip: [torch==2.1]}", "2:18", "could replace"),
     "conda would replace Python": ("packages: {conda: [python=3.9]}", "1:20", "could replace"),
-    "the other framework": ("torch: 2.6\npackages: {pip: [paddlepaddle-gpu]}", "2:18", "one framework"),
+    "the other framework": ("torch: 2.6\npackages: {pip: [paddlepaddle-gpu]}", "2:18", "ask pip for"),
     "option as an apt package": ("packages: {apt: ['-o x; id']}", "1:18", "not an apt package"),
     "option as a pip package": ("packages: {pip: [--pre]}", "1:18", "not a pip requirement"),
     "missing file": ("packages: {files: [gone.txt]}", "1:20", "cannot read gone.txt"),

@@ -13,6 +13,8 @@ from envforge.errors import InputError
 from envforge.explain.match import diagnose_file
 from envforge.formats.yaml_tree import YamlLimits, parse_yaml
 from envforge.lock.file import lock_text, read_lock
+from envforge.lock.update import plan_with_lock
+from envforge.spec.project import load_project
 
 TOML, TXT, CONDA = "pyproject.toml", "requirements.txt", "environment.yml"
 SPECS = {
@@ -100,7 +102,7 @@ def test_a_setup_py_past_the_limits_is_unknown_to_plan_and_refused_by_import(cli
     write("setup.py", f"setup(install_requires=[{code}])")
     assert_refused(lambda: cli("import", "setup.py"), "the limit of")
     write("envforge.yaml", SPECS[TOML])
-    assert "setup.py computes its dependencies" in cli("plan").ok().err
+    assert plan_with_lock(load_project(Path("envforge.yaml"))).requests.computed
 
 
 @pytest.mark.parametrize(

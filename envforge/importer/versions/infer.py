@@ -53,9 +53,7 @@ def opened(draft: Draft, framework: str | None, hints: Sequence[VersionHint]) ->
 
 
 def _pinned_keys(hints: Sequence[VersionHint]) -> set[str]:
-    return {
-        framework_of(hint.subject) or hint.subject for hint in hints if hint.is_pin and not hint.is_weak
-    }
+    return {framework_of(hint.subject) or hint.subject for hint in hints if hint.is_pin and not hint.is_weak}
 
 
 def with_versions(
