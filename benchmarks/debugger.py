@@ -9,6 +9,7 @@ from support.cli import ENVFORGE, envforge
 from support.dap import editing
 from support.dev_container import in_container, stopping_afterwards
 
+_RUNS = 5
 _TENSOR = "0 Tensor(shape=[], dtype=int64, device=cpu)"
 _PEAK_MEMORY = "awk '/VmHWM/ {print \"peak\", $2 / 1024}' /proc/$(pgrep -x gdb)/status"
 
@@ -20,11 +21,12 @@ def debugger_beside_a_plain_run(scratch: Path, plain_first: bool) -> Iterator[Me
     with stopping_afterwards(side.folder):
         for way in ways:  # to compile the op
             way(side.folder)
-        figures = {way: way(side.folder) for way in ways[:: 1 if plain_first else -1]}
-    seconds, megabytes = figures[_plain]
-    for name, way in (("`envforge debug`", _in_terminal), ("`envforge dap`", _in_editor)):
-        yield f"{name}: seconds to a tensor, to a whole plain run", figures[way][0], seconds
-        yield f"{name}: gdb's MB, to the program's", figures[way][1], megabytes
+        for _ in range(_RUNS):
+            figures = {way: way(side.folder) for way in ways[:: 1 if plain_first else -1]}
+            seconds, megabytes = figures[_plain]
+            for name, way in (("`envforge debug`", _in_terminal), ("`envforge dap`", _in_editor)):
+                yield f"{name}: seconds to a tensor, to a whole plain run", figures[way][0], seconds
+                yield f"{name}: gdb's MB, to the program's", figures[way][1], megabytes
 
 
 def _plain(folder: Path) -> tuple[float, float]:
