@@ -11,6 +11,7 @@ import pytest
 from support.cli import envforge, write
 from support.dap import editing, line_of
 from support.dev_container import in_background, in_container, programs, stopping_afterwards, wait_until
+from support.extensions import module_source, setuptools_project
 
 from envforge.runtime.dap.protocol import encode
 
@@ -169,7 +170,9 @@ def test_pause_stops_in_the_language_that_runs(editor, part, line):
     editor.start(main(part))
     editor.wait_for_output("\n")
     for _ in range(2):
-        assert editor.go("pause").startswith((line, "while True"))
+        editor.go("pause")
+        own = next(frame for frame in editor.frames if "presentationHint" not in frame)
+        assert editor.text_at(own).startswith((line, "while True"))
         assert part in editor.own_frames
         editor.ask("continue", threadId=editor.thread)
 
@@ -329,3 +332,20 @@ def test_an_editor_that_fails_leaves_no_process(editor, how):
     else:
         editor.process.kill()
         editor.process.wait()
+
+
+@slow
+def test_step_into_an_editable_extension_and_restart_with_an_edit(plain, tmp_path, monkeypatch):
+    monkeypatch.chdir(setuptools_project(tmp_path / "project", "ops"))
+    write("use.py", "import ops._C\n\nanswer = ops._C.answer()\nprint(answer)\n")
+    envforge("build", plain.variant(Path.cwd(), "extensions: [.]"), "--no-verify").ok()
+    with stopping_afterwards(Path.cwd()), editing() as editor:
+        editor.start({"program": "use.py"}, {"use.py": ["answer = "]})
+        editor.stop()
+        assert editor.go("stepIn") == "int half = 21;"
+        assert editor.frames[0]["source"]["path"] == str(Path("csrc/op.cpp").absolute())
+        write("csrc/op.cpp", module_source("_C", half=50))
+        editor.ask("restart")
+        editor.stop()
+        assert editor.go("next") == "print(answer)"
+        assert editor.value("answer") == "100"

@@ -144,7 +144,10 @@ def test_a_companion_that_a_dependency_brings_comes_from_the_cpu_index(lock, whe
 
 @pytest.mark.parametrize(
     ("needs", "phrase"),
-    [("torch<2", "cannot be installed together"), ("paddlepaddle", "envforge-test-a depends on paddlepaddle")],
+    [
+        ("torch<2", "cannot be installed together"),
+        ("paddlepaddle", "envforge-test-a depends on paddlepaddle"),
+    ],
 )
 def test_a_dependency_cannot_replace_or_rival_the_framework(lock, wheels, needs, phrase):
     make_wheel(wheels, "torch", "2.13.0+cpu")

@@ -43,7 +43,7 @@ def is_frameworks_library(file: str) -> bool:
 
 
 def is_interpreter(file: str) -> bool:
-    return bool(re.search(r"/(lib)?python3[^/]*$|/python$|/lib-dynload/", file))
+    return bool(re.search(r"/(lib)?python3[^/]*$|/python$|/lib-dynload/|/debugpy/", file))
 
 
 def is_users_library(file: str) -> bool:
