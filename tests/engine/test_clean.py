@@ -184,7 +184,7 @@ def test_a_machine_is_cleaned_of_what_is_ours_and_not_in_use(plain, workspace, t
         assert len(caches()) == 2
         result = envforge("clean", "--yes", env=env).ok()
         assert f"keeping the image {plain.image}, which the container" in result.err
-        assert (len(held(env) - theirs), caches()) == (3, ["/mine"]), (
+        assert (len(held(env) - theirs), caches()) == (4, ["/mine"]), (
             "the running dev container keeps its own"
         )
 

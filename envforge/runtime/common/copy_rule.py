@@ -20,7 +20,7 @@ FILTERED = ".envforge-filtered"
 _LISTING = Path("/mnt/listing/files")
 """What initialize.sh has written, if it was run."""
 _NEVER = {"envforge.local.yaml", ".dockerignore", FILTERED}
-_EDITORS = (".devcontainer", ".vscode")
+_EDITORS = (".devcontainer", ".vscode", ".clangd")
 _SECRET_NAMES = (
     ".env", ".env.*", "*.env", ".envrc", ".netrc", ".pypirc", ".git-credentials",
     "id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "*.p12", "*.pfx", "*.ppk",
