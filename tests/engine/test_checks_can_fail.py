@@ -108,7 +108,7 @@ def test_every_check_has_a_breakage():
 @pytest.mark.parametrize(
     ("image", "check", "damage", "phrase"),
     [
-        pytest.param(*row, id=id, marks=[pytest.mark.slow] * ("cuda" in row[0]))
+        pytest.param(*row, id=id, marks=[pytest.mark.slow] * (row[0] != "plain"))
         for id, row in BREAKAGES.items()
     ],
 )

@@ -136,7 +136,7 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module", params=["gcc", pytest.param("clang", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["gcc", "clang"])
 def folder(request, plain, tmp_path_factory):
     if request.param == "gcc":
         return plain.folder
@@ -145,6 +145,7 @@ def folder(request, plain, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_result_is_that_of_a_plain_compile(folder, case):
     script, expected = CASES[case]

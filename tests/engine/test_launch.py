@@ -119,6 +119,7 @@ def verified(plain, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", STOPS)
+@pytest.mark.slow
 def test_it_stops(verified, name):
     check = verified[1].checks[f"launch:{name}"]
     assert check["status"] == "passed", check
@@ -126,16 +127,19 @@ def test_it_stops(verified, name):
 
 
 @pytest.mark.parametrize("name", FAILS)
+@pytest.mark.slow
 def test_it_says_why_it_did_not_stop(verified, name):
     check = verified[1].checks[f"launch:{name}"]
     assert check["status"] == "failed", check
     assert FAILS[name][1] in check["detail"], check
 
 
+@pytest.mark.slow
 def test_what_needs_a_gpu_is_skipped(verified):
     assert verified[1].checks["launch:on a GPU"]["detail"] == "it needs 1 GPU, and a CPU image has none"
 
 
+@pytest.mark.slow
 def test_a_failed_entry_leaves_the_image_to_the_editor_and_the_workspace_clean(verified):
     folder, result = verified
     assert result.environment["image"] in (folder / ".devcontainer/compose.image.yaml").read_text()
