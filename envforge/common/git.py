@@ -15,7 +15,7 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def git(
-    folder: Path, *arguments: str, variables: Mapping[str, str] | None = None
+    folder: Path, *arguments: str, variables: Mapping[str, str] | None = None, seconds: int | None = None
 ) -> subprocess.CompletedProcess[bytes]:
     inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     return subprocess.run(
@@ -24,7 +24,16 @@ def git(
         env={**inherited, **(variables or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
+        timeout=seconds,
     )
+
+
+def last_change(path: Path) -> int:
+    """The time of the file's last commit, or 0."""
+    try:
+        return int(git(path.parent, "log", "-1", "--format=%ct", "--", path.name, seconds=20).stdout)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return 0
 
 
 def commit_of(checkout: Path, ref: str) -> str | None:

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envforge.common.files import display_path, read_text
+from envforge.common.files import display_path
+from envforge.common.git import last_change
 from envforge.common.text import counted, join_words
 from envforge.errors import InputError
 from envforge.formats.dockerfile import is_dockerfile
 from envforge.formats.python_project import has_code_to_compile
-from envforge.importer.file_types import holds, importable_files
-from envforge.importer.source_code import last_change
+from envforge.importer.file_types import holds, importable_files, text_if_readable
 
 _MOST_SCRIPTS = 3
 _NO_PART_OF_THE_PROJECT = re.compile(
@@ -89,8 +89,8 @@ def _choose_extensions(folder: Path, setup_files: list[Path], choice: Choice) ->
 
 
 def _choose_package_lists(folder: Path, choice: Choice) -> None:
-    readme = "".join(_text(path) for path in sorted(folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"))[:3])
-    readme += "".join(map(_text, folder.glob("[Ii][Nn][Ss][Tt][Aa][Ll][Ll].md")))
+    readme = "".join(text_if_readable(path) for path in sorted(folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"))[:3])
+    readme += "".join(map(text_if_readable, folder.glob("[Ii][Nn][Ss][Tt][Aa][Ll][Ll].md")))
     kinds: dict[Path, _Kind] = {}
     for kind in _KINDS:
         paths = [path for path in sorted(folder.glob(kind.pattern)) if holds(path, kind.content)]
@@ -105,33 +105,24 @@ def _choose_package_lists(folder: Path, choice: Choice) -> None:
         ]
         return
     changed = {path: last_change(path) for path in kinds}
-
-    def merits(path: Path) -> dict[str, bool]:
-        return {
-            _HAS_A_LOCK: any((folder / name).is_file() for name in kinds[path].locks),
-            _IN_README: bool(re.search(kinds[path].command, readme)),
+    merits = {
+        path: {
+            _HAS_A_LOCK: any((folder / name).is_file() for name in kind.locks),
+            _IN_README: bool(re.search(kind.command, readme)),
             "it was changed far more recently": changed[path] > max(changed.values()) - _TWO_YEARS,
         }
-
-    best = max(kinds, key=lambda path: list(merits(path).values()))
+        for path, kind in kinds.items()
+    }
+    best = max(kinds, key=lambda path: list(merits[path].values()))
     choice.files.append(best)
     others = [path for path in kinds if path != best]
-    decisive = [
-        why for why, holds in merits(best).items() if holds and not all(merits(p)[why] for p in others)
-    ]
+    decisive = [why for why, has in merits[best].items() if has and not all(merits[p][why] for p in others)]
     reason = f", because {decisive[0]}" if decisive else ""
     # A README may install the project after its requirements.
     requirements = folder / "requirements.txt"
-    if requirements in others and merits(requirements)[_IN_README] and not merits(best)[_HAS_A_LOCK]:
+    if requirements in others and merits[requirements][_IN_README] and not merits[best][_HAS_A_LOCK]:
         choice.files.append(requirements)
         others.remove(requirements)
     passed_over = [display_path(path) for path in (*others, *dockerfiles[:1])]
     rest = f"; not {join_words(passed_over, 'or')}" if passed_over else ""
     choice.reasons.append(f"{join_words(map(display_path, choice.files))}, for the packages{reason}{rest}")
-
-
-def _text(path: Path) -> str:
-    try:
-        return read_text(path) if path.is_file() else ""
-    except InputError:
-        return ""

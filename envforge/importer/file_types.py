@@ -97,7 +97,11 @@ def importable_files(folder: Path) -> list[Path]:
 
 
 def holds(path: Path, pattern: str) -> bool:
+    return bool(re.search(pattern, text_if_readable(path)))
+
+
+def text_if_readable(path: Path) -> str:
     try:
-        return bool(re.search(pattern, read_text(path)))
+        return read_text(path) if path.is_file() else ""
     except InputError:
-        return False
+        return ""

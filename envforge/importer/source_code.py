@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
@@ -41,15 +40,6 @@ def imported_framework(workspace: Path) -> VersionHint | None:
 
 def python_files(workspace: Path) -> Iterator[Path]:
     return files_near_the_top(workspace, ".py")
-
-
-def last_change(path: Path) -> int:
-    """The time of the file's last commit, or 0."""
-    try:
-        log = ["git", "log", "-1", "--format=%ct", "--", path.name]
-        return int(subprocess.run(log, cwd=path.parent, capture_output=True, timeout=20).stdout)
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return 0
 
 
 def files_near_the_top(workspace: Path, suffix: str) -> Iterator[Path]:

@@ -2,8 +2,8 @@
 
 import contextlib
 import subprocess
-import time
 
+from support import faults
 from support.cli import ENVFORGE, docker, envforge
 
 
@@ -48,7 +48,4 @@ def containers_of(project):
 
 
 def wait_until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"{condition} did not come true in {seconds} s"
-        time.sleep(0.2)
+    faults.wait_until(condition, seconds)
