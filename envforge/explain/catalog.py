@@ -24,7 +24,7 @@ Phrase = Annotated[re.Pattern[str], BeforeValidator(without_spaces)]
 
 
 class Failure(Section):
-    """docs/failures.md describes the keys."""
+    """docs/how-to/failures.md describes the keys."""
 
     says: Many[Phrase]
     alone: bool = False

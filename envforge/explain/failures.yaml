@@ -1,4 +1,4 @@
-# Known failures. docs/failures.md describes a row. Patterns are regular expressions whose spaces are ignored.
+# Known failures. docs/how-to/failures.md describes a row. Patterns are regular expressions whose spaces are ignored.
 
 # Lines that start like this are never evidence. Here spaces count.
 harmless:

@@ -114,7 +114,7 @@ def test_a_lock_that_a_killed_build_left_is_cleared(built):
 
 @only_torch
 def test_the_commands_of_the_crash_guide_print_what_it_shows(built):
-    guide = (REPOSITORY / "docs/crashes.md").read_text()
+    guide = (REPOSITORY / "docs/how-to/crashes.md").read_text()
     steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", guide, re.MULTILINE)
     assert len(steps) == guide.count("\n$ ") >= 10
     path = {"PATH": f"{Path(sys.executable).parent}:{Path(shutil.which('docker')).parent}:/usr/bin:/bin"}

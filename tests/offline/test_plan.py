@@ -109,7 +109,7 @@ def test_the_data_names_its_sources():
 
 
 def documented_specs():
-    pages = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+    pages = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
     blocks = [b for page in pages for b in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
     files = [REPOSITORY / "envforge.yaml", *sorted(REPOSITORY.glob("examples/*/envforge.yaml"))]
     return [block for block in blocks if "config.yaml" not in block] + [file.read_text() for file in files]
