@@ -3,6 +3,8 @@ BIN := .venv/bin
 
 # The checkout has a config of its own, so that `registry: none` does not reach your other projects.
 export ENVFORGE_CONFIG ?= $(CURDIR)/.venv/envforge/config.yaml
+# The tests need Docker, also on a machine that has Podman.
+export ENVFORGE_ENGINE ?= docker
 
 .PHONY: demo test test-quick test-cuda-image test-all lint benchmark data schema downloader golden debian-torch machine editor screenshot
 
@@ -10,7 +12,7 @@ demo: machine
 	$(BIN)/envforge build examples/torch/envforge.yaml
 
 # The engine's tests run one at a time: small machines have gone down under several builds at once.
-test: test-quick machine .venv/tools/bin/devcontainer editor
+test: test-quick machine .venv/tools/bin/devcontainer editor | /usr/bin/newuidmap
 	$(BIN)/pytest -m "not slow" tests/indexes tests/engine
 
 test-quick: .venv/installed .venv/tools/bin/actionlint
@@ -29,6 +31,13 @@ slice-%: machine .venv/tools/bin/devcontainer .venv/tools/bin/docker-registry
 slice-debugger: editor
 
 slice-engines: | /usr/bin/slirp4netns
+
+slice-podman slice-apptainer: | /usr/bin/newuidmap
+
+# What an administrator installs for Podman. The tests install Podman itself, for an account that they create.
+/usr/bin/newuidmap:
+	apt-get update
+	apt-get install --yes --no-install-recommends uidmap
 
 # For a bridge in a network namespace of its own. Installing them changes no firewall rule.
 /usr/bin/slirp4netns:

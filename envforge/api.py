@@ -46,6 +46,7 @@ __all__ = [
     "dap",
     "debug",
     "exec",
+    "export",
     "import_files",
     "lock",
     "plan",
@@ -183,6 +184,16 @@ def verify(
     with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
         resolved = resolve_project(Path(spec), only, progress)
         return verify_again(resolved, progress, require_gpu=require_gpu, selection=selection)
+
+
+def export(
+    spec: SpecPath, output: SpecPath, *, force: bool = False, only: Only = (), progress: Progress = SILENT
+) -> list[Path]:
+    """Write the verified image as `output`, a SIF file, and a script that runs it. Return the two paths."""
+    from envforge.commands.export import export_image  # slow to import
+
+    with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
+        return export_image(resolve_project(Path(spec), only, SILENT), Path(output), progress, force=force)
 
 
 def sbom(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> dict[str, Any]:

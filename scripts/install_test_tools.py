@@ -1,6 +1,6 @@
 """Usage: install_test_tools.py PREFIX
 
-Installs from conda-forge what Debian lacks. The last part of PREFIX says which of the two sets.
+Installs from conda-forge what Debian lacks. The last part of PREFIX says which set.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from envforge.host.settings import load_settings
 _PACKAGES = {
     # Node.js is for the Dev Containers CLI, and micromamba for the benchmark's baseline.
     "tools": ["nodejs 22.*", "actionlint", "shellcheck", "micromamba", "go-shfmt", "clang-format", "openssh"],
+    "podman": ["podman 5.8.*", "tini", "apptainer 1.4.*"],
     "editor": ["code-server 4.114.*"],  # VS Code as a web server
 }
 

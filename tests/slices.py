@@ -5,6 +5,8 @@ from fnmatch import fnmatchcase
 # Patterns for the ids of slow tests. The first that matches counts.
 SLICES = {
     "engines": ["*/test_other_engines.py::*", "*/test_setup.py::*"],
+    "podman": ["*/test_both_engines.py::*", "*/test_podman.py::*"],
+    "apptainer": ["*/test_apptainer.py::*"],
     "cudnn": ["*/test_wrong_cudnn.py::*", "*/test_cuda_images.py::test_paddle_takes_the_toolkit*"],
     "cuda-source": ["*/test_debian_torch_cuda.py::*"],
     "source": ["*/test_source_*.py::*", "*/test_framework_sources.py::*"],

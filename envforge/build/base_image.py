@@ -44,16 +44,17 @@ def find_base(
     if base := first_local(pulled, locked.image):
         return base
 
+    load = f"Load it with `{engine.program} load`"
     if is_nvidias:
-        remedy = (
-            "Load it with `docker load`; or write `from: conda-forge` under `cuda`, which needs no registry."
-        )
+        remedy = f"{load}; or write `from: conda-forge` under `cuda`, which needs no registry."
     elif is_named and not stand_in:
-        remedy = "Load it with `docker load`, or name a base that this machine has."
+        remedy = f"{load}, or name a base that this machine has."
     else:
         remedy = "Run `envforge setup --no-registry` to make a stand-in."
     if may_pull and pulled != wanted:
-        remedy = f"Check `registry_mirror`, and run `docker login` if it needs a password.\n{remedy}"
+        remedy = (
+            f"Check `registry_mirror`, and run `{engine.program} login` if it needs a password.\n{remedy}"
+        )
     known = explain_text(reason)
     if any(failure.id == "pull-limit" for failure in known):
         remedy = "Then build again."  # the registry is within reach, so nothing has to replace it

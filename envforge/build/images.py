@@ -11,6 +11,7 @@ from envforge.build.built_image import CREATED_LABEL, BuiltImage, image_digest, 
 from envforge.build.local_sources import LocalSources, local_contexts
 from envforge.build.log import explained, step_title
 from envforge.build.wheels import stage_wheels
+from envforge.common.files import write_text
 from envforge.common.progress import Progress
 from envforge.engine.base import Builder, Engine
 from envforge.engine.errors import EngineRefused, RegistryError, StepFailed
@@ -19,6 +20,7 @@ from envforge.errors import EnvforgeError, HostError, InputError
 from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
+from envforge.render.bundle import BUNDLES, unbundle
 from envforge.spec.project import Project
 from envforge.spec.values import REPOSITORY
 
@@ -93,7 +95,7 @@ def push(image: BuiltImage, names: Sequence[str], engine: Engine, progress: Prog
             try:
                 digests.append(engine.images.push(image.id, name))
             except RegistryError as error:
-                remedy = "Check the name, and run `docker login` for its registry."
+                remedy = f"Check the name, and run `{engine.program} login` for its registry."
                 raise HostError(f"cannot push {name}", error.cause, remedy) from None
     return digests[0]
 
@@ -123,6 +125,8 @@ def _target(
     stage_wheels(plan, request.lock.pins, machine)
     contexts = {name: _staged(local[name], digests[name], machine.state.folder / name) for name in local}
     contexts["wheels"] = str(machine.wheels)
+    if not builder.hashes_stages_by_file:
+        contexts["files"] = _unpacked_bundles(project.workspace / project.folder, machine.state.folder)
     return BuildTarget(
         name=project.label,
         folder=project.workspace / project.folder,
@@ -138,6 +142,23 @@ def _target(
         log=machine.state.folder / "build.log",
         step_title=partial(step_title, post_install=project.spec.post_install),
     )
+
+
+def _unpacked_bundles(rendered: Path, state: Path) -> str:
+    """A build context in place of the Dockerfile's first stage. Each step is then cached by its own files."""
+    context = state / "unpacked"
+    files = {
+        context / "files" / name: text
+        for bundle in BUNDLES
+        for name, text in unbundle((rendered / bundle).read_bytes().decode()).items()
+    }
+    for path in context.rglob("*"):
+        if path.is_file() and path not in files:
+            path.unlink()
+    for path, text in files.items():
+        write_text(path, text)
+        path.chmod(0o644)  # whatever the umask is, as in that stage
+    return str(context)
 
 
 def _staged(sources: LocalSources, tagged_digest: str, folder: Path) -> str:

@@ -5,22 +5,16 @@ import re
 from envforge.build.built_image import is_our_tag
 from envforge.common import layout
 from envforge.engine.base import Engine
-from envforge.engine.model import ContainerInfo
-from envforge.engine.service import COMPOSE_LABEL
+from envforge.engine.model import COMPOSE_LABEL, ContainerInfo
 from envforge.render.compose_overrides import INPUTS_LABEL
 
 # A compose project's name, as `Project.instance` or initialize.sh makes it.
 _INSTANCE = re.compile(r".+-([0-9a-f]{6}|\d+)")
-_DOWNLOADS = re.compile(r'cached mount /var/cache/envforge .* with id "/?envforge"', re.DOTALL)
 
 
 def instance_of(container: ContainerInfo) -> str | None:
     """The compose project of a dev container."""
-    labels = container.labels
-    # An image that compose built passes on the other two labels, but not `oneoff`.
-    if f"{COMPOSE_LABEL}.oneoff" in labels and labels.get(f"{COMPOSE_LABEL}.service") == layout.SERVICE:
-        return labels.get(f"{COMPOSE_LABEL}.project")
-    return None
+    return container.labels.get(f"{COMPOSE_LABEL}.project") if container.service == layout.SERVICE else None
 
 
 def images(engine: Engine) -> dict[str, str]:
@@ -48,12 +42,3 @@ def default_networks(engine: Engine) -> dict[str, str]:
     """The compose project of every default network, also of those that are not ours, by name."""
     networks = engine.storage.networks(f"{COMPOSE_LABEL}.network=default")
     return {name: labels.get(f"{COMPOSE_LABEL}.project", "") for name, labels in networks.items()}
-
-
-def download_caches(engine: Engine) -> dict[str, int]:
-    """The sizes of the Dockerfile's cache mounts that no build has open, by id."""
-    return {
-        mount.id: mount.size
-        for mount in engine.storage.cache_mounts()
-        if _DOWNLOADS.fullmatch(mount.description) and not mount.is_in_use
-    }

@@ -105,9 +105,11 @@ def _engine_objects(
 
 
 def _download_caches(engine: Engine) -> Iterator[Removal]:
-    for id, size in inventory.download_caches(engine).items():
-        prune = partial(engine.storage.remove_cache_mount, id)
-        yield Removal(f"remove the cache of downloaded packages {id} ({size / 1e6:.0f} MB)", prune)
+    for cache in engine.storage.download_caches():
+        prune = partial(engine.storage.remove_cache_mount, cache.id)
+        yield Removal(
+            f"remove the cache of downloaded packages {cache.id} ({cache.size / 1e6:.0f} MB)", prune
+        )
 
 
 def _state(owner: Owner) -> Iterator[Removal]:

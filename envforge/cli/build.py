@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -72,7 +73,9 @@ def build(
     push: Annotated[
         bool, typer.Option("--push", help="Send the images that passed to the spec's `image`.")
     ] = False,
-    builder: Annotated[str | None, typer.Option(metavar="NAME", help="One of buildx's builders.")] = None,
+    builder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of buildx's builders. Only for Docker.")
+    ] = None,
     cache_from: Annotated[
         str | None, typer.Option(metavar="IMAGE", help="Take layers from this repository.")
     ] = None,
@@ -133,6 +136,22 @@ def verify(
             spec, checks=check or (), require_gpu=require_gpu, only=only or (), progress=progress
         )
     _conclude(report, as_json, junit)
+
+
+def export(
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="NAME.sif", help="The file to write. NAME.sh goes beside it."),
+    ],
+    spec: Spec = DEFAULT_SPEC,
+    force: Force = False,
+    only: Only = None,
+) -> None:
+    """Write the verified image for Apptainer, with a script that runs it."""
+    with progress_display() as progress:
+        sif, script = api.export(spec, output, force=force, only=only or (), progress=progress)
+    print(f"Wrote {display_path(sif)} ({sif.stat().st_size / 1e6:.0f} MB) and {display_path(script)}.")
+    print(f"Copy both to the cluster, and run `bash {shlex.quote(script.name)} --verify` on a node.")
 
 
 @contextlib.contextmanager

@@ -63,7 +63,8 @@ def setup(
     if remove:
         print("Removed." if steps else "There is nothing to remove.")
     else:
-        print(f"This machine is ready, with Docker Engine {ready_engine().version}.")
+        engine = ready_engine()
+        print(f"This machine is ready, with {engine.name} {engine.version}.")
         show(*tables.machine_settings(load_settings()))
 
 
@@ -79,7 +80,7 @@ def clean(
 
     project = load_project(spec) if spec else None
     with progress_display() as progress:
-        engine = connect()
+        engine = connect(load_settings().engine)
         with removals(engine, project, only_old=old, progress=progress) as found:
             agreed = [removal.description for removal in found]
         if not agreed:
@@ -95,4 +96,4 @@ def clean(
                         still[description].perform()
                 else:
                     progress.note(f"did not {description}, which is now in use or gone")
-    print("Done. BuildKit keeps the images' layers in its own cache, which `docker builder prune` empties.")
+    print(f"Done. The images' layers stay in the build cache, which `{engine.prune_command}` empties.")

@@ -22,7 +22,7 @@ def try_quick_exec(arguments: list[str]) -> int | None:
     if not (invocation and shortcut):
         return None
     try:
-        session = Session(shortcut.container)
+        session = Session(shortcut.program, shortcut.container)
     except (NotRunning, OSError):
         return None
     return shortcut.run(session, invocation, _Notes())

@@ -16,7 +16,7 @@ from envforge.common.progress import Progress
 from envforge.common.text import join_words, suggest
 from envforge.engine.base import Engine, Runner
 from envforge.engine.errors import EngineRefused
-from envforge.engine.service import COMPOSE_LABEL
+from envforge.engine.model import COMPOSE_LABEL
 from envforge.errors import InputError
 from envforge.host.machine import ready_engine
 from envforge.plan.launch import cmake_tasks

@@ -17,8 +17,7 @@ from envforge.common.files import write_text
 from envforge.common.progress import Progress
 from envforge.common.text import join_words
 from envforge.engine.base import Engine
-from envforge.engine.model import ContainerInfo, ContainerSpec, Mount
-from envforge.engine.service import COMPOSE_LABEL
+from envforge.engine.model import COMPOSE_LABEL, ContainerInfo, ContainerSpec, Mount
 from envforge.engine.session import NotRunning, Session, session_program
 from envforge.errors import HostError
 from envforge.host.folder_lock import locking
@@ -63,13 +62,13 @@ def exec_command(
     with locking(State.of(project).folder, before_waiting=lambda: None):
         container = _current_container(resolved, plan, engine, progress, warnings)
         try:
-            session = Session(container.id)
+            session = Session(engine.program, container.id)
         except NotRunning as error:
             engine.require_answer()
             remedy = "If `container.compose` sets `command` or `entrypoint`, that must keep running."
             raise HostError(f"cannot run a command in {container.name}", str(error), remedy) from None
     names = [*project.spec.container.env, *project.personal.env]
-    shortcut = Shortcut(container.id, [name for name in names if "=" not in name])
+    shortcut = Shortcut(engine.program, container.id, [name for name in names if "=" not in name])
     # A warning has to come every time, so it rules the shortcut out.
     if not warnings.notes and (record := shortcut.record([*inputs, *_other_inputs(project)], read_at_ns)):
         with contextlib.suppress(HostError):
@@ -89,11 +88,8 @@ def stop_containers(resolved: ResolvedProject) -> list[str]:
 
 
 def find_container(project: Project, engine: Engine) -> ContainerInfo | None:
-    for container in engine.runner.containers(f"{COMPOSE_LABEL}.project={project.instance}"):
-        is_ours = container.labels.get(f"{COMPOSE_LABEL}.service") == layout.SERVICE
-        if is_ours and container.labels.get(f"{COMPOSE_LABEL}.oneoff") == "False":
-            return container
-    return None
+    containers = engine.runner.containers(f"{COMPOSE_LABEL}.project={project.instance}")
+    return next((container for container in containers if container.is_service(layout.SERVICE)), None)
 
 
 def _other_inputs(project: Project) -> list[Path]:

@@ -78,7 +78,7 @@ def _renderings(plans: Iterable[Plan], lock: Lock) -> dict[str, Rendering]:
 def write_local_override(project: Project, machine: Machine, base: str | None, progress: Progress) -> None:
     machine.state.remember_spec(project)
     machine.write_secrets()
-    if machine.cannot_reach_loopback:
+    if machine.has_unreachable_source:
         progress.note(
             "a proxy or mirror is on this machine's loopback address, which a rootless engine's builds and "
             "containers usually cannot reach; give it another address of this machine in your config"

@@ -18,13 +18,15 @@ from envforge.engine.session import Session
 from envforge.host.folders import project_state
 
 _SETTINGS = re.compile(
-    r"(?i)(ENVFORGE|DOCKER|PIP|UV|XDG)_\w+|\w+_(PROXY|CA_BUNDLE)|CONDA(RC|_CHANNEL_ALIAS)|SSL_\w+|HOME"
+    r"(?i)(ENVFORGE|DOCKER|CONTAINERS|PIP|UV|XDG)_\w+|\w+_(PROXY|CA_BUNDLE)|CONDA(RC|_CHANNEL_ALIAS)|SSL_\w+|HOME"
 )
 _FILE = "exec.json"
 
 
 @dataclass(frozen=True)
 class Shortcut:
+    program: str
+    """The engine's command."""
     container: str
     passed_on: Sequence[str]
     """The host's variables that the container takes, whose values may differ for each command."""
@@ -54,7 +56,7 @@ def find_shortcut(invocation: Invocation) -> Shortcut | None:
         record = json.loads(record_path(invocation).read_bytes())
         is_current = all(_stamp(Path(file)) == stamp for file, stamp in record["stamps"].items())
         if is_current and record["settings"] == _settings_digest():
-            return Shortcut(str(record["container"]), list(record["passed_on"]))
+            return Shortcut(str(record["program"]), str(record["container"]), list(record["passed_on"]))
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass
     return None

@@ -92,7 +92,7 @@ def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
     """Replace the file in one step, unless it already holds the text. Tells whether it wrote."""
     data = text.encode() if isinstance(text, str) else text
     target = resolved(path)  # a link stays a link
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
+    draft = _draft_of(target)
     with writing(path):
         remove_drafts(target.parent, target.name)
         if target.is_file() and target.read_bytes() == data:
@@ -112,6 +112,28 @@ def write_text(path: Path, text: str | bytes, *, private: bool = False) -> bool:
         finally:
             draft.unlink(missing_ok=True)
     return True
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft for another program to write. It takes the file's place only if the block succeeds."""
+    target = resolved(path)
+    draft = _draft_of(target)
+    try:
+        with writing(path):
+            remove_drafts(target.parent, target.name)
+            draft.touch()
+        yield draft
+        with writing(path):
+            _keep_owner(draft, of=target.parent)
+            draft.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
 
 
 def remove_file(path: Path) -> None:

@@ -38,3 +38,7 @@ LINKS = "/opt/envforge/links"
 # Links to the one toolkit and the one cuDNN, wherever they came from.
 CUDA_HOME = "/opt/envforge/cuda"
 BASE_CUDA = "/usr/local/cuda"
+
+
+def site_packages(python_minor: str) -> str:
+    return f"{ENV_PREFIX}/lib/python{python_minor}/site-packages"

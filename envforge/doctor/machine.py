@@ -1,5 +1,6 @@
 """Whether this machine can build, and whether it can give a container a GPU."""
 
+import os
 import shutil
 from collections.abc import Iterator
 
@@ -10,10 +11,12 @@ from envforge.common.text import join_words
 from envforge.doctor.findings import Finding
 from envforge.doctor.package_sources import examine_sources
 from envforge.engine.base import Engine
-from envforge.engine.discovery import connect
+from envforge.engine.discovery import connect, prefers_podman
 from envforge.engine.docker.cli import PLUGINS, missing_plugins, plugin_version
 from envforge.engine.docker.connection import OLDEST_ENGINE, is_too_old
 from envforge.engine.errors import SETUP_REMEDY
+from envforge.engine.podman.connection import PodmanEngine
+from envforge.engine.podman.requirements import CDI_REMEDY, Obstacle, has_cdi_file, user_namespace_obstacle
 from envforge.errors import HostError
 from envforge.host.gpus import TOOLKIT_REMEDY, Gpu, container_gpus, has_container_toolkit, host_gpus
 from envforge.host.machine import require_readable_state
@@ -26,27 +29,55 @@ _OLDEST_COMPOSE = Version("2.24")
 
 
 def examine_machine() -> list[Finding]:
-    engine = None
+    engine, settings = None, load_settings()
     try:
-        engine = connect()
+        engine = connect(settings.engine)
         require_readable_state(engine)
         about_engine = _engine(engine)
     except HostError as error:
         about_engine = Finding("engine", "failed", error.cause, " ".join(error.advice))
     gpus = host_gpus()
-    found = [about_engine, *_plugins(), _disk(engine), driver_finding(gpus), _toolkit(engine, gpus)]
-    return found + examine_sources(load_settings(), engine)
+    is_podman = isinstance(engine, PodmanEngine) or (engine is None and prefers_podman(settings.engine))
+    parts = _podman_requirements(engine) if is_podman else _plugins()
+    found = [about_engine, *parts, _disk(engine), driver_finding(gpus), _toolkit(engine, gpus)]
+    return found + examine_sources(settings, engine)
 
 
 def _engine(engine: Engine) -> Finding:
-    described = f"Docker Engine {engine.version}"
+    described = f"{engine.name} {engine.version}"
     if engine.rootless:
         described += ", rootless"
+    if isinstance(engine, PodmanEngine):
+        return _finding("engine", engine.version_obstacle, described)
     if is_too_old(engine):
         return Finding(
             "engine", "failed", f"{described} is too old", f"Upgrade it to {OLDEST_ENGINE} or newer."
         )
     return Finding("engine", "passed", described)
+
+
+def _podman_requirements(engine: Engine | None) -> Iterator[Finding]:
+    if os.geteuid() != 0:
+        yield _finding("user-namespaces", user_namespace_obstacle(), "they are turned on")
+    if not isinstance(engine, PodmanEngine):
+        return
+    if engine.rootless:
+        yield _finding("subordinate-ids", engine.ids_obstacle, "your account has subordinate UIDs and GIDs")
+    if engine.has_bridge:
+        yield Finding("network", "passed", "containers get a network of their own")
+    else:
+        detail = (
+            "containers use the host's network, because pasta, slirp4netns or /dev/net/tun is not available"
+        )
+        yield Finding("network", "skipped", detail)
+
+
+def _finding(id: str, obstacle: Obstacle | None, if_sound: str) -> Finding:
+    return (
+        Finding(id, "failed", obstacle.cause, obstacle.remedy)
+        if obstacle
+        else Finding(id, "passed", if_sound)
+    )
 
 
 def _plugins() -> Iterator[Finding]:
@@ -78,7 +109,7 @@ def _disk(engine: Engine | None) -> Finding:
     needs = join_words(f"{gigabytes} GB for a {kind} image" for kind, gigabytes in _GIGABYTES.items())
     detail = f"{free} GB free in {folder}; allow {needs}"
     if free < min(_GIGABYTES.values()):
-        return Finding("disk", "failed", detail, "Free some: try `docker builder prune`.")
+        return Finding("disk", "failed", detail, f"Free some: try `{engine.prune_command}`.")
     return Finding("disk", "passed", detail)
 
 
@@ -97,16 +128,20 @@ def _toolkit(engine: Engine | None, gpus: tuple[Gpu, ...]) -> Finding:
     id = "container-toolkit"
     if engine is None:
         return Finding(id, "skipped", "there is no engine")
+    is_podman = isinstance(engine, PodmanEngine)
+    remedy = CDI_REMEDY if is_podman else TOOLKIT_REMEDY
     if image := _native_image(engine):
         found = container_gpus(engine, image)
         if found.gpus:
             return Finding(id, "passed", f"a container was given {join_words(map(str, found.gpus))}")
         if gpus:
-            return Finding(id, "failed", found.why_none, TOOLKIT_REMEDY)
+            return Finding(id, "failed", found.why_none, remedy)
         return Finding(id, "skipped", found.why_none)
     if not gpus:
         return Finding(id, "skipped", "this machine has no NVIDIA GPU")
-    if has_container_toolkit() or "nvidia" in engine.runtimes:
+    if is_podman and not has_cdi_file():
+        return Finding(id, "failed", "no CDI file describes the GPU, so containers get none", remedy)
+    if is_podman or has_container_toolkit() or "nvidia" in engine.runtimes:
         return Finding(id, "skipped", "it is installed, but there is no base image here yet to try it with")
     return Finding(id, "failed", "it is not installed, so containers get no GPU", TOOLKIT_REMEDY)
 

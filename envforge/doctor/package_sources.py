@@ -69,7 +69,7 @@ def examine_sources(settings: Settings, engine: Engine | None) -> list[Finding]:
     # Docker Desktop's builds reach this machine's loopback by another name; a rootless engine's cannot.
     if engine and (engine.is_desktop or not engine.has_bridge):
         settings = settings.model_copy(update={"network": "host"})
-    elif engine and engine.rootless:
+    elif engine and not engine.can_reach_loopback:
         settings = settings.model_copy(update={"network": "default"})
     base = _local_base(settings, engine) if engine else None
     entries = [

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, ClassVar, Protocol
 
 from envforge.common.platforms import PLATFORMS, Platform
 from envforge.common.progress import Progress
@@ -29,6 +29,10 @@ class Builder(Protocol):
     @property
     def exports_cache(self) -> bool:
         """If not, the builder leaves its cache inside the image, which then has to be pushed."""
+
+    @property
+    def hashes_stages_by_file(self) -> bool:
+        """If not, any change to a stage runs each step again that mounts a file of that stage."""
 
     def labels(self, *, for_registry: bool) -> dict[str, str]:
         """The labels that a target needs so that its layers are stored in the right form."""
@@ -55,6 +59,9 @@ class ImageStore(Protocol):
 
     def import_archive(self, archive: Path, tag: str, environment: Mapping[str, str]) -> None:
         """Makes an image from a tar file of a root folder."""
+
+    def save(self, id: str) -> Iterator[bytes]:
+        """The image as the tar file that `docker save` writes."""
 
     def remove(self, reference: str) -> None: ...
 
@@ -137,7 +144,8 @@ class Storage(Protocol):
 
     def networks(self, label: str) -> dict[str, Mapping[str, str]]: ...
 
-    def cache_mounts(self) -> list[CacheMount]: ...
+    def download_caches(self) -> list[CacheMount]:
+        """The cache mounts of envforge's Dockerfiles, without those that a build is known to use."""
 
     def remove_volume(self, name: str) -> None: ...
 
@@ -148,6 +156,12 @@ class Storage(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Engine(ABC):
+    name: ClassVar[str]
+    program: ClassVar[str]
+    """The engine's command."""
+    prune_command: ClassVar[str]
+    """Empties the build cache."""
+
     images: ImageStore
     runner: Runner
     storage: Storage
@@ -184,6 +198,11 @@ class Engine(ABC):
     @abstractmethod
     def has_bridge(self) -> bool:
         """Without a bridge, a container can reach the network only as the host."""
+
+    @property
+    def can_reach_loopback(self) -> bool:
+        """With rootless Docker, even the `host` network is a namespace of its own."""
+        return self.is_desktop or not self.rootless
 
     @property
     def platform(self) -> Platform | None:

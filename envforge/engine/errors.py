@@ -13,10 +13,18 @@ class NoEngine(HostError):
     """Nothing answers at the engine's address."""
 
 
+class NotAllowed(HostError):
+    """The user may not open the engine's socket."""
+
+
+class EngineIsPodman(HostError):
+    """Podman answers at Docker's address."""
+
+
 class EngineLost(HostError):
     def __init__(self) -> None:
         super().__init__(
-            "the Docker engine stopped answering",
+            "the container engine stopped answering",
             "Try again once it runs. `envforge setup` starts one that it installed.",
         )
 
@@ -26,7 +34,7 @@ class EngineRefused(HostError):
         remedy = "Check the spec's `container` settings and the engine's log."
         if reports_full_disk(reason):
             remedy = FULL_DISK_REMEDY
-        super().__init__(f"the Docker engine refused: {reason}", remedy)
+        super().__init__(f"the container engine refused: {reason}", remedy)
         self.reason = reason
 
 

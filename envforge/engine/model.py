@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+COMPOSE_LABEL = "com.docker.compose"
+"""The prefix of the labels that compose puts on what it creates."""
 KILLED = 137
 """The exit status after SIGKILL, and that of a command whose container is gone."""
 
@@ -105,6 +107,17 @@ class ContainerInfo:
     uses: frozenset[str]
     """The id of its image, and the names of its volumes and networks."""
 
+    def is_service(self, name: str) -> bool:
+        """Whether it is a compose service's own container. podman-compose sets no `oneoff` label."""
+        is_one_off = self.labels.get(f"{COMPOSE_LABEL}.oneoff") == "True"
+        return self.service == name and not is_one_off
+
+    @property
+    def service(self) -> str | None:
+        # An image that compose built passes on the service's label, but neither of these.
+        is_composes = any(f"{COMPOSE_LABEL}.{key}" in self.labels for key in ("oneoff", "container-number"))
+        return self.labels.get(f"{COMPOSE_LABEL}.service") if is_composes else None
+
 
 @dataclass(frozen=True)
 class CommandResult:
@@ -118,6 +131,4 @@ class CommandResult:
 @dataclass(frozen=True)
 class CacheMount:
     id: str
-    description: str
     size: int
-    is_in_use: bool

@@ -7,8 +7,6 @@ from typing import Any
 
 from envforge.engine.model import ContainerSpec, DeviceRequest, Mount
 
-COMPOSE_LABEL = "com.docker.compose"
-"""The prefix of the labels that compose puts on what it creates."""
 _OPTIONS = {
     "cap_add",
     "cap_drop",

@@ -11,11 +11,12 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from envforge import runtime
 from envforge.common import layout
-from envforge.engine.docker.exec_command import exec_command
+from envforge.engine.exec_command import exec_command
 
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 _SECONDS_TO_END = 10
@@ -41,15 +42,15 @@ def host_agent() -> str | None:
 class Session:
     """While it is open, the container does not count as idle."""
 
-    def __init__(self, container: str) -> None:
-        self._container = container
+    def __init__(self, program: str, container: str) -> None:
+        self._exec_command = partial(exec_command, program, container)
         self._folder = f"/tmp/envforge-session-{os.urandom(6).hex()}"
         self._agents: dict[int, socket.socket] = {}
         self._sending = threading.RLock()
-        program = [layout.TOOLS_PYTHON, "-IS", "-c", session_program("control.py"), self._folder]
+        control = [layout.TOOLS_PYTHON, "-IS", "-c", session_program("control.py"), self._folder]
         # In a session of its own, so that the terminal's Ctrl-C reaches only envforge.
         self._control = subprocess.Popen(
-            [*exec_command(container, tty=False, workdir="/", variables=()), *program],
+            [*self._exec_command(tty=False, workdir="/", variables=()), *control],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -70,7 +71,7 @@ class Session:
         if host_agent():
             own.append(f"SSH_AUTH_SOCK={self._folder}/ssh-agent")
         tty = bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
-        client = exec_command(self._container, tty=tty, workdir=workdir, variables=[*variables, *own])
+        client = self._exec_command(tty=tty, workdir=workdir, variables=[*variables, *own])
         threading.Thread(target=self._serve_agent, daemon=True).start()
         try:
             with self._forwarding_signals():

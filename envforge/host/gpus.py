@@ -80,11 +80,14 @@ def container_gpus(engine: Engine, image: str, ids: tuple[str, ...] = ()) -> Con
 
 
 def _why_refused(explanation: str) -> str:
-    if not re.search("could not select device driver|no known GPU vendor", explanation):
+    lacks_cdi = "unresolvable CDI devices" in explanation
+    if not lacks_cdi and not re.search("could not select device driver|no known GPU vendor", explanation):
         return f"the engine could not give a container a GPU: {last_lines(explanation, 1)[-200:]}"
-    if host_gpus():
-        return "this machine has a GPU, but the engine has no NVIDIA Container Toolkit to pass it on"
-    return "this machine has no NVIDIA GPU"
+    if not host_gpus():
+        return "this machine has no NVIDIA GPU"
+    if lacks_cdi:
+        return "this machine has a GPU, but Podman finds no CDI file that describes it"
+    return "this machine has a GPU, but the engine has no NVIDIA Container Toolkit to pass it on"
 
 
 def _parsed(listing: str) -> tuple[Gpu, ...]:

@@ -34,6 +34,8 @@ class Machine:
     is_desktop: bool = False
     open_files: tuple[int, int] | None = None
     """The soft and hard limit to ask for, if the engine's own is too low."""
+    engine_program: str = "docker"
+    can_reach_loopback: bool = True
 
     @classmethod
     def load(cls, project: Project, engine: Engine | None) -> "Machine":
@@ -43,7 +45,7 @@ class Machine:
             state.remember("engine", _facts_of(engine))
         elif "security" not in state.recall("engine"):
             with contextlib.suppress(HostError):
-                state.remember("engine", _facts_of(connect()))
+                state.remember("engine", _facts_of(connect(settings.engine)))
         known = state.recall("engine")
         is_desktop = bool(known.get("is_desktop"))
         if is_desktop and "network" not in settings.model_fields_set:
@@ -57,7 +59,19 @@ class Machine:
         user, security = str(known.get("user", host_user())), tuple(known.get("security", ()))
         limit = state.recall("open-files").get("raised")
         open_files = (limit[0], limit[1]) if limit else None
-        return cls(settings, state, user, bool(has_gpu), security, is_desktop, open_files)
+        return cls(
+            settings,
+            state,
+            user,
+            bool(has_gpu),
+            security,
+            is_desktop,
+            open_files,
+            engine_program=str(known.get("program", "docker")),
+            can_reach_loopback=bool(
+                known.get("can_reach_loopback", is_desktop or "rootless" not in security)
+            ),
+        )
 
     def with_gpus(self, project: Project, engine: Engine, image: str) -> tuple["Machine", ContainerGpus]:
         """Asks the engine what it can give a container of the image: the wanted GPUs, and open files."""
@@ -83,10 +97,8 @@ class Machine:
         return replace(self, has_gpu=bool(found.gpus)), found
 
     @property
-    def cannot_reach_loopback(self) -> bool:
-        """Even a rootless engine's `host` network is a namespace of its own."""
-        is_rootless = "rootless" in self.security_options and not self.is_desktop
-        return is_rootless and any(map(names_loopback, self.settings.urls))
+    def has_unreachable_source(self) -> bool:
+        return not self.can_reach_loopback and any(map(names_loopback, self.settings.urls))
 
     @property
     def wheels(self) -> Path:
@@ -114,7 +126,7 @@ class Machine:
 
 def ready_engine() -> Engine:
     """An engine that can build and run our images."""
-    engine = connect()
+    engine = connect(load_settings().engine)
     engine.require_usable()
     require_readable_state(engine)
     return engine
@@ -139,4 +151,6 @@ def _facts_of(engine: Engine) -> dict[str, object]:
         "has_bridge": engine.has_bridge,
         "security": [option for option, is_on in security.items() if is_on],
         "is_desktop": engine.is_desktop,
+        "program": engine.program,
+        "can_reach_loopback": engine.can_reach_loopback,
     }

@@ -10,7 +10,8 @@ from pydantic import AfterValidator
 
 from envforge.common.files import with_home
 from envforge.common.secrets import keep_secret
-from envforge.engine.docker.location import OWN_ENGINE_SETTINGS, uses_own_engine
+from envforge.engine.discovery import EngineChoice
+from envforge.engine.docker.location import OWN_ENGINE_SETTINGS, OWN_ENGINE_SOCKET, uses_own_engine
 from envforge.errors import InputError, Place
 from envforge.formats.validation import Invalid, Section, require_format_version, validate
 from envforge.formats.yaml_tree import Node, read_yaml
@@ -39,6 +40,7 @@ ExistingPath = Annotated[Path, AfterValidator(_existing)]
 
 class Settings(Section):
     version: int = FORMAT_VERSION
+    engine: EngineChoice = "auto"
     stand_in: ImageName | None = None
     registry: Literal["default", "none"] = "default"
     registry_mirror: Registry | None = None
@@ -142,7 +144,7 @@ def _read_settings() -> Settings:
     entries = {key: _node(value, "the host's own settings") for key, value in client_defaults().items()}
     key_places: dict[str, Place] = {}
     files = [setup_settings_path(), *config_paths()]
-    if uses_own_engine():
+    if uses_own_engine() and os.access(OWN_ENGINE_SOCKET, os.W_OK):  # or the user's engine is Podman
         files.insert(0, OWN_ENGINE_SETTINGS)
     for path in filter(os.path.exists, files):
         tree = read_yaml(path)

@@ -48,7 +48,7 @@ def _registry_digest(image: str, settings: Settings, progress: Progress) -> str 
     """A local image's own digest will not do: only a registry's can be pulled on another machine."""
     try:
         with network_settings(settings):
-            return registry_digest(mirrored(image, settings))
+            return registry_digest(mirrored(image, settings), settings.engine)
     except RegistryError as error:
         remedies = [known.remedy for known in explain_text(error.cause)]
         cause = f"the registry gave no digest for {image} ({error.cause})."

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from envforge.errors import InputError
 
+BUNDLES = ("packages.txt", "runtime.txt")
 _NAME_LINE = re.compile(r"^-- (.*) --\n", re.MULTILINE)
 
 

@@ -148,6 +148,8 @@ def _local_settings(
         content["volumes"] = volumes
     if project.spec.image and machine.settings.registry == "none":
         content["x-registry"] = "none"  # for initialize.sh, which would otherwise pull the pushed image
+    if machine.engine_program != "docker":
+        content["x-engine"] = machine.engine_program  # for initialize.sh, on a machine that has Docker too
     return content
 
 

@@ -29,9 +29,11 @@ from envforge.render.tool_settings import dockerignore
 
 def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
     spec, wheels = plan.project.spec, framework_wheels(plan, lock.pins)
-    site_packages = f"{layout.ENV_PREFIX}/lib/python{plan.python_minor}/site-packages"
+    site_packages = layout.site_packages(plan.python_minor)
+    lists = package_lists(plan, lock.pins)
     dockerfile = templates.fill(
         "Dockerfile",
+        list_digests={name: digest(text) for name, text in lists.items()},
         installed=_installed_versions(plan, lock),
         folder=plan.project.folder,
         base=lock.base.reference,
@@ -59,7 +61,7 @@ def build_context(plan: Plan, lock: LockedEnvironment) -> dict[str, str]:
         extensions=plan.extensions,
         fast_compile=spec.fast_compile,
     )
-    packages = {**package_lists(plan, lock.pins), **extension_recipes(plan, lock.pins), **source_recipe(plan)}
+    packages = {**lists, **extension_recipes(plan, lock.pins), **source_recipe(plan)}
     bundles = {
         "packages.txt": bundle("the lock, as the build reads it", packages),
         "runtime.txt": bundle("the programs that run in the image", runtime_files(plan)),

@@ -10,6 +10,7 @@ import jinja2
 
 from envforge.common import layout
 
+_FOLDERS = ("dockerfiles", "compose", "pipelines", "apptainer")
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has them inside the package; a checkout has them at its top.
 ROOT = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
@@ -24,7 +25,7 @@ def _json(value: object) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([ROOT / "dockerfiles", ROOT / "compose", ROOT / "pipelines"]),
+        loader=jinja2.FileSystemLoader([ROOT / name for name in _FOLDERS]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -22,4 +22,4 @@ def bootstrap(settings: Settings, suite: str = "bookworm", image: str = IMAGE) -
             archive,
             settings=settings,
         )
-        connect().images.import_archive(archive, image, {"PATH": _PATH})
+        connect(settings.engine).images.import_archive(archive, image, {"PATH": _PATH})

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from envforge.engine.docker.location import (
     uses_own_engine,
 )
 from envforge.engine.errors import NoEngine
+from envforge.engine.podman.requirements import INSTALL_REMEDY
 from envforge.errors import HostError
 from envforge.host.settings import FORMAT_VERSION, Settings, setup_settings_path
 from envforge.setup import own_engine, stand_in, system
@@ -41,17 +43,19 @@ class Step:
 
 
 def setup_steps(settings: Settings, *, no_registry: bool, progress: Progress = SILENT) -> list[Step]:
-    engine = _answering_engine()
+    engine = _answering_engine(settings)
     _require_usable(engine)
-    is_ours = engine is None or (uses_own_engine() and _ours_runs())
+    is_docker = engine is None or engine.program == "docker"
+    is_ours = is_docker and (engine is None or (uses_own_engine() and _ours_runs()))
     lacks_base = (is_ours or no_registry) and not (engine and engine.images.find(stand_in.IMAGE))
-    clients = missing_clients()
+    clients = missing_clients() if is_docker else []
     packages = [] if engine else system.missing_packages("runc")
     if lacks_base:
         packages += system.missing_packages("mmdebstrap")
     if engine and (packages or clients) and not system.can_install():
         names = ", ".join([*packages, *(program.description for program in clients)])
-        raise HostError(f"this machine lacks {names}", _INSTALL_BY_HAND, _AS_ROOT)
+        remedy = _INSTALL_BY_HAND if is_docker else "Ask an administrator to install that package."
+        raise HostError(f"this machine lacks {names}", remedy, _AS_ROOT)
 
     steps = []
     if packages:
@@ -73,16 +77,16 @@ def setup_steps(settings: Settings, *, no_registry: bool, progress: Progress = S
             )
         )
     wanted = {"stand_in": stand_in.IMAGE, "registry": "none"} if no_registry else {}
-    if engine and not is_ours and not engine.has_bridge:
+    if engine and is_docker and not is_ours and not engine.has_bridge:
         wanted["network"] = "host"
     if no_registry or (wanted and settings.network != "host"):
         steps += _recording(setup_settings_path(), **wanted)
     return steps
 
 
-def _answering_engine() -> Engine | None:
+def _answering_engine(settings: Settings) -> Engine | None:
     try:
-        return connect()
+        return connect(settings.engine)
     except NoEngine:
         return None
 
@@ -93,7 +97,9 @@ def _ours_runs() -> bool:
 
 
 def _require_usable(engine: Engine | None) -> None:
-    if engine:
+    if engine and engine.program == "podman":
+        engine.require_usable()
+    elif engine:
         if is_too_old(engine):
             remedy = f"Upgrade it to {OLDEST_ENGINE} or newer; envforge leaves a running engine as it is."
             raise HostError(f"Docker Engine {engine.version} is too old", remedy)
@@ -105,7 +111,8 @@ def _require_usable(engine: Engine | None) -> None:
     elif not system.can_install():
         engines = f"Docker Engine {OLDEST_ENGINE} or newer, or Docker Desktop"
         remedy = f"Install and start {engines}, with buildx and compose."
-        raise HostError("no Docker engine answers", remedy, _AS_ROOT)
+        without_root = ["Without root, use Podman.", INSTALL_REMEDY] if sys.platform == "linux" else []
+        raise HostError("no Docker engine answers", remedy, _AS_ROOT, *without_root)
 
 
 def _engine_step(settings: Settings, progress: Progress) -> Step:
@@ -124,7 +131,9 @@ def _install(packages: list[str], settings: Settings) -> None:
 
 
 def _make_base(settings: Settings) -> None:
-    if not connect().images.find(stand_in.IMAGE):  # an engine that was only stopped has it still
+    if not connect(settings.engine).images.find(
+        stand_in.IMAGE
+    ):  # an engine that was only stopped has it still
         stand_in.bootstrap(settings)
 
 
@@ -139,7 +148,7 @@ def _recording(path: Path, **settings: str) -> list[Step]:
 
 def removal_steps(settings: Settings) -> list[Step]:
     steps = []
-    engine = _answering_engine()
+    engine = _answering_engine(settings)
     if engine and not daemon.running_pid() and engine.images.find(stand_in.IMAGE):
         untag = partial(engine.images.remove, stand_in.IMAGE)
         steps.append(Step(f"remove the image {stand_in.IMAGE}", untag))

@@ -27,6 +27,7 @@ class Probe:
     seconds: int
     python: str = layout.PYTHON
     why_skipped: str | None = None
+    needs_gpu: bool = False
     needs_ptrace: bool = False
     compiles_op: bool = False
     loads_op: bool = False

@@ -1,6 +1,5 @@
 """The result of a check, and how it is read from what the check printed."""
 
-import json
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +8,7 @@ from envforge.common.text import last_lines
 from envforge.engine.model import CommandResult
 from envforge.errors import EnvforgeError, Explanation, FirstError
 from envforge.explain.match import diagnose_text, explain_text
+from envforge.runtime.checks.probe import read_verdict
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -46,18 +46,8 @@ def as_failed_check(id: str, error: EnvforgeError) -> CheckResult:
     )
 
 
-_VERDICT_START = '{"ok": '
-
-
 def probe_verdict(outcome: CommandResult) -> tuple[bool, str]:
-    lines = [line for line in outcome.output.splitlines() if line.startswith(_VERDICT_START)]
-    try:
-        verdict = json.loads(lines[-1])
-    except (IndexError, ValueError):
-        return False, command_verdict(outcome)[1]
-    if verdict["ok"] and outcome.status:
-        return False, f"it crashed on the way out, with status {outcome.status}"
-    return verdict["ok"], verdict["detail"]
+    return read_verdict(outcome.status, outcome.output) or (False, command_verdict(outcome)[1])
 
 
 def command_verdict(outcome: CommandResult) -> tuple[bool, str]:
@@ -66,7 +56,3 @@ def command_verdict(outcome: CommandResult) -> tuple[bool, str]:
     if outcome.status == 0:
         return True, last or "exit status 0"
     return False, f"exit status {outcome.status}" + (f": {last}" if last else "")
-
-
-def without_verdict(output: str) -> str:
-    return "\n".join(line for line in output.splitlines() if not line.startswith(_VERDICT_START)).strip()

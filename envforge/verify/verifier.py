@@ -24,6 +24,7 @@ from envforge.host.gpus import ContainerGpus
 from envforge.host.machine import Machine
 from envforge.lock.model import LockedEnvironment
 from envforge.plan.model import Plan
+from envforge.runtime.checks.probe import without_verdict
 from envforge.spec.model import UserTest
 from envforge.verify.archive import Archive, packed
 from envforge.verify.checks import is_selected, probes
@@ -31,7 +32,7 @@ from envforge.verify.checks import workspace as workspace_mount
 from envforge.verify.checks.definition import Target
 from envforge.verify.probe import Probe, probe_files, too_few_gpus
 from envforge.verify.replays import launch_probes
-from envforge.verify.results import CheckResult, command_verdict, probe_verdict, without_verdict
+from envforge.verify.results import CheckResult, command_verdict, probe_verdict
 from envforge.verify.sandbox import Sandbox, check_labels, sandbox_spec
 from envforge.verify.scheduler import Scheduler, at_once, in_two_lanes
 

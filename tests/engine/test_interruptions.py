@@ -23,7 +23,7 @@ from envforge.host.settings import load_settings
 from envforge.verify.sandbox import CHECK_LABEL, new_name
 
 slow = pytest.mark.slow
-ENGINE_LOST = "the Docker engine stopped answering"
+ENGINE_LOST = "the container engine stopped answering"
 
 
 @pytest.fixture

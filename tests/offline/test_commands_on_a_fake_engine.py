@@ -112,7 +112,7 @@ def test_a_full_disk_is_the_machines_fault(build, engine):
 def test_a_lost_engine_ends_a_whole_matrix(build, engine, monkeypatch):
     engine.own_builder.failing["gcc"] = "EOF"
     monkeypatch.setattr("envforge.engine.docker.connection.connect", lambda: replace(engine, answers=False))
-    build(MATRIX).fails(3, "the Docker engine stopped answering")
+    build(MATRIX).fails(3, "the container engine stopped answering")
 
 
 def test_only_an_image_that_passed_is_pushed(build, engine):

@@ -15,9 +15,9 @@ from platformdirs.macos import MacOS
 from support.cli import write
 from support.mock_engine import mock_engine, stub_docker
 
-from envforge.clean.inventory import download_caches
 from envforge.doctor import package_sources
 from envforge.engine.discovery import connect
+from envforge.engine.model import CacheMount
 from envforge.errors import HostError
 from envforge.host.gpus import has_container_toolkit
 from envforge.host.settings import Settings, load_settings
@@ -254,10 +254,10 @@ def test_clean_finds_the_download_cache_in_both_forms_of_the_api(tmp_path, monke
 
     with mock_engine(tmp_path, monkeypatch, api_version) as routes:
         routes["/system/df"] = usage
-        assert download_caches(connect()) == {"a": 5}
+        assert connect().storage.download_caches() == [CacheMount("a", 5)]
         routes["/system/df"] = 500, {"message": "busy"}
         with pytest.raises(HostError, match="busy"):
-            download_caches(connect())
+            connect().storage.download_caches()
 
 
 @pytest.mark.parametrize(("version", "serves"), [("28.5.2", False), ("29.2.0", True), ("", False)])

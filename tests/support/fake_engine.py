@@ -43,6 +43,7 @@ class FakeImages:
 
 class FakeBuilder:
     exports_cache = False
+    hashes_stages_by_file = True
 
     def __init__(self, images):
         self.images = images
@@ -115,7 +116,7 @@ class FakeStorage:
 
     networks = volumes
 
-    def cache_mounts(self):
+    def download_caches(self):
         return []
 
 
@@ -124,6 +125,9 @@ class FakeEngine(Engine):
     own_builder: FakeBuilder
     answers: bool = True
     has_bridge = True
+    name = "Fake"
+    program = "fake"
+    prune_command = "fake prune"
 
     def builder(self, name):
         return self.own_builder

@@ -1,16 +1,13 @@
 """Runs `docker buildx`: `build` for one image, and `bake` for several, so that they share their steps."""
 
-import contextlib
 import json
-import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envforge.common.files import write_text, writing
+from envforge.common.files import write_text
 from envforge.common.progress import Progress
 from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
@@ -19,10 +16,10 @@ from envforge.engine.docker.buildkit_log import StepFollower
 from envforge.engine.docker.buildx_target import COMPRESSION_LABEL, BuildxTarget
 from envforge.engine.docker.cli import docker_cli
 from envforge.engine.model import BuildTarget
+from envforge.engine.process import run_build
 from envforge.errors import EnvforgeError, InputError
 
-# Ends the command's process group when our end of its standard input closes, as it does if we are killed.
-_TIED_TO_US = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null', "sh")
+_BUILDX = ("docker", "buildx")
 _VARIABLES = {"BUILDX_GIT_INFO": "false", "BUILDX_BAKE_ENTITLEMENTS_FS": "0"}
 _FLAGS = ("--progress=plain", "--provenance=false")
 _FAILED_TARGET = re.compile(r"^ERROR: (?:failed to build: )?target ([\w-]+): ", re.MULTILINE)
@@ -40,6 +37,8 @@ class BuildxBuilder:
     exports_cache: bool
     stores_archives: bool = False
     """The containerd store keeps an archive of each layer beside its files."""
+
+    hashes_stages_by_file = True
 
     def labels(self, *, for_registry: bool) -> dict[str, str]:
         """gzip takes longer than the rest of a build, and only a registry gains from it."""
@@ -75,7 +74,9 @@ class BuildxBuilder:
             target = prepared.target
             follower = StepFollower(progress, target.step_title)
             arguments = ["build", f"--builder={self.name or _own_builder()}", *_FLAGS, *prepared.flags, "."]
-            if _run_as_step(f"build {target.tag}", arguments, target, target.log, follower, progress):
+            if run_build(
+                f"build {target.tag}", [*_BUILDX, *arguments], _VARIABLES, target, follower, progress
+            ):
                 yield prepared, None
             else:
                 yield prepared, follower.failure(target.log)
@@ -97,7 +98,8 @@ class BuildxBuilder:
         ]
         variants = {prepared.name: prepared.target.name for prepared in wave}
         follower = StepFollower(progress, first.step_title, variants)
-        if _run_as_step(f"build {len(wave)} variants", arguments, first, log, follower, progress):
+        step, command = f"build {len(wave)} variants", [*_BUILDX, *arguments]
+        if run_build(step, command, _VARIABLES, replace(first, log=log), follower, progress):
             yield from ((prepared, None) for prepared in wave)
             return
         named = _FAILED_TARGET.search(log.read_text(errors="replace"))
@@ -145,58 +147,3 @@ def _can_bake(waiting: Sequence[BuildxTarget]) -> bool:
     return (
         not waiting[0].target.uses_host_network or "--allow" in docker_cli("buildx", "bake", "--help").stdout
     )
-
-
-def _run_as_step(
-    step: str,
-    arguments: list[str],
-    target: BuildTarget,
-    log: Path,
-    follower: StepFollower,
-    progress: Progress,
-) -> bool:
-    progress.start(step)
-    outcome = "failed"
-    try:
-        if _run_buildx(arguments, target.folder, log, follower):
-            outcome = "done"
-    except KeyboardInterrupt:
-        outcome = "interrupted"
-        raise
-    finally:
-        progress.finish(step, outcome)
-    if outcome == "done" and target.cache_from:
-        cached, total = follower.cached_commands
-        progress.note(f"{cached} of {total} commands came from the cache")
-    return outcome == "done"
-
-
-def _run_buildx(arguments: list[str], folder: Path, log_path: Path, follower: StepFollower) -> bool:
-    with (
-        log_path.open("wb", buffering=0) as log,
-        subprocess.Popen(
-            [*_TIED_TO_US, "docker", "buildx", *arguments],
-            cwd=folder,
-            env={**os.environ, **_VARIABLES},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            for line in map(redacted, process.stdout or ()):
-                with writing(log_path):
-                    log.write(line.encode())
-                follower.read(line.rstrip("\n"))
-            process.wait()
-        except BaseException:
-            # The buildx plugin outlives `docker`, and a build begun before it ends would fail with it.
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=60)  # closes its standard input
-            raise
-        finally:
-            follower.close()
-    return process.returncode == 0

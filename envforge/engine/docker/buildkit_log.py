@@ -4,12 +4,11 @@ Its JSON output would not do: the plain output is also the log that people and `
 """
 
 import re
-from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from envforge.common.progress import Progress
+from envforge.engine.build_step import BuildStep
 from envforge.engine.errors import EngineLost, StepFailed
 from envforge.errors import EnvforgeError
 
@@ -22,20 +21,8 @@ _EXPORTS = {
     "exporting cache to registry": "send the cache",
 }
 _TIMESTAMP = re.compile(r"\d+\.\d+( |$)")
-_TARGETS = re.compile(r"(\d+) of ([1-9]\d*) targets: ")
 _DONE = re.compile(r"DONE (\d+\.\d+)s")
-_WAITING = "Waiting while another image on this builder compiles."  # as compile/jobs.py prints it
 _CONNECTION_LOST = re.compile(r"ERROR: .*(Unavailable(:| desc =) |error during connect)")
-_KEPT_LINES = 15
-
-
-@dataclass
-class BuildStep:
-    title: str
-    is_shown: bool
-    header: str = ""
-    lines: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
-    outcome: str | None = None
 
 
 class StepFollower:
@@ -60,7 +47,6 @@ class StepFollower:
 
     @property
     def cached_commands(self) -> tuple[int, int]:
-        """How many of the RUN steps were cached, and how many there were."""
         outcomes = [step.outcome for step in self._steps.values() if "] RUN " in step.header]
         return outcomes.count("cached"), len(outcomes)
 
@@ -81,7 +67,7 @@ class StepFollower:
 
     def close(self) -> None:
         for step in self._steps.values():
-            self._finish(step, "stopped")
+            step.finish("stopped", self._progress)
 
     def _describe(self, header: str) -> tuple[str, bool]:
         """A title, and whether the step is worth showing while all goes well."""
@@ -94,27 +80,16 @@ class StepFollower:
 
     def _update(self, step: BuildStep, text: str) -> None:
         if timestamp := _TIMESTAMP.match(text):
-            step.lines.append(text[timestamp.end() :])
-            self._progress.output(step.title, step.lines[-1])
-            if count := _TARGETS.match(step.lines[-1]):
-                self._progress.count(step.title, int(count[1]), int(count[2]))
-            elif step.lines[-1] == _WAITING:
-                self._progress.note(f"{step.title} waits while another image on this builder compiles")
+            step.add_output(text[timestamp.end() :], self._progress)
         elif text.startswith("ERROR") and text.endswith("context canceled"):
-            self._finish(step, "stopped")
+            step.finish("stopped", self._progress)
         elif text.startswith("ERROR"):
             step.lines.append(re.sub(r'process ".*" did not complete successfully', "the step failed", text))
-            self._finish(step, "failed")
+            step.finish("failed", self._progress)
         elif done := _DONE.fullmatch(text):
             # BuildKit prints one step at a time, so a step may have run long before its first line.
             if step.is_shown and step.outcome is None:
                 self._progress.took(step.title, float(done[1]))
-            self._finish(step, "done")
+            step.finish("done", self._progress)
         elif outcome := {"CACHED": "cached", "CANCELED": "stopped"}.get(text.split(" ")[0]):
-            self._finish(step, outcome)
-
-    def _finish(self, step: BuildStep, outcome: str) -> None:
-        if step.outcome is None:
-            step.outcome = outcome
-            if step.is_shown:
-                self._progress.finish(step.title, outcome)
+            step.finish(outcome, self._progress)

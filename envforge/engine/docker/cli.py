@@ -9,24 +9,23 @@ from concurrent.futures import ThreadPoolExecutor
 from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.errors import RegistryError
+from envforge.engine.process import run_captured
 
 PLUGINS = ("buildx", "compose")
 _REGISTRY_SECONDS = 20
 
 
 def docker_cli(*arguments: str, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        ["docker", *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=timeout,
-    )
+    return run_captured("docker", *arguments, timeout=timeout)
 
 
 def is_installed() -> bool:
     return shutil.which("docker") is not None
+
+
+def is_podmans_wrapper() -> bool:
+    """The package podman-docker has a `docker` command that runs Podman."""
+    return "podman" in docker_cli("--version").stdout.lower()
 
 
 def server_version() -> str:

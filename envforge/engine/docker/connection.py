@@ -17,7 +17,7 @@ from envforge.engine.docker.images import DockerImages
 from envforge.engine.docker.location import engine_address, engine_socket, is_remote
 from envforge.engine.docker.runner import DockerRunner
 from envforge.engine.docker.storage import DockerStorage
-from envforge.engine.errors import SETUP_REMEDY, NoEngine
+from envforge.engine.errors import SETUP_REMEDY, EngineIsPodman, NoEngine, NotAllowed
 from envforge.errors import HostError
 
 OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile with no `# syntax=` line
@@ -27,6 +27,10 @@ OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile wit
 class DockerEngine(Engine):
     client: docker.DockerClient
     has_containerd_store: bool
+
+    name = "Docker Engine"
+    program = "docker"
+    prune_command = "docker builder prune"
 
     def builder(self, name: str | None) -> Builder:
         return find_builder(name, cores=self.cores, has_containerd_store=self.has_containerd_store)
@@ -48,7 +52,7 @@ class DockerEngine(Engine):
     @property
     def has_bridge(self) -> bool:
         with api_errors():
-            return any(network.name in ("bridge", "podman") for network in self.client.networks.list())
+            return any(network.name == "bridge" for network in self.client.networks.list())
 
 
 def connect() -> DockerEngine:
@@ -58,15 +62,18 @@ def connect() -> DockerEngine:
     except (docker.errors.DockerException, requests.RequestException) as error:
         where = engine_address() or "its usual place"
         if "Permission denied" in str(error):
-            raise HostError("you are not allowed to use the Docker engine", _access_remedy()) from None
+            raise NotAllowed("you are not allowed to use the Docker engine", _access_remedy()) from None
         raise NoEngine(f"no Docker engine answers at {where}", SETUP_REMEDY) from None
+    if "BuildahVersion" in info:
+        remedy = "Put the podman command on PATH, and set `engine` to auto or podman."
+        raise EngineIsPodman(f"the engine at {engine_address() or engine_socket()} is Podman", remedy)
     # Each looks like `name=seccomp,profile=builtin`.
     security = {option.split(",")[0] for option in info.get("SecurityOptions") or []}
     data_folder = Path(info.get("DockerRootDir", ""))
     return DockerEngine(
         client=client,
         images=DockerImages(client),
-        runner=DockerRunner(client),
+        runner=DockerRunner(client, "docker"),
         storage=DockerStorage(client),
         version=info["ServerVersion"],
         machine=info["Architecture"],
@@ -96,7 +103,9 @@ def _access_remedy() -> str:
         group = grp.getgrgid(status.st_gid).gr_name
         # The group root would give a user much more than the engine.
         if status.st_gid != 0 and status.st_mode & stat.S_IWGRP:
-            return f"Add yourself to the `{group}` group and log in again, or use rootless Docker."
+            return f"Add yourself to the `{group}` group and log in again, or use Podman or rootless Docker."
     except (OSError, KeyError):
         pass
-    return f"Ask an administrator to give {socket} to a group that you are in, or use rootless Docker."
+    return (
+        f"Ask an administrator to give {socket} to a group that you are in, or use Podman or rootless Docker."
+    )

@@ -1,7 +1,7 @@
 """The engine's images, and their way to and from a registry."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from envforge.common.hashing import digest
 from envforge.common.secrets import redacted
 from envforge.common.text import last_lines
 from envforge.engine.docker.api_errors import api_errors, require_answer
-from envforge.engine.docker.cli import docker_cli
 from envforge.engine.errors import EngineRefused, RegistryError
 from envforge.engine.model import ImageInfo, ImageSummary
+from envforge.engine.process import run_captured
 
 # `docker push` has no JSON output, and an image's RepoDigests may also hold those of earlier pushes.
 _PUSHED_DIGEST = re.compile(r"digest: (sha256:[0-9a-f]{64})")
@@ -24,9 +24,10 @@ _PUSHED_DIGEST = re.compile(r"digest: (sha256:[0-9a-f]{64})")
 
 @dataclass(frozen=True)
 class DockerImages:
-    """Pulls and pushes go through the `docker` command, which knows every way to log in."""
+    """Pulls and pushes go through the engine's command, which knows every way to log in."""
 
     client: docker.DockerClient
+    program: str = "docker"
 
     @api_errors()
     def find(self, reference: str) -> ImageInfo | None:
@@ -38,7 +39,7 @@ class DockerImages:
     @api_errors()
     def with_labels(self, *labels: str) -> list[ImageSummary]:
         return [
-            ImageSummary(image["Id"], tuple(image["RepoTags"] or ()), image["Labels"])
+            ImageSummary(image["Id"], tuple(image["RepoTags"] or ()), image["Labels"] or {})
             for image in self.client.api.images(filters={"label": list(labels)})
         ]
 
@@ -47,7 +48,7 @@ class DockerImages:
         return [_info(image) for image in self.client.images.list(pattern)]
 
     def pull(self, reference: str, platform: str) -> None:
-        result = docker_cli("pull", "--quiet", f"--platform={platform}", reference)
+        result = run_captured(self.program, "pull", "--quiet", f"--platform={platform}", reference)
         if result.returncode:
             raise RegistryError(redacted(last_lines(result.stderr, 3)))
 
@@ -57,7 +58,7 @@ class DockerImages:
         is_new_name = self.find(name) is None
         self.client.api.tag(id, repository, tag)
         try:
-            result = docker_cli("push", name)
+            result = run_captured(self.program, "push", name)
         finally:
             if is_new_name:
                 self.client.api.remove_image(name, noprune=True)  # only the tag goes
@@ -77,9 +78,13 @@ class DockerImages:
 
     def import_archive(self, archive: Path, tag: str, environment: Mapping[str, str]) -> None:
         changes = [f"--change=ENV {name}={value}" for name, value in environment.items()]
-        result = docker_cli("import", *changes, str(archive), tag)
+        result = run_captured(self.program, "import", *changes, str(archive), tag)
         if result.returncode:
             raise EngineRefused(last_lines(result.stderr, 3))
+
+    def save(self, id: str) -> Iterator[bytes]:
+        with api_errors():
+            yield from self.client.api.get_image(id)
 
     @api_errors()
     def remove(self, reference: str) -> None:

@@ -30,17 +30,15 @@ _SDK_NAMES = {"ipc": "ipc_mode", "pid": "pid_mode"}
 
 
 @dataclass(frozen=True)
-class DockerRunner:
-    client: docker.DockerClient
+class ApiRunner:
+    """The part of a runner that needs only Docker's API, which Podman has too."""
 
-    resolve = staticmethod(compose.resolve)
-    run_service = staticmethod(compose.run_service)
-    start_service = staticmethod(compose.start_service)
-    try_service = staticmethod(compose.try_service)
+    client: docker.DockerClient
+    program: str
 
     @api_errors()
     def run(self, spec: ContainerSpec, command: Sequence[str], seconds: int) -> CommandResult:
-        container = self.client.containers.create(spec.image, entrypoint=list(command), **_options(spec))
+        container = self.client.containers.create(spec.image, entrypoint=list(command), **self._options(spec))
         try:
             container.start()
             try:
@@ -55,7 +53,7 @@ class DockerRunner:
 
     @api_errors()
     def create(self, spec: ContainerSpec, name: str) -> None:
-        self.client.containers.create(spec.image, ["true"], name=name, **_options(spec))
+        self.client.containers.create(spec.image, ["true"], name=name, **self._options(spec))
 
     @api_errors()
     def start(self, spec: ContainerSpec, name: str, lifetime: int) -> None:
@@ -66,7 +64,7 @@ class DockerRunner:
         # There is no Ryuk, which has to be pulled, to clean up after a killed envforge. The next run
         # removes the container, or the engine does when its `sleep` ends.
         client.start(
-            client.create(spec.image, command, name=name, auto_remove=True, init=True, **_options(spec))
+            client.create(spec.image, command, name=name, auto_remove=True, init=True, **self._options(spec))
         )
 
     @api_errors()
@@ -123,7 +121,7 @@ class DockerRunner:
 
     def execute_in_terminal(self, container: str, command: Sequence[str]) -> int:
         terminal = ["--tty"] if sys.stdin and sys.stdin.isatty() else []
-        return subprocess.call(["docker", "exec", "-i", *terminal, container, *command])
+        return subprocess.call([self.program, "exec", "-i", *terminal, container, *command])
 
     @api_errors()
     def copy_in(self, container: str, tar: IO[bytes]) -> None:
@@ -151,29 +149,35 @@ class DockerRunner:
     def remove_stopped(self, container: str) -> None:
         self.client.api.remove_container(container)
 
+    def _options(self, spec: ContainerSpec) -> dict[str, Any]:
+        """As the SDK's `create` takes them."""
+        return {
+            **{_SDK_NAMES.get(key, key): value for key, value in spec.options.items()},
+            "user": spec.user,
+            "platform": spec.platform,
+            "network": spec.network,
+            "hostname": spec.hostname,
+            "extra_hosts": list(spec.extra_hosts),
+            "environment": dict(spec.environment),
+            "labels": dict(spec.labels),
+            "devices": list(spec.devices),
+            "device_requests": [_device_request(request) for request in spec.device_requests],
+            "ulimits": [
+                docker.types.Ulimit(name=name, soft=soft, hard=hard)
+                for name, (soft, hard) in spec.ulimits.items()
+            ],
+            "mounts": [
+                docker.types.Mount(mount.target, mount.source, mount.type, mount.read_only)
+                for mount in spec.mounts
+            ],
+        }
 
-def _options(spec: ContainerSpec) -> dict[str, Any]:
-    """As the SDK's `create` takes them."""
-    return {
-        **{_SDK_NAMES.get(key, key): value for key, value in spec.options.items()},
-        "user": spec.user,
-        "platform": spec.platform,
-        "network": spec.network,
-        "hostname": spec.hostname,
-        "extra_hosts": list(spec.extra_hosts),
-        "environment": dict(spec.environment),
-        "labels": dict(spec.labels),
-        "devices": list(spec.devices),
-        "device_requests": [_device_request(request) for request in spec.device_requests],
-        "ulimits": [
-            docker.types.Ulimit(name=name, soft=soft, hard=hard)
-            for name, (soft, hard) in spec.ulimits.items()
-        ],
-        "mounts": [
-            docker.types.Mount(mount.target, mount.source, mount.type, mount.read_only)
-            for mount in spec.mounts
-        ],
-    }
+
+class DockerRunner(ApiRunner):
+    resolve = staticmethod(compose.resolve)
+    run_service = staticmethod(compose.run_service)
+    start_service = staticmethod(compose.start_service)
+    try_service = staticmethod(compose.try_service)
 
 
 def _device_request(request: DeviceRequest) -> docker.types.DeviceRequest:

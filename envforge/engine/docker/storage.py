@@ -1,14 +1,16 @@
 """The engine's volumes, networks and build cache."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import docker
-from docker.errors import APIError
 
-from envforge.engine.docker.api_errors import api_errors
+from envforge.engine.docker.api_errors import api_errors, get_json
 from envforge.engine.model import CacheMount
+
+_DOWNLOADS = re.compile(r'cached mount /var/cache/envforge .* with id "/?envforge"', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,11 @@ class DockerStorage:
         return {network["Name"]: network["Labels"] for network in networks}
 
     @api_errors()
-    def cache_mounts(self) -> list[CacheMount]:
+    def download_caches(self) -> list[CacheMount]:
         return [
-            CacheMount(record["ID"], record["Description"], record["Size"], record["InUse"])
+            CacheMount(record["ID"], record["Size"])
             for record in self._build_cache()
-            if record["Type"] == "exec.cachemount"
+            if _DOWNLOADS.fullmatch(record["Description"]) and not record["InUse"]
         ]
 
     @api_errors()
@@ -48,13 +50,5 @@ class DockerStorage:
 
     def _build_cache(self) -> list[dict[str, Any]]:
         """From API 1.52 on, the records have a new key and need `verbose`, which `df()` cannot send."""
-        api = self.client.api
-        response = api.get(
-            f"{api.base_url}/v{api.api_version}/system/df",
-            params={"type": "build-cache", "verbose": "1"},
-            timeout=api.timeout,
-        )
-        if not response.ok:
-            raise APIError(response.reason, response, response.text)
-        usage = response.json()
+        usage = get_json(self.client, "system/df", type="build-cache", verbose="1")
         return (usage.get("BuildCacheUsage") or {}).get("Items") or usage.get("BuildCache") or []

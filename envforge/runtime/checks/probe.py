@@ -12,6 +12,8 @@ import sys
 import traceback
 from typing import Any, Callable
 
+_VERDICT_START = '{"ok": '
+
 
 class Failed(Exception):
     """The environment is not as it should be."""
@@ -51,3 +53,19 @@ def report(check: Callable[[Any], str]) -> None:
     sys.stderr.flush()
     print("\n" + json.dumps(verdict), flush=True)
     sys.exit(0 if verdict["ok"] else 1)
+
+
+def read_verdict(status: int | None, output: str) -> tuple[bool, str] | None:
+    """Whether a probe passed, and the detail. None if the probe ended before it could tell."""
+    lines = [line for line in output.splitlines() if line.startswith(_VERDICT_START)]
+    try:
+        verdict = json.loads(lines[-1])
+    except (IndexError, ValueError):
+        return None
+    if verdict["ok"] and status:
+        return False, f"it crashed on the way out, with status {status}"
+    return verdict["ok"], verdict["detail"]
+
+
+def without_verdict(output: str) -> str:
+    return "\n".join(line for line in output.splitlines() if not line.startswith(_VERDICT_START)).strip()

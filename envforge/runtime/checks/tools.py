@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -52,7 +51,7 @@ def check(expected: Any) -> str:
         for name in names:
             require(shutil.which(name) in paths, f"`{' '.join(shell)}` does not find {shutil.which(name)}")
 
-    for folder in (*expected["writable"], sysconfig.get_path("purelib"), os.environ["WORKSPACE"]):
+    for folder in expected["writable"]:
         try:
             tempfile.TemporaryFile(dir=folder).close()
         except OSError as error:

@@ -21,6 +21,8 @@ class Target:
     plan: Plan
     lock: LockedEnvironment
     gpus: ContainerGpus
+    is_read_only: bool = False
+    """As under Apptainer."""
 
     @property
     def framework(self) -> str | None:
@@ -59,6 +61,7 @@ class Check:
             self.seconds,
             python=self.python,
             why_skipped=why_skipped,
+            needs_gpu=self.needs_gpu,
             needs_ptrace=self.needs_ptrace,
             compiles_op=self.compiles_op,
             loads_op=self.loads_op,

@@ -15,11 +15,13 @@ CHECKS = CheckList()
 
 @CHECKS.add("tools", probe="tools", seconds=180)
 def _tools(target: Target) -> Expected:
-    cuda = target.plan.cuda
+    cuda, writable = target.plan.cuda, [layout.HOME, layout.CACHE, layout.WORKSPACE]
+    if not target.is_read_only:
+        writable += [layout.ENV_PREFIX, layout.site_packages(target.plan.python_minor)]
     return {
         "has_sanitizer": any(package.name == SANITIZER for package in target.lock.pins.tools.packages),
         "python": layout.PYTHON,
-        "writable": [layout.ENV_PREFIX, layout.HOME, layout.CACHE],
+        "writable": writable,
         "cuda_tools": ["nvcc", "cuda-gdb"] if cuda and cuda.has_nvcc else [],
     }
 

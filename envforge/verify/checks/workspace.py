@@ -1,4 +1,4 @@
-"""The one check that uses the real workspace mount, in a container that compose starts as for `run`."""
+"""The one check that uses the real workspace mount, in a container that starts as for `run`."""
 
 import contextlib
 import uuid
@@ -12,6 +12,7 @@ from envforge.engine.base import Engine
 from envforge.engine.errors import EngineRefused
 from envforge.engine.model import CommandResult, ContainerSpec, Mount
 from envforge.engine.service import Service
+from envforge.verify.probe import Probe
 from envforge.verify.results import CheckResult
 from envforge.verify.sandbox import check_labels, new_name
 
@@ -51,6 +52,11 @@ def check_workspace_mount(workspace: Path, image: str, service: Service, engine:
     else:
         detail = f"what the container wrote to {layout.WORKSPACE} did not reach {workspace}"
     return CheckResult(ID, "failed", detail, output=output)
+
+
+def on_a_node() -> Probe:
+    """For an exported image, whose script mounts the current folder at /mnt while the checks run."""
+    return Probe(ID, "mounted_folder", {"folder": "/mnt"}, _SECONDS, layout.TOOLS_PYTHON)
 
 
 def remove_markers(workspace: Path) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 
-def exec_command(container: str, *, tty: bool, workdir: str, variables: Iterable[str]) -> list[str]:
+def exec_command(
+    program: str, container: str, *, tty: bool, workdir: str, variables: Iterable[str]
+) -> list[str]:
     """A variable that is only named gets its value from the client's environment, and stays out of `ps`."""
-    command = ["docker", "exec", "--interactive", f"--workdir={workdir}"]
+    command = [program, "exec", "--interactive", f"--workdir={workdir}"]
     if tty:
         # By default, Ctrl-P would be held back as the start of the keys that detach.
         command += ["--tty", "--detach-keys=ctrl-^,ctrl-^"]

@@ -1,0 +1,1 @@
+"""Podman. Containers go through its Docker-compatible API, and builds through the `podman` command."""
