@@ -13,7 +13,7 @@ VERSION_KEYS = ("python", "torch", "paddle", "cuda", "cudnn", "compiler")
 
 def documented_combinations():
     """Each cell in backticks is a line of the spec."""
-    page = (REPOSITORY / "docs/development.md").read_text()
+    page = (REPOSITORY / "docs/reference/support.md").read_text()
     table = page.partition("### Verified combinations\n")[2].partition("\n#")[0]
     rows = [line for line in table.splitlines() if line.startswith("|")][2:]
     return ["\n".join(re.findall(r"`([^`]+)`", row)) for row in rows]
