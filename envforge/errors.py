@@ -85,7 +85,7 @@ class HostError(EnvforgeError):
     @staticmethod
     def of(error: OSError) -> "HostError":
         if isinstance(error, FileNotFoundError) and _working_folder_is_gone():
-            remedy = 'Change to a folder that exists. If it was made again, run `cd "$PWD"`.'
+            remedy = 'Change to a folder that exists. If the folder was created again, run `cd "$PWD"`.'
             return HostError("the current folder has been deleted", remedy)
         return HostError(f"{error.filename or 'the system'}: {error.strerror or error}", remedy_for(error))
 
@@ -103,8 +103,8 @@ def remedy_for(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "Free some space on that disk, and try again."
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return "Check its permissions, and try again."
-    return "Correct that, and try again."
+        return "Check the permissions of that path, and try again."
+    return "Fix that problem, and try again."
 
 
 def _working_folder_is_gone() -> bool:

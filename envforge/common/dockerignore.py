@@ -29,7 +29,7 @@ class Dockerignore:
             try:
                 rules.append((_compiled(pattern), not line.strip().startswith("!")))
             except re.error:
-                remedy = "Correct it, or remove the line."
+                remedy = "Correct the pattern, or remove the line."
                 raise InputError(
                     "this is not a valid pattern", remedy, place=Place(display_path(path), number)
                 ) from None

@@ -57,7 +57,10 @@ def _rank(match: CharsetMatch) -> tuple[bool, bool, bool]:
 def note_encoding(name: str, decoded: Decoded) -> None:
     if not decoded.is_unicode and (note := _listener.get()):
         guess = _OTHERS[decoded.encoding]
-        note(f"{name} is not Unicode, and was read as {guess}. To be sure of its text, save it as UTF-8.")
+        note(
+            f"{name} is not Unicode, and was read as {guess}. "
+            "To be sure that it is read correctly, save it as UTF-8."
+        )
 
 
 @contextmanager

@@ -37,7 +37,8 @@ def resolved(path: Path) -> Path:
         if error.errno == errno.ELOOP:
             remedy = "Remove the link, or point it at a file."
             raise InputError(
-                f"{display_path(path)} is behind a link that leads back to itself", remedy
+                f"the path {display_path(path)} goes through a symbolic link that points back to itself",
+                remedy,
             ) from None
     return path.resolve()
 

@@ -14,7 +14,7 @@ from envforge.common.hashing import digest, file_sha256
 from envforge.common.text import last_lines
 from envforge.errors import HostError
 
-_REMEDY = "Make it readable, or have git ignore it."
+_REMEDY = "Make the file or folder readable, or have git ignore it."
 # git only warns of these, and goes on without the folder's files.
 _UNREADABLE_FOLDER = re.compile(
     r"^warning: could not open directory '(.*?)': ([^\n]*)$", re.MULTILINE | re.DOTALL

@@ -24,7 +24,7 @@ def read_pieces(source: IO[bytes], name: str) -> Iterator[str]:
     start = stream.peek(8)
     for mark, unpack in _ARCHIVES.items():
         if start.startswith(mark):
-            remedy = f"Unpack it first, as in `{unpack} FILE | envforge explain -`."
+            remedy = f"Unpack the file first, as in `{unpack} FILE | envforge explain -`."
             raise InputError("this is a compressed file, not a log", remedy, place=Place(name))
     # What is looked for is ASCII, so it survives any other encoding, and UTF-16 with no mark too.
     encoding, _ = identify_sig_or_bom(start)

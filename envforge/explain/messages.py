@@ -8,7 +8,7 @@ from typing import Any
 from envforge.errors import Explanation, FirstError, InputError
 from envforge.explain.match import explain_text
 
-NOTHING_KNOWN = "No failure that envforge knows was found."
+NOTHING_KNOWN = "envforge found no known failure."
 
 
 def describe(explanations: Sequence[Explanation], log: str | None = None) -> Iterator[str]:

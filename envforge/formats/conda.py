@@ -120,6 +120,8 @@ def _items(node: Node) -> list[Node]:
 
 def _text(node: Node) -> str:
     if not isinstance(node.value, str):
-        raise InputError("this entry must be text", "Write one name, or quote it.", place=node.place)
+        raise InputError(
+            "this entry must be text", "Write one name, or put the entry in quotes.", place=node.place
+        )
     require_modest(without_hashes(node.value), node.place)
     return node.value

@@ -40,7 +40,9 @@ def read_instructions(path: Path) -> Iterator[Instruction]:
     text = _HEREDOC.sub(lambda match: f"{match[1]} :" + "\n" * match[0].count("\n"), text)
     structure = DockerfileParser(fileobj=io.BytesIO(text.encode(errors="replace"))).structure
     if not any(item["instruction"] == "FROM" for item in structure):
-        raise InputError("this Dockerfile has no FROM line", "Check that it is whole.", place=Place(name))
+        raise InputError(
+            "this Dockerfile has no FROM line", "Check that the file is complete.", place=Place(name)
+        )
     variables: dict[str, str] = {}
     for item in structure:
         kind, place = item["instruction"], Place(name, item["startline"] + 1)

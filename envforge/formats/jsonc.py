@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from envforge.errors import InputError, Place
 
-REMEDY = "Correct the file; it was left as it is."
+REMEDY = "Correct the file. envforge did not change it."
 # A repeated group takes memory for each turn, so the turns are limited, and `next_mark` comes again.
 _SKIPPED = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/){1,1000}", re.DOTALL)
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')

@@ -36,7 +36,7 @@ def read_pins(path: Path, named_at: Place | None = None) -> list[Pin]:
             return _of_pixi(yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
         return _from_indexes(tomllib.loads(text)["package"])
     except (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        remedy = f"Resolve any merge conflict in it, or run `{path.stem} lock` to write it again."
+        remedy = f"Resolve any merge conflict in the file, or run `{path.stem} lock` to write the file again."
         raise InputError("this lock file is damaged, or has an unknown format", remedy, place=place) from None
 
 

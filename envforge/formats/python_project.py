@@ -57,8 +57,8 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
     if project is None or not project.lists_dependencies(extras):
         raise InputError(
             f"this project's dependencies are not listed in {display_path(path)}",
-            "List them there under [project],",
-            "or if it has code to compile, move this entry to `extensions`.",
+            "List the dependencies in that file, under [project],",
+            "or if the project has code to compile, move this entry to `extensions`.",
             place=place,
         )
     groups = {canonicalize_name(name): texts for name, texts in project.extras.items()}
@@ -67,8 +67,8 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
         """An extra may name others, as in `all = ["ours[a,b]"]`."""
         if len(via) > MAX_DEPTH:
             cause = (
-                f"the extras of {display_path(path)} name each other "
-                f"deeper than the limit of {MAX_DEPTH} levels"
+                f"the extras of {display_path(path)} include each other more deeply than "
+                f"the limit of {MAX_DEPTH} levels"
             )
             raise InputError(cause, "List the packages in the extra itself.", place=place)
         for text in texts:
@@ -84,7 +84,11 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
                 continue
             for extra in sorted(set(map(canonicalize_name, requirement.extras)) - via):
                 if extra not in groups:
-                    remedy = suggest(extra, groups) if groups else "It has none."
+                    remedy = (
+                        suggest(extra, groups)
+                        if groups
+                        else "The project has no extras. Remove the extra from the requirement."
+                    )
                     raise InputError(f"{display_path(path)} has no extra `{extra}`", remedy, place=place)
                 yield from expanded(groups[extra], requirement.marker, via | {extra})
 
@@ -94,7 +98,7 @@ def declared_dependencies(folder: Path, extras: list[str], place: Place) -> list
         return list(expanded([*project.dependencies, f"{own_name}[{','.join(extras)}]"], None, frozenset()))
     except InvalidRequirement as error:
         raise InputError(
-            f"{display_path(path)} has a wrong requirement",
+            f"{display_path(path)} has an invalid requirement",
             redacted(str(error)),
             "Correct that requirement.",
             place=place,
@@ -127,8 +131,11 @@ class Declared:
 
 def read_declared(folder: Path, extras: Sequence[str], place: Place) -> Declared:
     if not any((folder / name).is_file() for name in BUILD_FILES):
-        remedy = "It needs a setup.py, a pyproject.toml or a CMakeLists.txt; `subdir` says where they are."
-        raise InputError("this extension has nothing to build it with", remedy, place=place)
+        remedy = (
+            "An extension needs a setup.py, a pyproject.toml or a CMakeLists.txt. "
+            "If that file is in a subfolder, set `subdir`."
+        )
+        raise InputError("this extension has no build file", remedy, place=place)
     pyproject = read_pyproject(folder, place)
     setup = {**_setup_cfg(folder, place), **setup_arguments(_text(folder / "setup.py") or "setup()")}
     published = email.message_from_string(_text(folder / "PKG-INFO"))
@@ -164,7 +171,11 @@ def _require_extras(extras: Sequence[str], known: Iterable[str], place: Place) -
     names = sorted(map(canonicalize_name, known))
     for extra in extras:
         if canonicalize_name(extra) not in names:
-            remedy = suggest(extra, names) if names else "It has none."
+            remedy = (
+                suggest(extra, names)
+                if names
+                else "The project has no extras. Remove the extra from the requirement."
+            )
             raise InputError(f"this project has no extra `{extra}`", remedy, place=place)
 
 
@@ -254,10 +265,10 @@ def dependencies_of(folder: Path, extras: list[str], place: Place) -> tuple[list
     project = read_pyproject(folder, place).project
     is_listed = project and project.lists_dependencies(extras)
     if not is_listed and has_code_to_compile(folder):
-        remedy = "List it under `extensions`, which takes the place of this entry."
+        remedy = "Move this entry to `extensions`."
         raise InputError(f"the project in {display_path(folder)} has code to compile", remedy, place=place)
     if not any((folder / name).is_file() for name in ("pyproject.toml", "setup.py")):
-        remedy = "Name the folder that has one. A CMake project goes under `extensions`."
+        remedy = "Name the folder that has one of these files. A CMake project goes under `extensions`."
         raise InputError(f"{display_path(folder)} has no pyproject.toml or setup.py", remedy, place=place)
     if is_listed or not (folder / "setup.py").is_file():
         return declared_dependencies(folder, extras, place), True

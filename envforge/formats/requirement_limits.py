@@ -23,7 +23,7 @@ def require_modest(text: str, place: Place) -> None:
         cause = f"this requirement has a number longer than the limit of {_MAX_DIGITS} digits"
     else:
         return
-    raise InputError(cause, "Write it more simply, as in NAME>=VERSION.", place=place)
+    raise InputError(cause, "Write the requirement more simply, as in NAME>=VERSION.", place=place)
 
 
 def require_few(count: int, place: Place) -> None:

@@ -116,7 +116,7 @@ class RequirementLines:
             raise InputError(f"{name} includes itself", "Remove this line.", place=named_at)
         if len(self._open) >= MAX_DEPTH:
             cause = f"files include each other deeper than the limit of {MAX_DEPTH} levels"
-            raise InputError(cause, "Include the files from the first one.", place=named_at)
+            raise InputError(cause, "Include the files directly from the first file.", place=named_at)
         text = read_text(path, named_at=named_at)
         self._size += len(text)
         self._lines += text.count("\n")

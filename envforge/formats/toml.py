@@ -25,7 +25,7 @@ _PAST_A_LIMIT = {
     rf"(?m)(?:^|[\[{{,])[ \t]*(?:{_KEY_PART}[ \t]*\.[ \t]*){{32}}": f"this key is {_TOO_DEEP}",
     r"(?<!\w)\d\w{1000}": "this number is longer than the limit of 1,000 digits",
 }
-_REMEDY = "Simplify it, or check that this is the file you meant."
+_REMEDY = "Simplify the file, or check that this is the file you meant."
 
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:

@@ -56,8 +56,8 @@ class Section(BaseModel):
             if key not in known:
                 for name, field in cls.model_fields.items():
                     if key in getattr(field.annotation, "model_fields", ()):
-                        raise Invalid(f"unknown key `{key}`", f"Put it under `{name}:`.", key=key)
-                comma = "\nInside {...}, quote a value that holds a comma." if data[key] is None else ""
+                        raise Invalid(f"unknown key `{key}`", f"Put the key under `{name}:`.", key=key)
+                comma = "\nInside {...}, quote a value that contains a comma." if data[key] is None else ""
                 raise _UnknownKey(f"unknown key `{key}`", suggest(key, known) + comma, key=key)
         return {key: value for key, value in data.items() if value is not None}
 
@@ -84,7 +84,8 @@ def require_format_version(root: Node, kind: str, supported: int) -> None:
     if node is not None and node.value not in (None, str(supported)):
         raise InputError(
             f"this envforge reads version {supported} of the {kind} format, not `{node.data()}`",
-            f"`version` numbers the format, not the project. Write {supported}, or upgrade envforge.",
+            "`version` is the version of the file format, not of your project. "
+            f"Write {supported}, or upgrade envforge.",
             place=node.place,
         )
 
@@ -97,20 +98,24 @@ def _explain(details: ErrorDetails, root: Node, top_level: set[str]) -> InputErr
         if raised.key is not None or path[-1:] == ("[key]",):
             place = root.key_place([*path, raised.key] if raised.key is not None else path[:-1])
         if isinstance(raised, _UnknownKey) and len(path) == 1 and raised.key in top_level:
-            remedy = f"Move it out of `{path[0]}:`, to the start of a line."
+            remedy = f"Move the key out of `{path[0]}:`, to the start of a line."
             return InputError(f"`{raised.key}` is a top-level key", remedy, place=place)
         return InputError(raised.cause, raised.remedy, place=place)
     if details["type"] == "missing":
         return InputError(f"{_named(path[:-1])} has no `{path[-1]}`", f"Add `{path[-1]}:`.", place=place)
     if details["type"] == "too_short":
-        return InputError(f"{_named(path)} is empty", "List at least one.", place=place)
+        return InputError(f"{_named(path)} is empty", "List at least one item.", place=place)
     if expected := _EXPECTED.get(details["type"], "").format_map(details.get("ctx", {})):
         found = details["input"]
         quote = expected == "text" and isinstance(found, dict | list)
-        remedy = "Write one value; quote it if it holds `: ` or brackets." if quote else f"Write {expected}."
+        remedy = (
+            "Write one value. Quote the value if it contains `: ` or brackets."
+            if quote
+            else f"Write {expected}."
+        )
         return InputError(f"{_named(path)} must be {expected}, not {_kind(found)}", remedy, place=place)
     cause = f"{_named(path)} cannot be {_kind(details['input'])}"
-    return InputError(cause, "Correct it, or remove it.", place=place)
+    return InputError(cause, "Correct the value, or remove it.", place=place)
 
 
 def _named(path: KeyPath) -> str:

@@ -97,7 +97,7 @@ def parse_yaml(text: str, name: str, limits: YamlLimits = USUAL_LIMITS) -> Node:
     except yaml.reader.ReaderError as error:
         place = Place(name, text.count("\n", 0, text.find(chr(error.character))) + 1)
         cause = f"YAML does not allow the character U+{error.character:04X}"
-        raise InputError(cause, "Remove it, and save the file as UTF-8.", place=place) from None
+        raise InputError(cause, "Remove the character, and save the file as UTF-8.", place=place) from None
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputError:
@@ -108,15 +108,17 @@ def _syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> InputErr
     unquoted = _NEEDS_QUOTES.search(text[mark.index - mark.column : mark.index + 1])
     if unquoted and (error.context or "").endswith(_STARTING_A_VALUE):
         cause = f"broken YAML: a value without quotes cannot start with `{unquoted[1]}`"
-        return InputError(cause, 'Put it in quotes, as in ">=1.20".', place=place)
+        return InputError(cause, 'Put the value in quotes, as in ">=1.20".', place=place)
     if error.context and error.context_mark and error.context_mark.line != mark.line:
-        advice.append(f"This was {error.context} that starts on line {error.context_mark.line + 1}.")
+        advice.append(
+            f"The error was found {error.context} that starts on line {error.context_mark.line + 1}."
+        )
     if text[mark.index : mark.index + 1] == "\t":
         advice.append("Use spaces, not tabs.")
     elif pasted := pasted_text_advice(_lines_up_to(text, mark.index)):
         advice += pasted
     else:
-        advice.append("Check the indentation and brackets; quote a value that holds `: `, `[` or `#`.")
+        advice.append("Check the indentation and brackets. Quote a value that contains `: `, `[` or `#`.")
     return InputError(f"broken YAML: {error.problem}", *advice, place=place)
 
 
@@ -169,7 +171,9 @@ class _TreeBuilder:
         filled = (root for root in roots if root.value is not None)
         first = next(filled, Node(None, Place(self._name)))
         if second := next(filled, None):
-            raise InputError("a second YAML document", "Remove the `---` above it.", place=second.place)
+            raise InputError(
+                "the file has a second YAML document", "Remove the `---` above it.", place=second.place
+            )
         return first
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -212,7 +216,7 @@ class _TreeBuilder:
     def _scalar(event: yaml.ScalarEvent, place: Place) -> Node:
         if len(event.value) > _MAX_DIGITS and _LONG_NUMBER.search(event.value):
             cause = f"this number is longer than the limit of {_MAX_DIGITS:,} digits"
-            raise InputError(cause, "Shorten it, or keep it in a file of its own.", place=place)
+            raise InputError(cause, "Shorten the number, or keep it in a separate file.", place=place)
         if not event.style:
             return Node(None if event.value in NULLS else Unquoted(event.value), place)
         try:
@@ -221,7 +225,11 @@ class _TreeBuilder:
         except UnicodeDecodeError:
             text = "\0"
         if "\0" in text:
-            raise InputError("an escape here is not a usable character", "Remove it.", place=place)
+            raise InputError(
+                "an escape sequence here is not a usable character",
+                "Remove the escape sequence.",
+                place=place,
+            )
         return Node(text, place)
 
     def _mapping(self, members: Iterator[Node], place: Place) -> Node:
@@ -230,9 +238,9 @@ class _TreeBuilder:
         merged: list[Node] = []
         for key in members:
             if not isinstance(key.value, str):
-                raise InputError("a key must be text", "Put it in quotes.", place=key.place)
+                raise InputError("a key must be text", "Put the key in quotes.", place=key.place)
             if first := key_places.get(key.value):
-                advice = f"It first appears on line {first.line}. Keep one, or join the two."
+                advice = f"The key first appears on line {first.line}. Remove one of the two, or merge them."
                 raise InputError(f"the key `{key.value}` is repeated", advice, place=key.place)
             self._keys += 1
             value = next(members)
@@ -244,14 +252,16 @@ class _TreeBuilder:
         inherited_places: dict[str, Place] = {}
         for source in reversed(merged):
             if not isinstance(source.value, dict):
-                raise InputError("`<<` merges only mappings", "Give it an alias of one.", place=source.place)
+                raise InputError(
+                    "`<<` merges only mappings", "Give `<<` an alias of a mapping.", place=source.place
+                )
             inherited |= source.value
             inherited_places |= source.key_places
         return Node(inherited | entries, place, inherited_places | key_places)
 
     def _alias(self, anchor: str, depth: int, place: Place) -> Node:
         if anchor not in self._anchors:
-            remedy = f"Define &{anchor} above it, or quote the value if the `*` is part of it."
+            remedy = f"Define &{anchor} above the alias, or quote the value if the `*` is part of the value."
             raise InputError(f"the alias *{anchor} refers to nothing", remedy, place=place)
         node, values, characters, levels = self._anchors[anchor]
         self._count(values, characters, depth + levels, place)
@@ -263,12 +273,15 @@ class _TreeBuilder:
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
             raise InputError(
-                f"nested deeper than the limit of {MAX_DEPTH} levels", "Flatten it.", place=place
+                f"the file is nested deeper than the limit of {MAX_DEPTH} levels",
+                "Use fewer levels of nesting.",
+                place=place,
             )
         if self._values > self._limits.values or self._characters > self._limits.characters:
             raise InputError(
-                f"past the limit of {self._limits.values:,} values or {self._limits.characters:,} characters",
-                "An alias counts as a copy of what it stands for. Use fewer values or aliases.",
+                "the file is over the limit of "
+                f"{self._limits.values:,} values or {self._limits.characters:,} characters",
+                "An alias counts as a copy of the value that it refers to. Use fewer values or aliases.",
                 place=place,
             )
 

@@ -71,7 +71,8 @@ def choose_files(folder: Path) -> Choice:
         choice.reasons.append(f"{names}, for launch entries{rest if scripts[_MOST_SCRIPTS:] else ''}")
     if not (choice.files or choice.optional):
         remedy = (
-            "Run it in the project's top folder, or name a file. `envforge init` writes a spec from nothing."
+            "Run `envforge import` in the project's top folder, or name a file. "
+            "To start a new spec, run `envforge init`."
         )
         raise InputError(f"there is no file to import in {display_path(folder)}", remedy)
     return choice

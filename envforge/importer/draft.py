@@ -103,9 +103,9 @@ class Draft:
             data = saved.encode(self.text)
             if (again := decode(data)) and with_line_feeds(again.text) == self.text:
                 return data
-        remedy = "Save the spec as UTF-8, and import again. It was left as it is."
+        remedy = "Save the spec as UTF-8, and import again. envforge did not change the spec."
         raise InputError(
-            "the spec's encoding cannot hold the new text", remedy, place=Place(display_path(self.path))
+            "the spec's encoding cannot represent the new text", remedy, place=Place(display_path(self.path))
         )
 
 

@@ -48,7 +48,7 @@ _OFFERED = {
 def reader_for(path: Path) -> Reader:
     if path.is_dir():
         names = shlex.join(map(display_path, importable_files(path)))
-        remedy = f"Name its files: envforge import {names}" if names else _KINDS
+        remedy = f"Name the files in the folder: envforge import {names}" if names else _KINDS
         raise InputError(f"{display_path(path)} is a folder", remedy)
     if path.name in LOCK_FILES:
         return _read_lock
@@ -74,7 +74,7 @@ def _read_lock(path: Path, found: Findings) -> None:
     manifests = [path.with_name(name) for name in (f"{path.stem}.toml", "pyproject.toml")]
     manifest = next(filter(Path.is_file, manifests), None)
     if manifest is None:
-        remedy = "Put it beside its pyproject.toml or pixi.toml, and import that file."
+        remedy = "Put the lock file beside its pyproject.toml or pixi.toml, and import that file."
         raise InputError(
             "a lock file alone does not say which packages are wanted",
             remedy,

@@ -75,7 +75,7 @@ class Findings:
         relative = self.relative(path)
         package_list = PackageList(path, obstacle="it is outside the workspace")
         if relative and printable(relative) != relative:  # as in a ZIP archive that was made under GBK
-            package_list.obstacle = "its name is not text in this locale"
+            package_list.obstacle = "its name is not valid text in this locale"
         elif relative:
             package_list = PackageList(path, ("files", relative))
         self.package_lists.append(package_list)

@@ -36,7 +36,10 @@ def import_into(spec: Path, files: Iterable[Path]) -> ImportReport:
         choice = choose_files(spec.parent)
     paths = {resolved(path): path for path in (*choice.files, *choice.optional)}
     if resolved(spec) in paths:
-        raise InputError("a spec cannot be imported into itself", "Name the spec with --spec alone.")
+        raise InputError(
+            "a spec cannot be imported into itself",
+            "Name the spec only with --spec, and not as a file to import.",
+        )
     found = Findings(spec.parent.resolve(), frozenset(paths))
     try:
         for path in paths.values():
@@ -53,7 +56,9 @@ def _read(path: Path, found: Findings, *, is_optional: bool) -> None:
     try:
         reader_for(path)(path, found)
     except RecursionError:
-        raise InputError("this file is nested too deeply", "Flatten it.", place=place) from None
+        raise InputError(
+            "this file is nested too deeply", "Use fewer levels of nesting.", place=place
+        ) from None
     except InputError as error:
         if not is_optional:
             raise
@@ -97,7 +102,9 @@ def _with_environment(draft: Draft, found: Findings, hints: list[VersionHint]) -
         log = ImportLog()
         result = attempt([index for index in found.indexes if index not in misfits], log)
     for index in misfits:
-        advice = "its wheels are for another torch or CUDA; name one that suits under `packages.indexes`"
+        advice = (
+            "its wheels are for another torch or CUDA version; name a matching index under `packages.indexes`"
+        )
         log.left_out(index.place, f"the index in `{index.source}`: {advice}")
     found.log.add(log)
     return result
@@ -121,5 +128,9 @@ def with_platforms(draft: Draft, log: ImportLog) -> Draft:
     if obstacle := obstacle_to_arm(draft.plan()):
         log.left_out(None, f"linux/arm64: {obstacle}. An Arm machine emulates this image, without gdb")
         return draft
-    log.guessed(None, "both platforms, for an Arm machine; remove linux/arm64 if a package lacks it")
+    log.guessed(
+        None,
+        "both platforms, so that the image also runs on an Arm machine; "
+        "remove linux/arm64 if a package has no build for it",
+    )
     return draft.with_value(["platforms"], list(PLATFORMS))

@@ -7,7 +7,7 @@ from envforge.common.secrets import CONDA_TOKEN, is_secret_name
 from envforge.errors import InputError
 from envforge.importer.launches.placeholders import is_known, split_variables, variable, variables_in
 
-HAS_A_SECRET = "its URL holds a secret, and a spec is committed"
+HAS_A_SECRET = "its URL contains a secret, which must not be committed with the spec"
 _SHORTEST = 6  # a shorter value would be found in ordinary words and numbers
 _MAX_SECRETS = 1000
 _NO_SECRET = re.compile(r"(?i)|[01]|true|false|yes|no|none|null|(~|\.\.?|\0HOME\0)/.*|/.*\.\w{3,4}")

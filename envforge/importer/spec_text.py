@@ -25,7 +25,7 @@ def with_value(text: str, name: str, path: Sequence[str], value: str | list[Any]
         pass
     raise InputError(
         f"`{'.'.join(path)}` cannot be extended without changing something else in this spec",
-        "Write it out in full, with no anchor, alias or `<<`, and import again.",
+        "Write that key's value in full, with no anchor, alias or `<<`, and import again.",
         place=with_usual_keys(parse_yaml(text, name), Spec).find(path).place,
     )
 

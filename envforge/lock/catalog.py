@@ -98,7 +98,9 @@ class WheelCatalog:
             try:
                 packages = pypi_simple.ProjectPage.from_response(response, name).packages
             except ValueError:
-                raise HostError(f"{redacted(url)} is not a package index", "Check its address.") from None
+                raise HostError(
+                    f"{redacted(url)} is not a package index", "Check the URL of the index."
+                ) from None
         return [
             Link(
                 _file_name(p.url),
@@ -126,7 +128,9 @@ class WheelCatalog:
                 return read_facts(wheel, file.version, self._platform)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
             where = redacted(file.location) if file.is_remote else display_path(Path(file.location))
-            raise InputError(f"{where} is not a whole wheel: {error}", "Fetch or build it again.") from None
+            raise InputError(
+                f"{where} is not a complete wheel: {error}", "Download or build the wheel again."
+            ) from None
 
     def _root(self, index: Index | None) -> str | None:
         if index is None:

@@ -131,7 +131,9 @@ async def _solve(
         if (channel, file) in kept:
             return kept[channel, file]
         if not record.sha256:
-            raise InputError(f"{channel} gives no SHA-256 hash for {file}", "Ask for a newer version of it.")
+            raise InputError(
+                f"{channel} gives no SHA-256 hash for {file}", "Ask for a newer version of that package."
+            )
         return CondaPackage(
             name=record.name.normalized,
             version=str(record.version),

@@ -26,7 +26,9 @@ def no_solution(kind: str, requests: Iterable[Request], explanation: str, *advic
     missing = {name for match in _MISSING.findall(explanation) for name in match}
     if absent := next((request for request in placed if request.name in missing), None):
         cause = f"no {kind} package matches `{absent.text}`"
-        return InputError(cause, shortened(explanation), "Check its name and version.", place=absent.place)
+        return InputError(
+            cause, shortened(explanation), "Check the package's name and version.", place=absent.place
+        )
     mentions = [
         (match.start(), index)
         for index, request in enumerate(placed)
@@ -38,7 +40,7 @@ def no_solution(kind: str, requests: Iterable[Request], explanation: str, *advic
         f"the {kind} packages cannot be installed together",
         shortened(explanation),
         *advice,
-        "Loosen or remove a version.",
+        "Loosen or remove a version constraint.",
         place=placed[min(mentions)[1]].place if mentions else None,
     )
 
@@ -60,31 +62,37 @@ def _refuse_other_frameworks(plan: Plan, pins: Pins, who_needs: Callable[[str], 
 
     def refuse(name: str, remedy: str, more: str = "") -> NoReturn:
         request = who_needs(name) if name in from_pip else None
-        subject = request.name if request and request.name != name else "a package here"
+        subject = request.name if request and request.name != name else "one of the packages"
         place = request.place if request else plan.project.place("packages")
         raise InputError(f"{subject} depends on {name}{more}", remedy, place=place)
 
     for name, framework in FRAMEWORKS.items():
         found = (from_pip | pins.conda.provided.keys()) & set(framework.aliases)
         if planned and planned.name == name and not plan.python_framework:
-            remedy = "libtorch mode builds no Python package. Choose another, or remove what depends on it."
+            remedy = (
+                "libtorch mode builds no Python package. "
+                "Choose another mode, or remove the package that depends on the framework."
+            )
         elif planned and planned.name == name:
             found -= {planned.distribution}
-            remedy = f"It would overwrite the spec's {name}. Remove the package that depends on it."
+            remedy = (
+                f"That dependency would overwrite the spec's {name}. "
+                "Remove the package that has the dependency."
+            )
         elif planned:
             second = SECOND_FRAMEWORKS[name]
             found -= {request.name for request in plan.requests.pip if request.name == second}
             remedy = (
                 f"This spec is for {planned.name}. To have {name} too, add `{second}` to `packages.pip`; "
-                "envforge does not check that one. Or give each framework a spec of its own."
+                "envforge does not verify the second framework. Or give each framework a separate spec."
             )
         else:
             remedy = f"Add `{name}: latest` to the spec, so that the right build is chosen and verified."
         if found:
             refuse(min(found), remedy)
     if planned and (stray := sorted(from_pip & set(companion_names(planned)) - planned.wheels.keys())):
-        more = f", whose wheel on PyPI does not fit this {planned.name}"
-        refuse(stray[0], f"Add it to `{planned.name}.with`.", more)
+        more = f", whose wheel on PyPI does not match this build of {planned.name}"
+        refuse(stray[0], f"Add that dependency to `{planned.name}.with`.", more)
 
 
 def _refuse_other_cudnns(plan: Plan, pins: Pins) -> None:
@@ -94,10 +102,10 @@ def _refuse_other_cudnns(plan: Plan, pins: Pins) -> None:
     if len(cudnns) > 1:
         raise InputError(
             f"there would be more than one cuDNN: {join_words(f'{name} {cudnns[name]}' for name in cudnns)}",
-            "Remove the package that brings the second, or the extra that asks for it.",
+            "Remove the package that installs the second cuDNN, or the extra that asks for it.",
             place=plan.project.place("packages"),
         )
     for name, version in cudnns.items():
         if wanted != AUTO and not starts_with(version, wanted):
-            cause = f"the packages bring {name} {version}, but the spec has `cudnn: {wanted}`"
+            cause = f"the packages install {name} {version}, but the spec has `cudnn: {wanted}`"
             raise InputError(cause, "Remove `cudnn`.", place=plan.project.place("cudnn"))

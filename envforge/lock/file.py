@@ -59,8 +59,8 @@ def _unreadable(error: InputError, is_ours: bool) -> InputError:
 def _refuse_conflict(path: Path, text: str) -> None:
     if marker := _CONFLICT_MARKER.search(text):
         raise InputError(
-            "the lock is damaged: it holds a merge conflict",
-            f"Take one side of it with `git checkout --ours {shlex.quote(display_path(path))}`.",
+            "the lock is damaged: it contains a merge conflict",
+            f"Take one side of the conflict with `git checkout --ours {shlex.quote(display_path(path))}`.",
             "Then run `envforge render --force`, which locks again and replaces the rendered files.",
             place=Place(display_path(path), text.count("\n", 0, marker.start()) + 1),
         )

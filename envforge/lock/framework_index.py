@@ -53,7 +53,7 @@ def _best_file(
         return file
     raise InputError(
         f"{wheel.name} {wheel.version} has no wheel for Python {python} on glibc {glibc}",
-        f"It has {', '.join(file.name for file in files)}.",
+        f"The available wheels are {', '.join(file.name for file in files)}.",
         "Change `python` or `base`.",
     )
 
@@ -83,25 +83,26 @@ def _unreachable(wheel: IndexWheel, error: HostError) -> HostError:
     ]
     if wheel.index.label == "cpu":
         advice = [
-            "PyPI has only the CUDA build, of several GB, and envforge does not use that in its place.",
+            "PyPI has only the CUDA build, which is several GB, so envforge does not use it instead.",
             f"{advice[0]},",
             "or write `torch: {version: ..., from: conda-forge}` in the spec",
         ]
     elif not Version(wheel.version).is_devrelease:
         advice = [f"{advice[0]},", "or choose a build that `envforge versions` shows on PyPI"]
-    cause = f"{wheel.name} {wheel.version} is in no wheel folder, and {error.cause}"
+    cause = f"{wheel.name} {wheel.version} is not in your wheel folders, and {error.cause}"
     return HostError(cause, "\n".join(advice) + ".")
 
 
 def _gone(wheel: IndexWheel) -> EnvforgeError:
     if Version(wheel.version).is_devrelease:
         return InputError(
-            f"the nightly {wheel.name} {wheel.version} has expired: its index no longer has it",
-            f"Run `envforge lock --upgrade {wheel.name}` to move on; change any date in the spec first.",
+            f"the nightly {wheel.name} {wheel.version} has expired: it is no longer on its index",
+            f"Run `envforge lock --upgrade {wheel.name}` to get a newer nightly. "
+            "If the spec names a date, change the date first.",
             "To keep a nightly, save its wheels in one of your `wheel_folders`.",
         )
     mirror = f"Check `{wheel.index.mirror_setting}`" if wheel.index.mirror_setting else "Check `from`"
     return HostError(
-        f"{wheel.name} {wheel.version} is in no wheel folder, and not on the index {wheel.index.name}",
+        f"{wheel.name} {wheel.version} is not in your wheel folders, and not on the index {wheel.index.name}",
         f"{mirror}, put the wheel in one of your `wheel_folders`, or choose another build.",
     )

@@ -15,7 +15,7 @@ from envforge.host.settings import NETWORK_REMEDY, Settings
 
 def _online(folder: Path, settings: Settings, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     if not shutil.which("git"):
-        raise HostError("git is needed to lock what comes from a repository", "Install git.")
+        raise HostError("git is needed to lock a source that comes from a repository", "Install git.")
     variables = {**settings.client_variables(), "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
     return git(folder, *arguments, variables=variables)
 
@@ -39,7 +39,9 @@ def check_out(url: str, ref: str | None, folder: Path, settings: Settings) -> st
         if (text := fault("fetch", "--tags", url, *refs)) is not None:
             raise HostError(f"cannot fetch {url}", text, NETWORK_REMEDY.format("git_mirrors"))
     if not (commit := commit_of(folder, wanted)):
-        raise InputError(f"{url} has no branch, tag or commit `{ref}`", "Check its spelling.")
+        raise InputError(
+            f"{url} has no branch, tag or commit `{ref}`", "Check the spelling of the reference."
+        )
     if (text := fault("checkout", "--quiet", commit)) is not None:
         raise HostError(f"cannot check out {url}", text, "Check the free disk space.")
     return commit

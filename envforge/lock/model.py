@@ -182,7 +182,8 @@ class Lock(Section):
     def _is_ours(cls, data: Any) -> Any:
         if not isinstance(data, dict) or not isinstance(data.get("environments"), dict):
             raise Invalid(
-                "this is not an envforge lock", "If it is another tool's, rename the spec. " + LOCK_REMEDY
+                "this is not an envforge lock",
+                "If the file belongs to another tool, rename the spec. " + LOCK_REMEDY,
             )
         return data
 

@@ -85,7 +85,7 @@ def _refuse_condas_copies(solve_request: PipSolveRequest) -> None:
         if request.name in sourced & solve_request.provided.keys():
             cause = f"conda installs {request.name}, so it cannot come from this index or URL"
             raise InputError(
-                cause, "Move the conda package that brings it to `packages.pip`.", place=request.place
+                cause, "Move the conda package that installs it to `packages.pip`.", place=request.place
             )
 
 
@@ -120,7 +120,7 @@ def _pinned(entry: dict[str, Any], solve_request: PipSolveRequest) -> PipPackage
     ranks = {file: rank for file in files if (rank := solve_request.rank(file)) is not None}
     best = files[min(sorted(ranks, reverse=True), key=ranks.__getitem__)] if ranks else entry.get("sdist")
     if not best or "sha256" not in best.get("hashes", {}):
-        remedy = "Use an index that gives hashes, or put its wheel in one of your `wheel_folders`."
+        remedy = "Use an index that gives hashes, or put the wheel in one of your `wheel_folders`."
         raise HostError(f"the index gives no SHA-256 hash for {name} {version}", remedy)
     index = next((route.index for route in solve_request.routes if route.package == name), None)
     return PipPackage(

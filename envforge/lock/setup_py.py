@@ -49,7 +49,7 @@ def _requests_of(project: ComputedProject, plan: Plan, progress: Progress) -> li
         lines = _run(project, plan)
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         why = f"it took over {_SECONDS} s" if isinstance(error, subprocess.TimeoutExpired) else error
-        progress.note(f"{project.place}: {setup_py} did not tell its dependencies: {why}. {remedy}")
+        progress.note(f"{project.place}: cannot get the dependencies from {setup_py}: {why}. {remedy}")
         return []
     requests = []
     for line in lines:

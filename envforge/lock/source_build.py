@@ -76,7 +76,8 @@ def _local_commit(plan: Plan, folder: Folder) -> str | None:
         git = f"git -C {shlex.quote(str(folder.path))}"
         raise InputError(
             f"{folder.typed} is not at {folder.ref}",
-            f"Run `{git} checkout --recurse-submodules {folder.ref}`; or remove `ref` to build it as it is.",
+            f"Run `{git} checkout --recurse-submodules {folder.ref}`, "
+            "or remove `ref` to build the folder as it is.",
             place=folder.place,
         )
     # Committing a lock that is in the checkout would make it stale.

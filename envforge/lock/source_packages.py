@@ -50,10 +50,13 @@ def find_source_package(plan: Plan, extension: ExtensionPlan, catalog: WheelCata
             found.setdefault(version, SourcePackage(link.name, version, link.location, link.sha256))
     if fitting := list(wanted.filter(found)):
         return found[max(fitting)]
-    remedy = "Check its name. If it publishes only wheels, give its git URL."
+    remedy = "Check the package's name. If the project publishes only wheels, give its git URL."
     if found:
         newest = join_words(map(str, sorted(found)[-4:]))
-        remedy = f"The newest that do are {newest}. Choose one, or give its git URL."
+        remedy = (
+            f"The newest versions with a source package are {newest}. "
+            "Choose one of them, or give the project's git URL."
+        )
     raise InputError(f"`{name}{wanted}` has no source package for Python {plan.python}", remedy)
 
 
@@ -88,7 +91,9 @@ def unpack_metadata(archive: Path, subdir: str, folder: Path) -> None:
                 (folder / subdir / inner).parent.mkdir(parents=True, exist_ok=True)
                 (folder / subdir / inner).write_bytes(file.read(MAX_FILE_BYTES))
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
-        raise InputError("this is not a whole tar or zip archive", "Check its URL.") from None
+        raise InputError(
+            "this is not a complete tar or zip archive", "Check the URL of the archive."
+        ) from None
 
 
 def _files(archive: Path) -> Iterator[tuple[str, Callable[[], IO[bytes] | None]]]:

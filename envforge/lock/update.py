@@ -109,7 +109,7 @@ def _update_environment(
 ) -> LockedEnvironment:
     before, platform = old.pins if old else None, str(plan.project.platform)
     if old and (damage := damage_in(plan, old)):
-        progress.note(f"{damage}; locking again, and keeping the pins that are left")
+        progress.note(f"{damage}; locking again, and keeping the remaining pins")
 
     def section(
         what: str,

@@ -184,4 +184,4 @@ def _failure(stderr: str, wanted: PipSolveRequest, files: Mapping[str, WheelFile
         if f"{name}=={version}" in explanation
     )
     requests = wanted.overrides + wanted.requests + wanted.constraints
-    return no_solution("pip", requests, stderr, *advice, "`packages.override` overrules any pin.")
+    return no_solution("pip", requests, stderr, *advice, "Use `packages.override` to override any pin.")

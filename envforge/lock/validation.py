@@ -59,7 +59,9 @@ def require_fresh(plan: Plan, lock: LockedEnvironment | None) -> LockedEnvironme
 
 
 SECTIONS = {"tools": "tools", "conda": "conda packages", "pip": "pip packages"}
-DAMAGE_REMEDY = "Restore it from version control, or run `envforge lock`, which keeps the pins that are left."
+DAMAGE_REMEDY = (
+    "Restore the lock file from version control, or run `envforge lock`, which keeps the remaining pins."
+)
 _DAMAGED = "damaged"
 """Stands for a section's inputs. No question has that digest, so the section is solved again."""
 
@@ -98,7 +100,9 @@ def damage_in(plan: Plan, lock: LockedEnvironment) -> str | None:
         return None
     missing = [name for names in _missing_requests(plan, lock.pins).values() for name in names]
     fault = (
-        f"it lacks {join_words(missing)}" if missing else f"its {join_words(damaged)} are not those it pinned"
+        f"it lacks {join_words(missing)}"
+        if missing
+        else f"its {join_words(damaged)} are not the packages that envforge pinned"
     )
     return f"{display_path(plan.project.lock_path)} is damaged: {fault}"
 

@@ -87,8 +87,17 @@ def choose_archs(
         recent = [arch for arch in offered if capability(arch) >= _OLDEST_BY_DEFAULT] or list(offered)
         oldest_of_each = {capability(arch)[0]: arch for arch in sorted(recent, key=capability, reverse=True)}
         archs = tuple(sorted(oldest_of_each.values(), key=capability))
-        why = f"one for each generation from Volta on that {framework if in_wheel else 'the toolkit'} has"
-        return archs, Decision("archs", " ".join(archs), f"{why}; naming only yours compiles faster"), ()
+        why = (
+            "one architecture for each GPU generation, from Volta on, "
+            f"that {framework if in_wheel else 'the toolkit'} supports"
+        )
+        return (
+            archs,
+            Decision(
+                "archs", " ".join(archs), f"{why}; list only your GPUs in `cuda.archs` to compile faster"
+            ),
+            (),
+        )
 
     is_newer_than_data = Version(cuda) > max(map(Version, cuda_facts().toolkits))
     notes = []
@@ -104,7 +113,8 @@ def choose_archs(
             raise InputError(cause, remedy, *_later_release(project, plain, framework), place=place)
         if in_wheel and not runs_on(in_wheel, arch):
             notes.append(
-                f"{place}: {framework} has no code for {plain}, so on such a GPU only your own kernels run"
+                f"{place}: {framework} has no code for {plain}, "
+                "so only your own kernels will run on such a GPU"
             )
     archs = tuple(dict.fromkeys(wanted))
     return archs, Decision("archs", " ".join(archs), "from the spec"), tuple(notes)
@@ -114,15 +124,17 @@ def _later_release(project: Project, arch: str, framework: FrameworkPlan) -> lis
     for version in known_releases(framework.name, project.spec.compatibility):
         is_later = Version(version) > Version(framework.version)
         if is_later and arch not in refused_archs(replace(framework, version=version)):
-            return [f"Or choose {framework.name} {version}, the first release that takes it."]
+            return [
+                f"Or choose {framework.name} {version}, the first release that supports this architecture."
+            ]
     return []
 
 
 def _nearest(project: Project, arch: str, cuda: str, framework: FrameworkPlan | None) -> list[str]:
-    advice = [f"It compiles for {join_words(toolkit_archs(cuda))}."]
+    advice = [f"This CUDA version compiles for {join_words(toolkit_archs(cuda))}."]
     toolkits = _toolkits_for(arch)
     if not toolkits:
-        return [*advice, "Choose one of those."]
+        return [*advice, "Choose one of these architectures."]
     needs_newer = Version(toolkits[0]) > Version(cuda)
     advice.append(f"{arch} needs {needed_toolkit(arch, cuda)}.")
     if framework:
@@ -134,4 +146,4 @@ def _nearest(project: Project, arch: str, cuda: str, framework: FrameworkPlan | 
         if own:
             version, toolkit = own[0 if needs_newer else -1]
             advice.append(f"The nearest build is {framework.name} {version} with CUDA {toolkit}.")
-    return [*advice, "Choose another architecture, or that CUDA."]
+    return [*advice, "Choose another architecture, or a CUDA version that supports this architecture."]

@@ -35,4 +35,4 @@ def obstacle_to_arm(plan: Plan) -> str | None:
     releases = arm_releases(framework.name)
     if releases.covers(framework.version):
         return None
-    return f"{framework} lacks wheels for linux/arm64, which {framework.name} {releases.starter} has"
+    return f"{framework} has no wheels for linux/arm64, but {framework.name} {releases.starter} does"

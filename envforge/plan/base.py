@@ -35,7 +35,7 @@ def choose_base(
     if project.spec.base:
         why = "from the spec"
     elif nvidias:
-        why = "NVIDIA's for this CUDA"
+        why = "NVIDIA's image for this CUDA version"
     else:
         why = "the default"
     return Decision("base", base, f"{why}; packages are chosen for glibc {glibc}"), glibc

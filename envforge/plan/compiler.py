@@ -42,7 +42,7 @@ def choose_compiler(
             )
     default, why = (gcc, why) if family == "gcc" else (facts.default_clang, "the default clang")
     if cuda and default > (limit := _newest_for_nvcc(project, cuda, family)):
-        default, why = limit, f"the newest that nvcc {cuda.version} takes"
+        default, why = limit, f"the newest version that nvcc {cuda.version} supports"
     version = int(major or default)
     _refuse_newer_than_nvcc_takes(project, cuda, family, version)
     subdir = project.platform.conda
@@ -71,7 +71,7 @@ def _newest_for_nvcc(project: Project, cuda: CudaPlan | None, family: str) -> in
 def _refuse_newer_than_nvcc_takes(project: Project, cuda: CudaPlan | None, family: str, version: int) -> None:
     if cuda and version > (limit := _newest_for_nvcc(project, cuda, family)):
         raise InputError(
-            f"nvcc {cuda.version} takes {family} {limit} at most, not {version}",
-            f"Write `compiler: {family}` to get one that it takes.",
+            f"nvcc {cuda.version} supports {family} {limit} at most, not {version}",
+            f"Write `compiler: {family}` to get a version that nvcc supports.",
             place=project.place("compiler"),
         )

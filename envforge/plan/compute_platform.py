@@ -51,7 +51,7 @@ def best_compute_platform(name: str, release: Release, offered: Iterable[str], w
 def no_such_build(project: Project, name: str, version: str, releases: Mapping[str, Release]) -> InputError:
     wanted, built = wanted_compute_platform(project), cuda_versions(releases[version].wheels)
     others = [other for other in releases if any(suits(f, wanted) for f in releases[other].wheels)]
-    facts = [f"It is built for CUDA {join_words(built)}" if built else "It is built for the CPU alone"]
+    facts = [f"It is built for CUDA {join_words(built)}" if built else "It is built only for the CPU"]
     what = "CPU builds" if wanted == CPU else display_name(wanted)
     if later := [other for other in others if Version(other) > Version(version)]:
         facts.append(f"{what} {'start' if wanted == CPU else 'starts'} with {name} {later[0]}")
@@ -62,7 +62,7 @@ def no_such_build(project: Project, name: str, version: str, releases: Mapping[s
     return InputError(
         f"{name} {version} has no build for {'the CPU' if wanted == CPU else display_name(wanted)}",
         "; ".join(facts) + ".",
-        "Choose one of those, or set `build_from_source: true`.",
+        "Choose one of these builds, or set `build_from_source: true`.",
         "A build that envforge does not know can be added under `compatibility`.",
         place=project.place(name, "version") if wanted == CPU else project.place("cuda", "version"),
     )

@@ -37,7 +37,9 @@ def read_environment_file(path: Path, named_at: Place, parse: Parse, reader: Req
         elif section == "pip":
             total += line_requests(parse_line(text, place, path.parent), parse, reader)
         elif text == "variables":
-            total += Requests(notes=(f"{place}: variables are left out; use `env`",))
+            total += Requests(
+                notes=(f"{place}: `variables` is ignored; set the variables under `env` in the spec",)
+            )
     return total
 
 
@@ -50,7 +52,7 @@ def _parse_channel(name: str, place: Place) -> Requests:
         return Requests()
     if is_left_out(name):
         return Requests(
-            notes=(f"{place}: the channel {redacted(name)} is left out, in favour of conda-forge",)
+            notes=(f"{place}: the channel {redacted(name)} is ignored, and conda-forge is used instead",)
         )
     return Requests(channels=(name,), notes=terms_notes(name, place))
 
@@ -58,7 +60,7 @@ def _parse_channel(name: str, place: Place) -> Requests:
 def terms_notes(channel: str, place: Place) -> tuple[str, ...]:
     if not ANACONDAS_CHANNELS.fullmatch(channel):
         return ()
-    advice = "envforge accepts no terms for you, so read them or remove it"
+    advice = "envforge does not accept Anaconda's terms for you, so read the terms or remove the channel"
     return (f"{place}: the channel {channel} is Anaconda's; {advice}",)
 
 

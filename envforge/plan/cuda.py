@@ -44,11 +44,13 @@ def choose_cuda(project: Project, framework: FrameworkPlan | None) -> CudaChoice
     if not has_nvcc:
         in_wheel = " ".join(framework_archs(framework)) or "unknown"
         archs_decision = Decision(
-            "archs", in_wheel, "what the framework has code for; there is no nvcc to add any"
+            "archs",
+            in_wheel,
+            "the architectures that the framework has code for; there is no nvcc to compile for others",
         )
         notes += (
-            f"conda-forge has no nvcc before CUDA 12, so this image has CUDA {version}'s libraries alone, "
-            "and cannot compile a .cu file",
+            "conda-forge has no nvcc before CUDA 12, "
+            f"so this image has only the libraries of CUDA {version}, and cannot compile a .cu file",
         )
     requests += _packages(project, version, framework, in_base, requests) + Requests(notes=notes)
     in_framework = archs if project.spec.build_from_source else framework_archs(framework)
@@ -56,7 +58,7 @@ def choose_cuda(project: Project, framework: FrameworkPlan | None) -> CudaChoice
     if driver:
         driver_decision = Decision("driver", f"{driver[0]} or newer", driver[1])
     else:
-        driver_decision = Decision("driver", "unknown", f"envforge has no row for CUDA {version}")
+        driver_decision = Decision("driver", "unknown", f"envforge has no data for CUDA {version}")
     decisions = (
         Decision("cuda", version, why),
         source,
@@ -80,20 +82,26 @@ def _version(project: Project, wanted: CudaSpec, framework: FrameworkPlan | None
     if framework and framework.cuda:
         if framework.source == "source" and framework.cuda not in framework.release.wheels:
             _require_known(project, framework.cuda)
-            return framework.cuda, f"no wheel of {framework} has it, but its source takes it"
+            return (
+                framework.cuda,
+                f"no wheel of {framework} is built for this CUDA version, but the source supports it",
+            )
         if framework.source == "conda-forge" and framework.cuda not in framework.release.conda_forge:
             _require_known(project, framework.cuda)
-            return framework.cuda, f"`envforge lock` will show whether conda-forge has {framework} for it"
+            return (
+                framework.cuda,
+                f"`envforge lock` will show whether conda-forge has {framework} for this CUDA version",
+            )
         if framework.cuda == wanted.version:
             return framework.cuda, f"from the spec; {framework} is built for it"
         if framework.cuda == cuda_of_base(project):
-            return framework.cuda, f"the base's; {framework} is built for it"
+            return framework.cuda, f"from the base image; {framework} is built for it"
         among = "" if wanted.version == AUTO else f" for CUDA {wanted.version}"
         return framework.cuda, f"the default build of {framework}{among}"
     asked = wanted_compute_platform(project)
     if asked == AUTO:
         return cuda_facts().default, "the default"
-    why = "from the spec" if asked == wanted.version else "the base's"
+    why = "from the spec" if asked == wanted.version else "from the base image"
     matching = _require_known(project, asked)
     return (asked, why) if "." in asked else (matching[-1], f"the newest known {asked}.x")
 
@@ -104,7 +112,9 @@ def _require_known(project: Project, version: str) -> list[str]:
     matching = [toolkit for toolkit in known if suits(toolkit, version)]
     if not matching and not ("." in version and Version(version) > Version(known[-1])):
         remedy = f"Choose from {join_words(known, 'or')}, or add a row under `compatibility`."
-        raise InputError(f"envforge knows no CUDA {version}", remedy, place=project.place("cuda", "version"))
+        raise InputError(
+            f"envforge does not know CUDA {version}", remedy, place=project.place("cuda", "version")
+        )
     return matching
 
 
@@ -114,12 +124,14 @@ def _source(project: Project, wanted: CudaSpec, version: str, toolkit: Toolkit) 
     nvidias = cuda_of_base(project)
     is_devel = nvidias is not None and "devel" in str(base)
     if nvidias not in (None, version):
-        remedy = f"Remove `base`, or name one such as {toolkit.image}." if toolkit.image else "Remove `base`."
+        remedy = (
+            f"Remove `base`, or name an image such as {toolkit.image}." if toolkit.image else "Remove `base`."
+        )
         raise InputError(f"{base} has CUDA {nvidias}, not {version}", remedy, place=project.place("base"))
     if source is None:
-        source, why = "conda-forge", "the default: it can be locked, and needs no registry"
+        source, why = "conda-forge", "the default: conda-forge's packages can be locked, and need no registry"
         if is_devel:
-            source, why = "nvidia-image", "the base is NVIDIA's"
+            source, why = "nvidia-image", "the base is an NVIDIA image"
         elif not conda_has_nvcc(version) and toolkit.image:
             source, why = "nvidia-image", "conda-forge has no nvcc before CUDA 12"
             if base:
@@ -127,38 +139,40 @@ def _source(project: Project, wanted: CudaSpec, version: str, toolkit: Toolkit) 
                     f"nvcc for CUDA {version} comes with NVIDIA's image, but the spec names another base",
                     f"Remove `base` to build on {toolkit.image}.",
                     "Or under `cuda`, write `from: nvidia-image` if this base has the toolkit in "
-                    "/usr/local/cuda, or `from: conda-forge` for the libraries alone.",
+                    "/usr/local/cuda, or `from: conda-forge` to get only the libraries.",
                     place=project.place("base"),
                 )
         elif not conda_has_nvcc(version):
-            why = f"no image of NVIDIA's is known for CUDA {version}"
+            why = f"envforge knows no NVIDIA image for CUDA {version}"
     if source == "conda-forge":
-        parts = "nvcc, cuda-gdb and libraries" if conda_has_nvcc(version) else "libraries alone, with no nvcc"
+        parts = "nvcc, cuda-gdb and libraries" if conda_has_nvcc(version) else "only libraries, with no nvcc"
         return False, Decision("toolkit", f"conda-forge ({parts})", why)
 
     if nvidias and not is_devel:
         cause = f"{base} is not a devel image, so it has no nvcc"
-        remedy = f"Remove `base` to get {toolkit.image}." if toolkit.image else "Name one that is."
+        remedy = (
+            f"Remove `base` to get {toolkit.image}." if toolkit.image else "Name a devel image in `base`."
+        )
         raise InputError(cause, remedy, place=project.place("base"))
     if not base and not toolkit.image:
         having = [v for v, row in known_toolkits(project.spec.compatibility).items() if row.image]
         raise InputError(
-            f"envforge knows no image of NVIDIA's for CUDA {version}",
-            f"It knows those for {join_words(having)}.",
+            f"envforge knows no NVIDIA image for CUDA {version}",
+            f"envforge knows the images for CUDA {join_words(having)}.",
             "Write `from: conda-forge`, or name the image in `base`.",
             place=project.place("cuda", "from"),
         )
-    return True, Decision("toolkit", "the base image's", why)
+    return True, Decision("toolkit", "from the base image", why)
 
 
 def _driver(version: str, toolkit: Toolkit, in_base: bool) -> tuple[str, str] | None:
     if in_base and toolkit.driver:
         # Its NVIDIA_REQUIRE_CUDA makes exceptions only for some long-term drivers.
-        return major(toolkit.driver), "NVIDIA's image does not start on most older ones"
+        return major(toolkit.driver), "NVIDIA's image does not start on most older drivers"
     if oldest := cuda_facts().drivers.get(major(version)):
-        jit = f"; running its PTX takes {major(toolkit.driver)}" if toolkit.driver else ""
-        return oldest, f"it runs every CUDA {major(version)}.x{jit}"
-    return (toolkit.driver, f"CUDA {version} was released with it") if toolkit.driver else None
+        jit = f"; PTX JIT needs driver {major(toolkit.driver)}" if toolkit.driver else ""
+        return oldest, f"this driver supports every CUDA {major(version)}.x{jit}"
+    return (toolkit.driver, f"CUDA {version} was released with this driver") if toolkit.driver else None
 
 
 def _packages(

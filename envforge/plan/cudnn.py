@@ -18,7 +18,7 @@ CONDA_NAMES = ("cudnn", "libcudnn")
 def refuse_cudnn_without_cuda(project: Project) -> None:
     if not project.spec.cuda and project.spec.cudnn not in (AUTO, NONE):
         remedy = "Add `cuda: auto` or a CUDA version; or remove `cudnn` for a CPU image."
-        raise InputError("cuDNN needs CUDA, and the spec has none", remedy, place=project.place("cudnn"))
+        raise InputError("cuDNN needs CUDA, but the spec has no CUDA", remedy, place=project.place("cudnn"))
 
 
 def choose_cudnn(
@@ -26,7 +26,7 @@ def choose_cudnn(
 ) -> tuple[Cudnn | None, Decision, Requests]:
     wanted = project.spec.cudnn
     if framework is None and wanted in (AUTO, NONE):
-        return None, Decision("cudnn", "none", "there is no framework that needs it"), Requests()
+        return None, Decision("cudnn", "none", "the spec has no framework that needs cuDNN"), Requests()
     if (
         framework
         and (spec := project.spec.build_from_source)
@@ -45,14 +45,16 @@ def _from_wheel(project: Project, framework: FrameworkPlan) -> tuple[Cudnn, Deci
     brought, wanted = framework.build.cudnn, project.spec.cudnn
     if brought and wanted != AUTO and not starts_with(brought, wanted):
         raise InputError(
-            f"{framework} for CUDA {framework.cuda} brings cuDNN {brought}, and uses no other",
+            f"{framework} for CUDA {framework.cuda} installs cuDNN {brought}, and cannot use another version",
             *_builds_with(project, framework, wanted),
             f"Remove `cudnn`, or write `cudnn: {minor(brought)}`.",
             place=project.place("cudnn"),
         )
     # No version is below 0, so conda cannot bring a second one as someone's dependency.
     requests = Requests(conda_constraints=tuple(Request(name, f"{name} <0") for name in CONDA_NAMES))
-    decision = Decision("cudnn", brought or "as the wheel pins it", f"the wheel of {framework} brings it")
+    decision = Decision(
+        "cudnn", brought or "the version that the wheel pins", f"the wheel of {framework} installs cuDNN"
+    )
     return Cudnn(brought), decision, requests
 
 
@@ -74,7 +76,7 @@ def _from_conda_forge(
     wanted, place = project.spec.cudnn, project.place("cudnn" if project.spec.cudnn != AUTO else "cuda")
     built = framework.build.cudnn if framework else None
     known = cuda_facts().cudnn.get(major(cuda), ())
-    limits, why = [], f"{framework} does not say which it was built for"
+    limits, why = [], f"{framework} does not say which cuDNN version it was built for"
     if built:
         # cuDNN keeps its interface within a major version, and only adds to it.
         limits, why = [f">={built}", f"<{int(major(built)) + 1}"], f"{framework} was built for {built}"

@@ -17,11 +17,15 @@ def extension_decisions(extensions: tuple[ExtensionPlan, ...]) -> Iterator[Decis
 
 def package_decisions(packages: Packages, requests: Requests) -> Iterator[Decision]:
     for name, version in overrides_of(packages).items():
-        why = "left out, whatever requires it" if version == LEFT_OUT else "overrules every pin of it"
+        why = (
+            "left out, even if another package requires it"
+            if version == LEFT_OUT
+            else "overrides every other pin of this package"
+        )
         yield Decision(f"override {name}", version, why)
     for name, index in packages.indexes.items():
         routed = dict.fromkeys(route.package for route in requests.routes if route.index == name)
-        yield Decision(f"index {name}", index.url, f"gives only {', '.join(routed)}")
+        yield Decision(f"index {name}", index.url, f"used only for {', '.join(routed)}")
 
 
 def overrides_of(packages: Packages) -> dict[str, str]:

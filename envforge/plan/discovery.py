@@ -105,7 +105,9 @@ class _Search:
             cause = (
                 f"{self.wanted.source} is not a wheel of {self.name} for {machine} Linux and Python {oldest}+"
             )
-            raise InputError(cause, "Choose one that is, and keep the name that it came with.", place=place)
+            raise InputError(
+                cause, "Choose a wheel that matches, and keep its original file name.", place=place
+            )
         if not self._is_wanted(file.version):
             place = self.project.place(self.name, "version")
             raise InputError(f"the wheel is {self.name} {file.version}", "Remove `version`.", place=place)
@@ -254,7 +256,7 @@ class _Search:
         choices = sorted(set(compute_platforms))
         wanted = display_name(self.compute_platform)
         if self.compute_platform == CPU:
-            wanted = "the CPU, as the spec has no `cuda`"
+            wanted = "the CPU, which is used because the spec has no `cuda`"
         key = ("cuda", "version") if self.project.spec.cuda else (self.name, "from")
         values = [
             f"`cuda: {'none' if compute_platform == CPU else compute_platform}`"
@@ -273,7 +275,8 @@ class _Search:
             f"envforge knows no nightly of {self.name} for {display_name(self.compute_platform)}",
             f"The newest known release, {version}, is built for "
             f"CUDA {join_words(cuda_versions(newest.wheels))}.",
-            "Write one of those, or the two-part version of a nightly that exists, such as `cuda: 12.9`.",
+            "Write one of these versions, or the two-part CUDA version of a nightly that exists, "
+            "such as `cuda: 12.9`.",
             place=self.project.place("cuda", "version"),
         )
 
@@ -294,8 +297,9 @@ class _Search:
         if ".dev" in self.wanted.version and Version(self.wanted.version) < offered[0]:
             return InputError(
                 f"the nightly {self.name} {self.wanted.version} has expired",
-                f"Its index now has {oldest} to {newest}.",
-                "Write one of those, or `latest`; or put the old wheel in one of your `wheel_folders`.",
+                f"The nightly index now has {oldest} to {newest}.",
+                "Write one of these versions or `latest`, "
+                "or put the old wheel in one of your `wheel_folders`.",
                 place=place,
             )
-        return InputError(cause, f"Choose one from {oldest} to {newest}.", place=place)
+        return InputError(cause, f"Choose a version from {oldest} to {newest}.", place=place)

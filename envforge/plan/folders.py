@@ -10,7 +10,7 @@ from envforge.formats.validation import Invalid
 
 class EmptyFolder(Invalid):
     def __init__(self, path: str) -> None:
-        remedy = "If it is a submodule, run `git submodule update --init --recursive`."
+        remedy = "If the folder is a submodule, run `git submodule update --init --recursive`."
         super().__init__(f"the folder {path} is empty", remedy)
 
 

@@ -41,8 +41,10 @@ class MatrixPlan:
             if not any(_fits(plan.project, pattern) for plan in self.plans):
                 why = next((one.why for one in self.dropped if fnmatchcase(one.name, pattern)), None)
                 names = [plan.project.label for plan in self.plans]
-                advice = f"It dropped out: {why}." if why else suggest(pattern, names)
-                raise InputError(f"there is no variant `{pattern}`", advice, "`envforge plan` lists them.")
+                advice = f"That variant was dropped: {why}." if why else suggest(pattern, names)
+                raise InputError(
+                    f"there is no variant `{pattern}`", advice, "Run `envforge plan` to list the variants."
+                )
         return tuple(
             plan for plan in self.plans if any(_fits(plan.project, pattern) for pattern in only or ["*"])
         )
@@ -65,14 +67,14 @@ def plan_matrix(project: Project, plan_one: Callable[[Project], Plan]) -> Matrix
                     raise
                 # An entry need not exist on each further platform.
                 if variant.included_at and one is variant.projects[0]:
-                    cause = f"this `include` cannot exist: {error.cause}"
+                    cause = f"this `include` entry is not possible: {error.cause}"
                     raise InputError(cause, *error.advice[:-1], place=variant.included_at) from None
                 dropped.append(Dropped(one.label, error.cause))
     if not plans:
         raise InputError(
-            "the matrix is empty, as none of its combinations can exist",
+            "the matrix is empty, because none of its combinations is possible",
             *truncate(f"{one.name}: {one.why}" for one in dropped),
-            "`envforge versions` lists those that do.",
+            "Run `envforge versions` to list the possible combinations.",
             place=project.tree.key_place(["matrix"]),
         )
     notes += dict.fromkeys(note for plan in plans for note in plan.notes)

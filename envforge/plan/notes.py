@@ -11,7 +11,7 @@ from envforge.plan.compat_data import toolchain
 from envforge.plan.conda_requests import terms_notes
 from envforge.spec.project import Project
 
-_FOR_ONE_PROGRAM = "give it to one program, under its launch entry's `env`"
+_FOR_ONE_PROGRAM = "set the variable only for the program that needs it, under its launch entry's `env`"
 # A variable, a part of its value, and the harm that it does to every program in the container.
 _HARMFUL = (
     (
@@ -22,14 +22,14 @@ _HARMFUL = (
     (
         "LD_LIBRARY_PATH",
         rf"({layout.ENV_PREFIX}|\$CONDA_PREFIX)/lib/?",
-        "conda's lib on LD_LIBRARY_PATH makes bash, apt and gdb load its libraries, and libstdc++ is found "
-        f"without it; {_FOR_ONE_PROGRAM}",
+        "conda's lib folder on LD_LIBRARY_PATH makes bash, apt and gdb load conda's libraries, "
+        f"and is not needed to find libstdc++; {_FOR_ONE_PROGRAM}",
     ),
     (
         "LD_LIBRARY_PATH",
         rf"{layout.BASE_CUDA}[\d.-]*/(lib64|targets/[\w-]+/lib)/?",
-        "a toolkit's folder on LD_LIBRARY_PATH can hide the framework's own CUDA libraries; "
-        "remove it, as `cuda` puts the right ones there",
+        "a toolkit's folder on LD_LIBRARY_PATH can hide the framework's CUDA libraries; "
+        "remove the folder, because `cuda` already adds the right folders",
     ),
 )
 
@@ -47,7 +47,9 @@ def spec_notes(project: Project, framework: FrameworkPlan | None) -> tuple[str, 
 def _env_notes(project: Project) -> Iterator[str]:
     for name, value in project.spec.env.items():
         if match := re.search(r"\$\{(\w+)\}", value.replace("$$", "")):
-            yield f"{project.place('env', name)}: `{match[0]}` stays text; write ${match[1]} to expand it"
+            yield (
+                f"{project.place('env', name)}: `{match[0]}` is not expanded; write ${match[1]} to expand it"
+            )
         yield from _harm(name, value, project.place("env", name))
     for index, assignment in enumerate(project.spec.container.env):
         name, _, value = assignment.partition("=")
@@ -69,13 +71,13 @@ def _path_notes(project: Project) -> Iterator[str]:
     ]
     for env, keys in expanding:
         if "PATH" in env and not _keeps_the_path({**spec.env, **env}):
-            yield f"{project.place(*keys, 'PATH')}: {harm}; end it with :$PATH"
+            yield f"{project.place(*keys, 'PATH')}: {harm}; end the value with :$PATH"
     for index, assignment in enumerate(spec.container.env):
         name, _, value = assignment.partition("=")
         if name == "PATH" and not _has_our_folders(value):
             yield (
-                f"{project.place('container', 'env', index)}: {harm}; nothing expands in `container.env`, "
-                "so set it under `env`, and end it with :$PATH"
+                f"{project.place('container', 'env', index)}: {harm}; variables are not expanded in "
+                "`container.env`, so set PATH under `env`, and end the value with :$PATH"
             )
 
 
@@ -111,12 +113,12 @@ def _base_notes(project: Project, framework: FrameworkPlan | None) -> Iterator[s
         return
     if re.search(facts.moving_bases, base):
         yield (
-            f"{place}: {base} moves from one release to the next, and glibc 2.41 refuses some older "
-            f"libraries; name a release, such as {facts.default_base}"
+            f"{place}: the tag {base} moves from one release to the next, and glibc 2.41 refuses to load "
+            f"some older libraries; name a fixed release, such as {facts.default_base}"
         )
     for rule in framework_facts(framework.name).broken if framework else ():
         if framework and rule.covers(framework.version):
             yield (
                 f"{place}: {framework} imports only if {base} is as old as Ubuntu 20.04 or Debian 11, "
-                f"since {rule.why}; {framework.name} {rule.instead} does not"
+                f"because {rule.why}; {framework.name} {rule.instead} does not have this problem"
             )

@@ -50,8 +50,11 @@ def pip_request(text: str, place: Place) -> Request:
             remedy = "Use an https or git+https URL, or put the wheel in one of your `wheel_folders`."
             raise InputError(f"the image build cannot reach {redacted(url)}", remedy, place=place)
         if re.match(r"[^/]*//[^/?#]*@", url):
-            remedy = "It would be written to the lock. Use an index, with the password in your config."
-            raise InputError("this URL holds credentials", remedy, place=place)
+            remedy = (
+                "The credentials would be written to the lock file. "
+                "Use an index, and put the password in your config."
+            )
+            raise InputError("this URL contains credentials", remedy, place=place)
     name, full = canonicalize_name(requirement.name), str(requirement)
     requirement.specifier, requirement.url = SpecifierSet(), None
     return Request(name, full, place, str(requirement) if str(requirement) != full else None)
@@ -59,7 +62,10 @@ def pip_request(text: str, place: Place) -> Request:
 
 def _local_project(path: str, extras: list[str], place: Place, workspace: Path) -> Requests:
     """Its dependencies are installed; the project itself is imported from the mounted workspace."""
-    remedy = "Name a project's folder inside it. A wheel goes in `wheel_folders`, and is asked for by name."
+    remedy = (
+        "Name a project's folder inside the workspace. "
+        "For a wheel, put the file in one of your `wheel_folders`, and list the package by name."
+    )
     try:
         folder = workspace_folder(path, workspace, remedy)
     except Invalid as fault:
@@ -91,16 +97,16 @@ def line_requests(line: ParsedLine, parse: Parse, reader: RequirementLines) -> R
     place = line.place
     if isinstance(line, RequirementLine):
         requirement, options = line.split_options()
-        why = "an entry under `extensions` says how a package is built"
-        notes = tuple(f"{place}: {re.split('[= ]', text)[0]} is left out, as {why}" for text in options)
+        why = "build options belong in an entry under `extensions`"
+        notes = tuple(f"{place}: {re.split('[= ]', text)[0]} is ignored, because {why}" for text in options)
         return parse(requirement, place) + Requests(notes=notes)
     if isinstance(line, OptionLine):
         why = "envforge has no such option"
         if line.is_index:
             why = "`packages.indexes` and your machine settings choose the indexes"
-        return Requests(notes=(f"{place}: {line.name} is left out, as {why}",))
+        return Requests(notes=(f"{place}: {line.name} is ignored, because {why}",))
     if line.path is None:
-        remedy = "Save it in the workspace."
+        remedy = "Save the file in the workspace."
         raise InputError("a requirements file at a URL cannot be locked", remedy, place=place)
     included = read_requirements(line.path, place, parse, reader)
     if line.is_constraints:

@@ -126,6 +126,9 @@ def _platform_decision(project: Project) -> Decision:
 
 def _refuse_cuda_elsewhere(project: Project) -> None:
     if project.spec.cuda and project.platform != AMD64:
-        remedy = "Remove one; or write `cuda: [none, ...]` under `matrix`, where this combination drops out."
+        remedy = (
+            "Remove `cuda` or this platform. Or write `cuda: "
+            "[none, ...]` under `matrix`, which drops this combination."
+        )
         cause = f"envforge knows no CUDA builds for {project.platform}"
         raise InputError(cause, remedy, place=project.place("platforms"))

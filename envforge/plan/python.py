@@ -22,9 +22,9 @@ def no_build_for(name: str, version: str, releases: Mapping[str, Release], wante
         f"It is built for Python {join_words(pythons_of(releases[version]) or releases[version].python)}."
     ]
     if others := [other for other in releases if python in pythons_of(releases[other])]:
-        advice.append(f"Python {python} goes with {name} {others[0]} to {others[-1]}.")
+        advice.append(f"Python {python} works with {name} {others[0]} to {others[-1]}.")
     cause = f"{name} {version} has no build for Python {python}"
-    return InputError(cause, *advice, "Choose one of those.", place=wanted.place)
+    return InputError(cause, *advice, "Choose one of these versions.", place=wanted.place)
 
 
 def choose_python(
@@ -41,7 +41,10 @@ def choose_python(
                 subject = f"{companion} for {framework}"
         if not usable:
             cause = f"{framework} has no build for a Python that envforge supports"
-            remedy = f"Choose one that is built for Python {pythons.supported[0]} to {pythons.supported[-1]}."
+            remedy = (
+                "Choose a release that is built for "
+                f"Python {pythons.supported[0]} to {pythons.supported[-1]}."
+            )
             raise InputError(cause, remedy, place=project.place(framework.name))
     if wanted:
         if minor(wanted.text) not in usable:
@@ -56,4 +59,6 @@ def choose_python(
         return Decision("python", pythons.default, "the default")
     position = pythons.supported.index
     nearest = min(usable, key=lambda python: abs(position(python) - position(pythons.default)))
-    return Decision("python", nearest, f"the nearest to the default, {pythons.default}, that has a build")
+    return Decision(
+        "python", nearest, f"the version nearest to the default, {pythons.default}, that has a build"
+    )

@@ -26,7 +26,7 @@ from envforge.spec.compatibility import CPU, Release
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project
 
-_NEWEST = "the newest known"
+_NEWEST = "the newest known release"
 
 
 def caps_of(framework: FrameworkPlan) -> list[Cap]:
@@ -90,7 +90,7 @@ def _for_source_build(
             ".".join(f"{number}.0.0".split(".")[:3]),
             Release(python=toolchain().python.supported),
         )
-        why = f"from the spec; it is built as {newest} is"
+        why = f"from the spec; it is built in the same way as {newest}"
         release = release.model_copy(update={"wheels": releases[newest].wheels})
     else:
         matching = _matching_releases(name, list(releases), number, project.place(name, "version"))
@@ -185,8 +185,9 @@ def _matching_releases(name: str, known: list[str], wanted: str, place: Place) -
     older = [version for version in known if Version(version) < Version(wanted)]
     nearest = older[-1:] + known[len(older) : len(older) + 1]
     raise InputError(
-        f"envforge knows no {name} {wanted}",
-        f"Choose the nearest, {join_words(nearest, 'or')}, or another that `envforge versions` lists.",
+        f"envforge does not know {name} {wanted}",
+        f"Choose the nearest release, {join_words(nearest, 'or')}, "
+        "or another release that `envforge versions` lists.",
         place=place,
     )
 
@@ -200,17 +201,17 @@ def with_companions(
             lacking = "A wheel file" if plan.source == "file" else plan.name
             raise InputError(
                 f"`{companion}` is not a companion of {plan.name}",
-                suggest(companion, known) if known else f"{lacking} has none.",
+                suggest(companion, known) if known else f"{lacking} has no companions.",
                 "Other packages go under `packages.pip`.",
                 place=project.place(plan.name, "with", index),
             )
     companions = tuple(sorted({*named, *listed_as_packages}))
     for companion in companions:
         if plan.source not in ("conda-forge", "source") and companion not in plan.wheels:
-            remedy = "Remove it, or choose another release."
+            remedy = "Remove the companion, or choose another release."
             if not plan.found:
-                remedy = "Add its version to the release's `companions`, under `compatibility`."
-            cause = f"no {companion} was found that goes with {plan}"
+                remedy = "Add the companion's version to the release's `companions`, under `compatibility`."
+            cause = f"no version of {companion} was found that matches {plan}"
             raise InputError(cause, remedy, place=project.place(plan.name, "with"))
     return replace(plan, companions=companions)
 

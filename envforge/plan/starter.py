@@ -13,7 +13,7 @@ from envforge.spec.project import safe_name
 
 def write_starter(path: Path, framework: str) -> None:
     if path.exists():
-        raise InputError(f"{display_path(path)} exists already", "Edit it, or give another path.")
+        raise InputError(f"{display_path(path)} already exists", "Edit that file, or give another path.")
     write_text(path, starter_text(path, framework, for_arm=host_is_arm()))
 
 

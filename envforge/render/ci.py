@@ -50,12 +50,15 @@ def pipeline_text(service: str, plans: Sequence[Plan], only: Sequence[str], opti
     project, source = plans[0].project, options.install or _own_source() or ""
     if service == "github" and len(plans) > _MAX_GITHUB_JOBS:
         cause = (
-            f"GitHub runs {_MAX_GITHUB_JOBS} jobs of a matrix at most, and there are {len(plans)} variants"
+            f"GitHub runs at most {_MAX_GITHUB_JOBS} jobs in a matrix, but there are {len(plans)} variants"
         )
         raise InputError(cause, "Write several workflows, each with --only and a pattern.")
     if re.search(r"https?://[^/$]*@", source):
-        remedy = "It would be committed. Leave --install out, and set the CI variable ENVFORGE_SOURCE."
-        raise InputError("the source to install holds credentials", remedy)
+        remedy = (
+            "The credentials would be committed. "
+            "Leave --install out, and set the CI variable ENVFORGE_SOURCE."
+        )
+        raise InputError("the source to install contains credentials", remedy)
     spec = _from_repository(project)
     command = ["envforge", "matrix", spec, f"--format={service}"]
     command += [f"--only={pattern}" for pattern in only]
@@ -65,7 +68,7 @@ def pipeline_text(service: str, plans: Sequence[Plan], only: Sequence[str], opti
         command.append(f"--gpu-runner={options.gpu_runner}")
     if odd := next((word for word in command if "${{" in word or not word.isprintable()), None):
         raise InputError(
-            f"a pipeline cannot hold {json.dumps(odd)}", "Rename it, without `${{` or line ends."
+            f"a pipeline cannot contain {json.dumps(odd)}", "Choose a name without `${{` or line breaks."
         )
     jobs = [
         {

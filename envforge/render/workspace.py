@@ -119,7 +119,8 @@ def _change_clangd_file(plan: Plan, changes: Changes) -> None:
         changes.writes[path] = text
     elif current != text and plan.project.spec.clangd:
         changes.notes.append(
-            f"{display_path(path)} is your own, so envforge leaves it; delete it to get envforge's"
+            f"{display_path(path)} is your own file, so envforge does not change it; "
+            "delete the file to get envforge's version"
         )
 
 
@@ -150,7 +151,9 @@ def _remove_outdated(path: Path, written_digest: str, changes: Changes) -> None:
     if digest(current_text(path)) == written_digest:
         changes.removals.append(path)
     elif path.exists():
-        changes.notes.append(f"{display_path(path)} is no longer rendered; it stays, as it was edited")
+        changes.notes.append(
+            f"{display_path(path)} is no longer rendered, but it is kept because it was edited"
+        )
 
 
 def _change_files(folder: Path, texts: dict[str, str], written: dict[str, str], changes: Changes) -> None:
@@ -169,10 +172,13 @@ def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None
     for path in (folder / LOCAL_FILE, folder / IMAGE_FILE):
         if current := current_text(path):
             if not os.access(path, os.R_OK):
-                cause = "you may not read it; another user, such as root, has probably run envforge here"
+                cause = (
+                    "you do not have permission to read it; "
+                    "another user, such as root, has probably run envforge here"
+                )
                 changes.conflicts.append(f"{display_path(path)} would be replaced, but {cause}")
             elif not is_untouched(current):
-                changes.conflicts.append(f"{display_path(path)} is not as envforge wrote it")
+                changes.conflicts.append(f"{display_path(path)} differs from what envforge wrote")
             if not (is_wanted and is_untouched(current)):
                 changes.removals.append(path)
     if not is_wanted:

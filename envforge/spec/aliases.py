@@ -34,7 +34,10 @@ def with_usual_keys(node: Node, model: type[BaseModel]) -> Node:
     for typed, value in node.value.items():
         key = usual_key(typed) if usual_key(typed) in fields else typed
         if key in entries:
-            advice = f"It first appears on line {places[key].line}, in another spelling. Keep one."
+            advice = (
+                f"The key first appears on line {places[key].line}, with another spelling. "
+                "Remove one of the two."
+            )
             raise InputError(f"the key `{key}` is repeated", advice, place=node.key_places[typed])
         entries[key], places[key] = _respelled(value, fields.get(key)), node.key_places[typed]
     result = Node(entries, node.place, places)
@@ -61,8 +64,8 @@ def _with_plain_versions(spec: Node) -> Node:
             cuda = NONE if platform == CPU_LABEL else platform
             place = spec.find([key, "version"]).place
             if not _allows(_version(spec, "cuda"), cuda):
-                cause = f"`{written}` is another build than `cuda: {_version(spec, 'cuda')}` asks for"
-                raise InputError(cause, f"Write {release} alone, or remove `cuda`.", place=place)
+                cause = f"`{written}` is not the build that `cuda: {_version(spec, 'cuda')}` asks for"
+                raise InputError(cause, f"Write only {release}, or remove `cuda`.", place=place)
             spec = _with_version(_with_version(spec, key, release), "cuda", cuda, place)
     return spec
 

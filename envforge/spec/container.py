@@ -39,7 +39,7 @@ def _mount(value: Any) -> Mount:
         )
     target = match[2].rstrip("/")
     if target in ("", layout.WORKSPACE, layout.CACHE):
-        raise Invalid(f"{match[2]} is mounted already", "Choose another target, such as /data.")
+        raise Invalid(f"{match[2]} is already mounted", "Choose another target, such as /data.")
     return Mount(match[1], target, match[3] == "ro")
 
 
@@ -66,20 +66,24 @@ def _gpus(value: Any) -> str | tuple[str, ...]:
     is_id = re.compile(r"\d{1,3}(:\d{1,3})?|(GPU|MIG)-[\w/-]+", re.ASCII).fullmatch
     if not (isinstance(value, list) and value and all(isinstance(id, str) and is_id(id) for id in value)):
         raise Invalid(
-            "this is not a choice of GPUs", "Write auto, none, all, or a list of ids such as [0, 1]."
+            "this is not a valid choice of GPUs", "Write auto, none, all, or a list of ids such as [0, 1]."
         )
     return tuple(dict.fromkeys(map(str, value)))
 
 
 Assignment = Annotated[
     str,
-    matching(rf"(?s){VARIABLE_NAME}(=.*)?", "a variable", "Write NAME=value, or NAME to pass the host's."),
+    matching(
+        rf"(?s){VARIABLE_NAME}(=.*)?",
+        "a variable",
+        "Write NAME=value, or only NAME to pass the host's value.",
+    ),
 ]
-Size = Annotated[Text, matching(r"(?i)[1-9]\d*(\.\d+)?[kmg]b?", "a size", "Write one such as 512m or 8g.")]
+Size = Annotated[Text, matching(r"(?i)[1-9]\d*(\.\d+)?[kmg]b?", "a size", "Write a size such as 512m or 8g.")]
 
 
 class Container(Section):
-    """How the image is run, by `envforge run`, the checks and the editor alike."""
+    """How the container is run. `envforge run`, the checks and the editor all use these settings."""
 
     mounts: Many[Annotated[Mount, PlainValidator(_mount, json_schema_input_type=str)]] = ()
     """SOURCE:/TARGET[:ro]. A source is a path (~, /, or ./ from the workspace) or a volume's name."""
@@ -95,7 +99,7 @@ class Container(Section):
     gpus: Annotated[
         str | tuple[str, ...], PlainValidator(_gpus, json_schema_input_type=Text | list[Text])
     ] = "auto"
-    """auto (all that there are, for a CUDA image), none, all, or a list of ids."""
+    """auto (all available GPUs, for a CUDA image), none, all, or a list of ids."""
     compose: PassedThrough = {}
     """Merged into the compose service."""
 
@@ -104,5 +108,9 @@ class Container(Section):
     def _keep_our_image(cls, service: dict[str, Any]) -> dict[str, Any]:
         for key in ("image", "build"):
             if key in service:
-                raise Invalid(f"envforge sets `{key}`", "Use `base`, `packages` or `post_install`.", key=key)
+                raise Invalid(
+                    f"`{key}` cannot be set here, because envforge sets it",
+                    "Use `base`, `packages` or `post_install` instead.",
+                    key=key,
+                )
         return service

@@ -19,7 +19,7 @@ def _cuda_version(text: str) -> str:
         return match[1]  # the toolkit's patch release is the lock's business
     if text.lower() in (AUTO, "true", "yes", "on"):
         return AUTO
-    raise Invalid(f"`{text}` is not a CUDA version", "Write one like 12.4, or `auto`, or `none`.")
+    raise Invalid(f"`{text}` is not a CUDA version", "Write a version such as 12.4, or `auto`, or `none`.")
 
 
 def _architecture(text: str) -> str:
@@ -71,7 +71,9 @@ def _cudnn(text: str) -> str:
         return AUTO
     match = re.fullmatch(r"(?i)(?:cudnn|v)?[ -]?(\d{1,2}(\.\d{1,3}){0,3})", text, re.ASCII)
     if not match:
-        raise Invalid(f"`{text}` is not a cuDNN version", "Write one like 9 or 8.9, or leave the key out.")
+        raise Invalid(
+            f"`{text}` is not a cuDNN version", "Write a version such as 9 or 8.9, or remove the key."
+        )
     return match[1]
 
 

@@ -15,9 +15,9 @@ _NAMED_SOURCES: dict[str, SourceKind] = {"wheel": "wheel", "conda-forge": "conda
 
 def _version(text: str) -> str:
     if not re.fullmatch(r"latest|v?\d{1,4}(\.\d{1,4}){0,2}((\.dev|a|b|rc)\d{1,8})?", text.lower(), re.ASCII):
-        remedy = "Write one like 2.6 or 2.6.0, or `latest`."
+        remedy = "Write a version such as 2.6 or 2.6.0, or `latest`."
         if "+" in text or ".post" in text:
-            remedy = "Write the release alone, such as 2.6.0; the `cuda` key chooses its build."
+            remedy = "Write only the release, such as 2.6.0. The `cuda` key chooses the build."
         raise Invalid(f"`{text}` is not a release", remedy)
     return text.lower().removeprefix("v")
 
@@ -27,13 +27,17 @@ def _source(text: str) -> str:
         return text.lower()
     if text.startswith(("https://", "http://")):
         if re.match(r"\w+://[^/]*@", text):
-            remedy = "It would be written to the Dockerfile. Download the wheel, and name that file."
-            raise Invalid("this URL holds credentials", remedy)
+            remedy = (
+                "The credentials would be written to the Dockerfile. Download the wheel, and name that file."
+            )
+            raise Invalid("this URL contains credentials", remedy)
         if not re.fullmatch(r"\w+://[A-Za-z0-9][\w.:-]*(/[\w./%+~=,:@-]*)?", text, re.ASCII):
-            remedy = "Leave out any `?` or `#` part, and write other characters as %20 and the like."
+            remedy = (
+                "Remove any `?` or `#` part, and percent-encode special characters, such as %20 for a space."
+            )
             raise Invalid(f"`{text}` is not the URL of an index or a wheel", remedy)
     elif not text.endswith(".whl"):
-        remedy = f"{suggest(text, _NAMED_SOURCES)}\nIt may also be the URL of an index, or a .whl file."
+        remedy = f"{suggest(text, _NAMED_SOURCES)}\nYou can also give the URL of an index, or a .whl file."
         raise Invalid(f"`{text}` is not a source", remedy)
     return text
 
@@ -42,7 +46,7 @@ class FrameworkSpec(Section):
     """A framework in its long form."""
 
     version: Annotated[Text, AfterValidator(_version)] = "latest"
-    """2.6.0, 2.6 for the newest 2.6.x, or latest. The lock then holds it."""
+    """2.6.0, 2.6 for the newest 2.6.x, or latest. The lock file then pins the exact version."""
     source: Annotated[Line, AfterValidator(_source)] = Field("wheel", alias="from")
     """wheel, conda-forge, nightly, the URL of an index, or the path or URL of a wheel."""
     companions: Many[Annotated[Words, AfterValidator(str.lower)]] = Field((), alias="with")

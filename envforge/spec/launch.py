@@ -24,7 +24,7 @@ def _without_editors_variable(text: str) -> str:
         instead = "$WORKSPACE" if match[1].startswith("workspace") else f"${match[1].removeprefix('env:')}"
         has_equal = match[1].startswith(("workspace", "env:"))
         remedy = f"Write {instead}." if has_equal else "Write the value itself, or a variable such as $PWD."
-        raise Invalid(f"`{match[0]}` belongs to the editor, and has no meaning in a spec", remedy)
+        raise Invalid(f"`{match[0]}` is an editor variable, and has no meaning in a spec", remedy)
     return text
 
 
@@ -32,7 +32,9 @@ def _as_words(value: Any) -> Any:
     try:
         return shlex.split(value) if isinstance(value, str) else value
     except ValueError:
-        raise Invalid("these arguments have an unclosed quote", "Close it, or write a list.") from None
+        raise Invalid(
+            "these arguments have an unclosed quote", "Close the quote, or write the arguments as a list."
+        ) from None
 
 
 _NotTheEditors = AfterValidator(_without_editors_variable)
@@ -42,22 +44,22 @@ Arguments = Annotated[
     BeforeValidator(_as_words, json_schema_input_type=list[Line] | str),
 ]
 Location = Annotated[
-    Name, matching(r".+:[1-9]\d{0,6}", "a place to stop", "Write FILE:LINE, as in op.cpp:5.")
+    Name, matching(r".+:[1-9]\d{0,6}", "a breakpoint location", "Write FILE:LINE, as in op.cpp:5.")
 ]
 
 
 class Launcher(Section):
-    """A module that starts workers, given its own arguments and then the program's path."""
+    """A module that starts workers. It is given `args`, and then the program's path."""
 
     module: ModuleName
     args: Arguments = ()
 
 
 class LaunchEntry(Section):
-    """An entry for launch.json, which must be seen to stop at a breakpoint."""
+    """An entry for launch.json. Verification checks that it stops at a breakpoint."""
 
     name: Name
-    """Its name in the editor. The check is called launch:<name>."""
+    """The entry's name in the editor. Its check is called launch:<name>."""
     debugger: Annotated[
         str, one_of("|".join(DEBUGGERS), "a debugger", "Write python, gdb, mixed or cuda-gdb.")
     ] = "python"
@@ -79,11 +81,11 @@ class LaunchEntry(Section):
     nproc: int = Field(1, ge=1, le=1024)
     """How many workers torchrun or Paddle's launcher starts."""
     rank: int | None = Field(None, ge=0)
-    """The worker that a native debugger takes. Default: 0."""
+    """The rank of the worker that a native debugger debugs. Default: 0."""
     args: Arguments = ()
     env: Variables = {}
     cwd: Name = "."
-    """Relative to the workspace."""
+    """The working folder, relative to the workspace."""
     before: Many[Annotated[Command, _NotTheEditors]] = ()
     """bash commands to run first, in the workspace."""
     debug_build: bool = True
@@ -91,7 +93,7 @@ class LaunchEntry(Section):
     break_at: Many[Location] = ()
     """FILE:LINE, or several, where verification must stop. Default: the program's first line."""
     timeout: Seconds = 600
-    """For verification: seconds, or a time such as 10m."""
+    """The time limit for verification: seconds, or a time such as 10m."""
     gpus: int | None = Field(None, ge=0)
     """How many GPUs verification needs. Default: 1 for cuda-gdb, else 0.
 
@@ -102,7 +104,9 @@ class LaunchEntry(Section):
     @classmethod
     def _known_launcher(cls, value: Any) -> Any:
         if isinstance(value, str) and value.lower() not in LAUNCHERS:
-            remedy = "Write torchrun, paddle, or one like {module: accelerate.commands.launch, args: []}."
+            remedy = (
+                "Write torchrun, paddle, or a mapping such as {module: accelerate.commands.launch, args: []}."
+            )
             raise Invalid(f"`{value}` is not a launcher", remedy)
         return value.lower() if isinstance(value, str) else value
 
@@ -122,12 +126,16 @@ class LaunchEntry(Section):
         if not named:
             raise Invalid("this entry has nothing to debug", "Add `program`, `module` or `attach: true`.")
         if len(named) > 1:
-            raise Invalid(f"an entry takes `{named[0]}` or `{named[1]}`", "Remove one.", key=named[1])
+            raise Invalid(
+                f"an entry cannot have both `{named[0]}` and `{named[1]}`",
+                "Remove one of the two keys.",
+                key=named[1],
+            )
         for key in (
             ("launcher", "nproc", "args", "env", "cwd", "before", "break_at", "debug_build")
             if self.attach
             else ()
         ):
             if key in self.model_fields_set:
-                raise Invalid(f"`{key}` has no effect on a running process", "Remove it.", key=key)
+                raise Invalid(f"`{key}` has no effect on a running process", "Remove this key.", key=key)
         return self

@@ -12,7 +12,10 @@ _VALUE = {"type": ["string", "number", "boolean", "object"]}
 
 def _present(value: Any) -> Any:
     if value is None:
-        raise Invalid("this value is empty", "Write one, or remove it. A CPU image is `cuda: [none]`.")
+        raise Invalid(
+            "this value is empty",
+            "Write a value, or remove this item. For a CPU image, write `cuda: [none]`.",
+        )
     return value
 
 
@@ -26,7 +29,7 @@ Values = Annotated[
 
 
 class Combination(Section):
-    """One value for each of some keys."""
+    """A combination of values: one value for each key that is given."""
 
     python: Value = None
     torch: Value = None
@@ -41,20 +44,20 @@ AXES = tuple(Combination.model_fields)
 
 
 class Matrix(Section):
-    """Each combination of these values is a variant, with an image of its own."""
+    """Each combination of these values is a variant, and each variant has its own image."""
 
     python: Values = ()
     torch: Values = ()
-    """A variant has one of these, or one of `paddle`."""
+    """PyTorch releases. Each variant has either a `torch` release or a `paddle` release."""
     paddle: Values = ()
     cuda: Values = ()
-    """none is the CPU."""
+    """CUDA versions. none gives a CPU image."""
     cudnn: Values = ()
-    """For the variants that have CUDA."""
+    """cuDNN versions, for the variants that have CUDA."""
     compiler: Values = ()
     build_from_source: Values = ()
-    """true takes the settings of the spec's own `build_from_source`."""
+    """true builds the framework with the settings of the top-level `build_from_source`."""
     include: tuple[Combination, ...] = ()
-    """Further variants. The keys that one leaves out are the spec's own."""
+    """Extra variants. A key that an entry leaves out gets its value from the top level of the spec."""
     exclude: tuple[Combination, ...] = ()
     """Leaves out each combination that has all the values of an entry."""

@@ -43,7 +43,7 @@ def _python_version(text: str) -> str:
         return match[1]
     if match := re.fullmatch(r"(?i)(?:py|cp)3(\d{1,2})", text, re.ASCII):
         return f"3.{match[1]}"
-    raise Invalid(f"`{text}` is not a Python version", "Write one like 3.11 or 3.11.9.")
+    raise Invalid(f"`{text}` is not a Python version", "Write a version such as 3.11 or 3.11.9.")
 
 
 def _platform(text: str) -> str:
@@ -63,7 +63,7 @@ class UserTest(Section):
     timeout: Seconds = 600
     """Seconds, or a time such as 10m."""
     gpus: int = Field(0, ge=0)
-    """How many GPUs it needs; it is skipped where there are fewer."""
+    """How many GPUs the test needs. The test is skipped on a machine with fewer GPUs."""
 
 
 class Spec(Section):
@@ -74,7 +74,7 @@ class Spec(Section):
     name: Words | None = None
     """Names the image and the container. Default: the folder's name."""
     image: Repository | None = None
-    """The images' name, without a tag, and so where --push sends them. Default: envforge/<name>."""
+    """The name of the images, without a tag. --push sends them to this name. Default: envforge/<name>."""
     platforms: Annotated[Many[Annotated[str, AfterValidator(_platform)]], Field(min_length=1)] = (str(AMD64),)
     """linux/amd64, linux/arm64 or both."""
     python: Annotated[Text, AfterValidator(_python_version)] | None = None
@@ -84,11 +84,11 @@ class Spec(Section):
     paddle: Framework = None
     """The Paddle release."""
     cuda: Cuda = None
-    """12.4, or auto for the framework's default CUDA build. Absent or none: CPU."""
+    """12.4, or auto for the framework's default CUDA build. Omit it or write none for a CPU image."""
     cudnn: Cudnn = AUTO
-    """9 or 8.9. Default: what the framework's build wants."""
+    """9 or 8.9. Default: the version that the framework's build needs."""
     build_from_source: BuildFromSource = None
-    """true to compile the framework, or how to."""
+    """true to compile the framework from source, or a mapping with the settings for that build."""
     base: ImageName | None = None
     """Any Debian or Ubuntu image. Default: debian:12-slim."""
     compiler: Annotated[
@@ -97,16 +97,16 @@ class Spec(Section):
             r"(gcc|clang)(-[1-9]\d?)?|system", "a compiler", "Write gcc, clang, gcc-12, clang-19 or system."
         ),
     ] = "gcc"
-    """gcc or clang from conda-forge, with or without a major version (gcc-12); or system, the base's g++."""
+    """gcc or clang from conda-forge, with an optional major version (gcc-12); or system, the base's g++."""
     fast_compile: bool = True
-    """false for the bare compiler, with no precompiled header or ccache in front of it."""
+    """false to run the compiler directly, with no precompiled header and no ccache."""
     clangd: bool = False
     """true to have clangd in the image, for completion in any editor."""
     packages: Packages = Packages()
     extensions: Extensions = ()
     """Packages to compile against the framework: folders, source packages and git URLs."""
     env: Variables = {}
-    """Variables set in the image. $NAME expands and $$ is a dollar."""
+    """Variables set in the image. $NAME expands, and $$ is a dollar sign."""
     post_install: Many[Command] = ()
     """bash commands, run as root after the packages. They do not see the workspace."""
     container: Container = Container()
@@ -126,10 +126,13 @@ class Spec(Section):
     def _one_framework(cls, data: Any) -> Any:
         named = [key for key in data if key in FRAMEWORK_KEYS] if isinstance(data, dict) else []
         if len(named) > 1:
-            remedy = "Their libraries clash. Remove one, or give each a spec in a folder of its own."
-            raise Invalid("a spec takes torch or paddle, not both", remedy, key=named[1])
+            remedy = (
+                "The libraries of the two frameworks conflict. "
+                "Remove one framework, or give each framework a spec in a separate folder."
+            )
+            raise Invalid("a spec can have torch or paddle, but not both", remedy, key=named[1])
         if named and data[named[0]] is None:
-            raise Invalid(f"`{named[0]}` has no version", "Write one, or `latest`.", key=named[0])
+            raise Invalid(f"`{named[0]}` has no version", "Write a version, or `latest`.", key=named[0])
         return data
 
     @field_validator("devcontainer")

@@ -27,9 +27,9 @@ def _override(text: str) -> str:
     except InvalidSpecifier:
         limits = ""
     if not limits:
-        remedy = 'Write one like 1.26, "<2", any, none, or the URL of a wheel.'
+        remedy = 'Write a version such as 1.26 or "<2", or any, none, or the URL of a wheel.'
         if not text:  # to YAML, a bare >1 starts an empty block of text
-            raise Invalid("this override has no version", f'{remedy} Put one like ">1" in quotes.')
+            raise Invalid("this override has no version", f'{remedy} Put a version such as ">1" in quotes.')
         raise Invalid(f"`{text}` is not a version", remedy)
     return limits
 
@@ -47,17 +47,17 @@ Override = Annotated[Line, BeforeValidator(lambda text: text or ""), AfterValida
 
 
 class NamedIndex(Section):
-    """An index that some packages come from, and that no other package does."""
+    """An index that is used only for the packages listed with it."""
 
     url: Annotated[
         Line,
         AfterValidator(
-            lambda url: public_url(url, "Put the URL that has them under `indexes` in your config.")
+            lambda url: public_url(url, "Put the URL with the credentials under `indexes` in your config.")
         ),
     ]
     """A simple index, or a page of links whose name ends in .html."""
     packages: Many[Words] = Field(min_length=1)
-    """pip requirements to install from it."""
+    """pip requirements to install from this index."""
 
 
 class Packages(Section):
@@ -74,18 +74,18 @@ class Packages(Section):
     files: Many[Words] = ()
     """requirements.txt or environment.yml files, relative to the workspace."""
     versions_from: Many[Words] = ()
-    """uv.lock, poetry.lock or pixi.lock. A pip package gets its version from there, where that fits."""
+    """uv.lock, poetry.lock or pixi.lock. A pip package gets its version from that file, if compatible."""
     override: dict[PackageName, Override] = {}
-    """A version that overrules every pin of that package, a dependency's too; none leaves it out."""
+    """A version that overrides every pin of that package, even in dependencies. none leaves it out."""
     indexes: dict[IndexName, NamedIndex] = {}
-    """By a name of your choice, which is all that the lock holds."""
+    """Extra indexes, each under a name that you choose. The lock file stores only that name."""
 
     @field_validator("override", mode="before")
     @classmethod
     def _by_package(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             remedy = 'Write `override: {numpy: "<2"}`.'
-            raise Invalid("`override` maps each package's name to a version", remedy)
+            raise Invalid("`override` must map each package's name to a version", remedy)
         return value
 
     @field_validator("indexes", mode="before")

@@ -110,7 +110,8 @@ def load_project(path: Path) -> Project:
         path = path / DEFAULT_SPEC
     if not path.exists():
         raise InputError(
-            f"there is no spec at {display_path(path)}", "Name one, or write one with `envforge init`."
+            f"there is no spec at {display_path(path)}",
+            "Give the path of a spec, or create a spec with `envforge init`.",
         )
     return project_of(read_yaml(path), path)
 

@@ -15,7 +15,8 @@ def _source_file(text: str) -> str:
     path = inner_folder(text)
     if not path.endswith((".c", ".cc", ".cpp", ".cxx", ".cu")) or set(path) & set(";*?[]\\"):
         remedy = (
-            "Name one, such as c10/core/Device.cpp. A header gets its symbols from a file that includes it."
+            "Name a source file, such as c10/core/Device.cpp. "
+            "A header gets its symbols from a file that includes it."
         )
         raise Invalid(f"`{text}` is not a file that is compiled", remedy)
     return path
@@ -31,19 +32,19 @@ class SourceBuild(Section):
     mode: Annotated[
         str, one_of("install|develop|libtorch", "a mode", "Write install, develop or libtorch.")
     ] = "install"
-    """install (a wheel), develop (a tree to change and rebuild) or libtorch (the C++ libraries alone)."""
+    """install (a wheel), develop (a tree to change and rebuild) or libtorch (only the C++ libraries)."""
     build_type: BuildType | None = None
     """release, relwithdebinfo or debug. Default: relwithdebinfo, or release with `symbols`."""
     symbols: Many[Annotated[Words, AfterValidator(_source_file)]] = ()
-    """The only files that get symbols. They are not optimised."""
+    """The only files that get debug symbols. These files are not optimised."""
     jobs: Jobs = None
     """How many files to compile at once. Default: what fits the builder's cores and memory."""
     env: Variables = {}
-    """The build's switches, such as USE_FBGEMM: 0. $NAME expands and $$ is a dollar."""
+    """The build's switches, such as USE_FBGEMM: 0. $NAME expands, and $$ is a dollar sign."""
     before: Many[Command] = ()
     """bash commands, run once in the tree before it is built."""
     requires: Many[Words] = ()
-    """pip requirements that the build needs, beyond the release's own."""
+    """pip requirements that the build needs, in addition to the release's build requirements."""
 
 
 def _long_form(value: Any) -> Any:

@@ -37,9 +37,15 @@ def one_of(pattern: str, what: str, remedy: str) -> AfterValidator:
 def public_url(text: str, remedy_for_credentials: str) -> str:
     """A URL that may stand in a committed file."""
     if re.match(r"[\w+]+://[^/]*@", text):
-        raise Invalid("this URL holds credentials", f"It would be committed. {remedy_for_credentials}")
+        raise Invalid(
+            "this URL contains credentials",
+            f"The credentials would be committed with the spec. {remedy_for_credentials}",
+        )
     if not re.fullmatch(r"https?://[A-Za-z0-9][\w.:-]*(/[\w./%+~=,:@-]*)?", text, re.ASCII):
-        remedy = "Start it with https://, leave out any `?` or `#` part, and write other characters like %20."
+        remedy = (
+            "Start the URL with https://, remove any `?` or `#` part, "
+            "and percent-encode special characters, such as %20 for a space."
+        )
         raise Invalid(f"`{text}` is not the URL of an index or a file", remedy)
     return text.rstrip("/")
 
@@ -50,7 +56,10 @@ def is_off(value: Any) -> bool:
 
 def _one_line(text: str) -> str:
     if re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", text):
-        raise Invalid("this value must be one line, without control characters", "Remove them.")
+        raise Invalid(
+            "this value must be one line, without control characters",
+            "Remove the line breaks and control characters.",
+        )
     return text
 
 
@@ -89,8 +98,8 @@ class _OrOneItem:
 # To an editor `3.11` is a number and `true` a boolean; we read both as text.
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Line = Annotated[Text, AfterValidator(_one_line)]
-Words = Annotated[Line, matching(r".*\S.*", "a usable value", "Write some text, or remove it.")]
-Command = Annotated[Text, matching(r"(?s).*\S.*", "a command", "Write one, or remove the entry.")]
+Words = Annotated[Line, matching(r".*\S.*", "a usable value", "Write some text, or remove the value.")]
+Command = Annotated[Text, matching(r"(?s).*\S.*", "a command", "Write a command, or remove the entry.")]
 Seconds = Annotated[int, BeforeValidator(_seconds, json_schema_input_type=int | str)]
 Many = Annotated[
     tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), _OrOneItem()
@@ -98,7 +107,10 @@ Many = Annotated[
 PassedThrough = Annotated[dict[str, Any], BeforeValidator(_json_types)]
 
 VariableName = Annotated[
-    str, matching(VARIABLE_NAME, "a variable's name", "Use letters, digits and `_`, with no digit first.")
+    str,
+    matching(
+        VARIABLE_NAME, "a variable's name", "Use letters, digits and `_`, and do not start with a digit."
+    ),
 ]
 Variables = dict[VariableName, Annotated[Line, BeforeValidator(lambda text: "" if text is None else text)]]
 REPOSITORY = r"([A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?/)?[a-z0-9]+(([._/]|__|-+)[a-z0-9]+)*"
@@ -107,7 +119,7 @@ Repository = Annotated[
     matching(
         REPOSITORY,
         "an image's name without a tag",
-        "Write one in lower case, such as registry.example.com/team/my-ops. envforge adds the tags.",
+        "Write a name in lower case, such as registry.example.com/team/my-ops. envforge adds the tags.",
     ),
 ]
 ImageName = Annotated[
@@ -115,18 +127,25 @@ ImageName = Annotated[
     matching(
         r"([A-Za-z0-9.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?",
         "an image name",
-        "Write one in lower case, such as ubuntu:24.04.",
+        "Write a name in lower case, such as ubuntu:24.04.",
     ),
 ]
 IndexName = Annotated[
     str, matching(r"[a-z0-9]+(-[a-z0-9]+)*", "an index's name", "Use lower-case letters, digits and `-`.")
 ]
 ModuleName = Annotated[
-    str, matching(r"[^\W\d]\w*(\.[^\W\d]\w*)*", "a module", "Write it as for `python -m`, such as pkg.train.")
+    str,
+    matching(
+        r"[^\W\d]\w*(\.[^\W\d]\w*)*",
+        "a module",
+        "Write the name as you would for `python -m`, such as pkg.train.",
+    ),
 ]
 ChannelName = Annotated[
     str,
     matching(
-        CHANNEL_NAME, "a channel's name", "Write a name, not a URL; `conda_mirror` in your config says where."
+        CHANNEL_NAME,
+        "a channel's name",
+        "Write a name, not a URL. To choose the server, set `conda_mirror` in your config.",
     ),
 ]

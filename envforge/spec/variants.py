@@ -48,7 +48,9 @@ def expand(project: Project) -> tuple[list[Variant], list[str]]:
             variants[name] = Variant(_on_platforms(_with_values(project, values, name)), place)
     if not variants:
         remedy = (
-            "Exclude less." if _entries(matrix, "exclude") else "Add a list, such as `python: [3.11, 3.12]`."
+            "Remove some entries from `exclude`."
+            if _entries(matrix, "exclude")
+            else "Add a list, such as `python: [3.11, 3.12]`."
         )
         raise InputError("the matrix is empty", remedy, place=project.tree.key_place(["matrix"]))
     return list(variants.values()), notes
@@ -84,7 +86,9 @@ def _value(key: str, node: Node) -> _Value:
 def _values(entry: Node) -> tuple[_Value, ...]:
     given = _mapping(entry)
     if not given:
-        raise InputError("this entry is empty", f"Give it {join_words(AXES, 'or')}.", place=entry.place)
+        raise InputError(
+            "this entry is empty", f"Give the entry a value for {join_words(AXES, 'or')}.", place=entry.place
+        )
     return tuple(_value(key, given[key]) for key in AXES if key in given)
 
 
@@ -113,10 +117,14 @@ def _without_excluded(
         for value in wanted:
             if not _entries(matrix, value.key):
                 cause = f"the matrix has no list for `{value.key}`"
-                raise InputError(cause, "Add one, or remove this key.", place=entry.key_places[value.key])
+                raise InputError(
+                    cause,
+                    "Add that list to the matrix, or remove this key.",
+                    place=entry.key_places[value.key],
+                )
         matching = {index for index, values in enumerate(combinations) if _has_all(values, wanted)}
         if not matching:
-            notes.append(f"{entry.place}: no combination has these values, so this excludes nothing")
+            notes.append(f"{entry.place}: no combination has these values, so this entry excludes nothing")
         excluded |= matching
     return [values for index, values in enumerate(combinations) if index not in excluded], notes
 

@@ -131,10 +131,12 @@ def _take_nproc(options: dict[str, str], candidate: LaunchCandidate) -> None:
     if re.fullmatch(r"[1-9]\d{0,2}", count, re.ASCII):
         candidate.nproc = int(count)
     else:
-        candidate.log.guessed(candidate.place, f"one worker, for `{readable(count)}`; `nproc` sets more")
+        candidate.log.guessed(
+            candidate.place, f"one worker in place of `{readable(count)}`; set `nproc` for more workers"
+        )
     if options:
         dropped = join_words(f"--{name}" for name in options)
-        why = "an entry runs on one machine, and takes a free port"
+        why = "a launch entry runs on one machine, and uses a free port"
         candidate.log.left_out(candidate.place, f"the launcher's {dropped}: {why}")
 
 

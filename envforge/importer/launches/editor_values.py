@@ -82,4 +82,4 @@ class EditorValues:
                 cause = f"the inputs make this entry longer than {_MAX_INSERTED:,} characters"
                 raise InputError(cause, "Shorten their defaults.", place=self.place)
             return self.inputs[rest]
-        raise Unusable(f"only the editor knows {match[0]}")
+        raise Unusable(f"only the editor knows the value of {match[0]}")

@@ -57,7 +57,7 @@ def entry_of(candidate: LaunchCandidate, plan: Plan, known: Secrets) -> tuple[di
     _remark_on_unknown_values(candidate, args, variables, secrets, plan)
     _remark_on_outside_paths(candidate, args, variables)
     if secrets:
-        why = "a spec is committed, so `container.env` passes them from your shell"
+        why = "a spec is committed, so `container.env` passes these values from your shell"
         candidate.log.left_out(candidate.place, f"the values of {join_words(dict.fromkeys(secrets))}: {why}")
     return {key: value for key, value in entry.items() if value}, secrets
 
@@ -75,13 +75,17 @@ def _locate(candidate: LaunchCandidate, paths: HostPaths) -> tuple[str, str | No
         if is_known(cwd) and candidate.program and in_workspace(moved) and not paths.exists(moved):
             advice = "add that folder to `container.mounts`, and write the entry by hand"
             raise Unusable(f"its program is in {readable(cwd)}, which is outside the workspace; {advice}")
-        candidate.log.guessed(candidate.place, f"the workspace as the working folder, for {readable(cwd)}")
+        candidate.log.guessed(
+            candidate.place, f"the workspace as the working folder, in place of {readable(cwd)}"
+        )
         cwd = layout.WORKSPACE
     if not candidate.program:
         return cwd, None
     program = absolute(paths.mapped(candidate.program), cwd)
     if not ALWAYS_SET.issuperset(variables_in(program)):
-        raise Unusable(f"only running the script would tell which program {readable(candidate.program)} is")
+        raise Unusable(
+            f"import cannot tell which program {readable(candidate.program)} is without running the script"
+        )
     if posixpath.basename(program) == "setup.py":
         raise Unusable("it builds the project; import that setup.py itself")
     is_compiled = candidate.debugger != "python" and not program.endswith((".py", *SOURCE_SUFFIXES))
@@ -89,7 +93,10 @@ def _locate(candidate: LaunchCandidate, paths: HostPaths) -> tuple[str, str | No
         if paths.exists(f"{layout.WORKSPACE}/CMakeLists.txt"):
             candidate.log.guessed(candidate.place, "a debug build from CMakeLists.txt before each start")
         else:
-            candidate.log.guessed(candidate.place, "that the program is built already; `before` can build it")
+            candidate.log.guessed(
+                candidate.place,
+                "that the program is already built; to build it first, add a command under `before`",
+            )
     elif not is_compiled and in_workspace(program) and not paths.exists(program):
         candidate.log.guessed(
             candidate.place, f"{readable(in_workspace(program) or '')}, which does not exist"
@@ -120,7 +127,7 @@ def _launcher(candidate: LaunchCandidate, plan: Plan, args: list[str]) -> dict[s
         candidate.log.guessed(
             candidate.place,
             f"that the script needs {OLD_TORCH_LAUNCHER}, which passes it {passes}. "
-            "If it reads LOCAL_RANK instead, write `launcher: torchrun`",
+            "If the script reads LOCAL_RANK instead, write `launcher: torchrun`",
         )
     launcher: dict[str, object] = {"module": candidate.launcher}
     if args:
@@ -148,7 +155,10 @@ def _remark_on_unknown_values(
             )
     for name, text in variables.items():
         if name in variables_in(text) and name not in supplied and not name.endswith("PATH"):
-            candidate.log.guessed(candidate.place, f"that the container sets ${name}, which {name} extends")
+            candidate.log.guessed(
+                candidate.place,
+                f"that the container sets ${name}, because the new value of {name} extends the old value",
+            )
 
 
 def _remark_on_outside_paths(candidate: LaunchCandidate, args: list[str], variables: dict[str, str]) -> None:

@@ -135,7 +135,9 @@ def _read_entry(entry: dict[str, Any], values: EditorValues, candidate: LaunchCa
         log.left_out(place, f"{join_words(f'`{key}`' for key in unread)}: a launch entry has no such key")
     if values.corrected:
         corrected = join_words(dict.fromkeys(values.corrected))
-        log.guessed(place, f"that {corrected} should expand, though the editor leaves such text as it is")
+        log.guessed(
+            place, f"that {corrected} should be expanded, although the editor does not expand such text"
+        )
     if values.defaults_taken:
         log.guessed(place, f"the default for {join_words(dict.fromkeys(values.defaults_taken))}")
 

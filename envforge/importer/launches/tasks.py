@@ -50,9 +50,9 @@ def take_task(
             )
         elif parts:
             candidate.env = exports_of(script, found, candidate, budget) | candidate.env
-            why = "they would have ended with its shell"
+            why = "otherwise they would be lost when the task's shell exits"
             candidate.log.guessed(
-                candidate.place, f"that the variables of the task `{label}` are the program's: {why}"
+                candidate.place, f"that the variables of the task `{label}` are meant for the program: {why}"
             )
 
 

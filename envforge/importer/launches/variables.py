@@ -60,9 +60,9 @@ def _is_name(text: str) -> bool:
 
 def _why_not(name: str, value: str, candidate: LaunchCandidate) -> str | None:
     if not _is_name(name):
-        return "that is no name for a variable"
+        return "that is not a valid variable name"
     if name in variables_with(Trait.FIXED) or _OF_THE_HOST.fullmatch(name):
-        return "the image has its own"
+        return "the image sets this variable itself"
     if _PROXY.fullmatch(name):
         return "a proxy is a machine setting"
     if candidate.launcher and _SET_BY_A_LAUNCHER.fullmatch(name):
@@ -71,9 +71,9 @@ def _why_not(name: str, value: str, candidate: LaunchCandidate) -> str | None:
         return "its value has several lines"
     for unknown in variables_in(value):
         if unknown in candidate.stand_ins and unknown.rstrip("_") == name and value == variable(unknown):
-            return f"only running the script would tell {candidate.stand_ins[unknown]}"
+            return f"import cannot determine {candidate.stand_ins[unknown]} without running the script"
     if name in candidate.stand_ins and name in variables_in(value):
-        return f"only running the script would tell {candidate.stand_ins[name]}"
+        return f"import cannot determine {candidate.stand_ins[name]} without running the script"
     return None
 
 
@@ -83,7 +83,7 @@ def _path_list(name: str, value: str, candidate: LaunchCandidate, paths: HostPat
         mapped = paths.mapped(part)
         is_environment = mapped.startswith(variable("CONDA_PREFIX"))
         if is_hosts_cuda(mapped) or is_environment or part.startswith(variable("CUDA_HOME")):
-            why = "the image has its own Python and CUDA, whose libraries another copy would shadow"
+            why = "the image has its own Python and CUDA, and another copy would hide their libraries"
             candidate.log.left_out(candidate.place, f"{readable(part)} in {name}: {why}")
         elif part:
             parts.append(mapped)

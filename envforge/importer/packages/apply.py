@@ -86,14 +86,14 @@ def _with_copy(
         elif text in getattr(project.spec.packages, key) or text in added[key]:
             count += key != "channels"
         elif (key, package.name) in chosen:
-            log.left_out(package.place, f"`{text}`, since the spec has its own version")
+            log.left_out(package.place, f"`{text}`, since the spec already has a version of this package")
         else:
             count += key != "channels"
             added[key].append(text)
     place = Place(display_path(package_list.path))
     log.took(place, f"a copy of {counted(count, 'package')}, and not the file, because {why}")
     if superseded:
-        why = "the spec's own keys choose them"
+        why = "other keys of the spec choose these packages"
         log.left_out(place, f"the lines for {join_words(dict.fromkeys(superseded))}: {why}")
     log.add(package_list.if_copied)
     for key, texts in added.items():

@@ -74,8 +74,8 @@ def remark_on_gpu_test(folder: Path, source: str, log: ImportLog) -> None:
     if path.is_file() and (line := line_that_wants_a_gpu(read_text(path))):
         log.left_out(
             Place(display_path(path), line),
-            f"the kernels of `{source}`: this test wants a GPU, which an image build never sees, and "
-            "ignores FORCE_CUDA. Remove it, or give the extension "
-            "`before: sed -i 's/torch.cuda.is_available()/True/' setup.py`",
+            f"the kernels of `{source}`: this condition needs a GPU, which an image build never has, and it "
+            "ignores FORCE_CUDA. Remove the condition, or give the extension `before: "
+            "sed -i 's/torch.cuda.is_available()/True/' setup.py`",
             needs_action=True,
         )

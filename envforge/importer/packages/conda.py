@@ -61,7 +61,7 @@ def read_entries(
     if obstacle:
         package_list.reference, package_list.obstacle = None, obstacle
     if is_export:
-        package_list.obstacle = "it is an export, whose builds are those of another channel"
+        package_list.obstacle = "it is an exported environment, with builds from another channel"
     pip, beneath = PipLines(found, package_list), []
     for section, text, place in entries:
         require_modest(text, place)
@@ -90,7 +90,7 @@ def read_entries(
         elif text in _OTHER_KEYS:
             found.log.left_out(place, _OTHER_KEYS[text])
     if beneath:
-        why = "the solver chooses what suits conda-forge and the framework"
+        why = "the solver chooses versions that match conda-forge and the framework"
         found.log.left_out(Place(display_path(path)), f"{join_words(beneath)}: {why}")
 
 
@@ -109,7 +109,7 @@ def _why_not(channel: str) -> str | None:
     if ANACONDAS_CHANNELS.fullmatch(channel):
         return "only you can accept Anaconda's terms, so packages come from conda-forge"
     if "://" in channel:
-        return "a mirror is a machine setting, `conda_mirror` in your config"
+        return "a mirror is a machine setting; set `conda_mirror` in your config"
     if is_left_out(channel) or _FRAMEWORKS_CHANNELS.fullmatch(channel):
-        return "the framework comes as a wheel, and the rest from conda-forge"
+        return "the framework comes as a wheel, and the other packages come from conda-forge"
     return None

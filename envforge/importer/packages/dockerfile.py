@@ -112,13 +112,13 @@ class _Reader:
     def finish(self) -> None:
         read_entries(self.entries, self.path, self.found, obstacle="it is a Dockerfile")
         if self.unread:
-            why = "put those that matter under `post_install`"
+            why = "put the commands that you need under `post_install`"
             place = next(iter(self.unread.values()))
             self.found.log.left_out(place, f"the commands {join_words(self.unread)}; {why}")
         if self.variables:
             place = next(iter(self.variables.values()))
             self.found.log.left_out(
-                place, f"the variables {join_words(self.variables)}: the image has its own"
+                place, f"the variables {join_words(self.variables)}: the image sets these variables itself"
             )
 
     def _variable(self, name: str, instruction: Instruction) -> None:
@@ -164,7 +164,7 @@ class _Reader:
         tool = next(filter(None, (re.search("pip|apt", word) for word in words[:verb])), ["conda"])[0]
         for option, word in _arguments(words[verb + 1 :], tool):
             if not is_known(word):
-                why = "only building the Dockerfile would tell its value"
+                why = "import cannot determine its value without building the Dockerfile"
                 self.found.log.left_out(place, f"`{readable(word)}`: {why}", needs_action=True)
             elif option in ("-r", "--requirement") or (tool == "conda" and option in ("-f", "--file")):
                 self._file(word, cwd, place)

@@ -51,10 +51,16 @@ class ImportedIndex:
         if FRAMEWORKS_INDEX.search(self.url):
             return "the spec's `cuda` chooses the framework's index"
         if self.packages:
-            return "no file asks for the packages that it has; `packages.indexes` can name others"
+            return (
+                "no file asks for a package from this index; "
+                "to install other packages from it, use `packages.indexes`"
+            )
         if _MIRROR.search(self.url):
-            return "a mirror is a machine setting, `pip_index` in your config"
-        return "no file says which packages come from it; name it and them under `packages.indexes`"
+            return "a mirror is a machine setting; set `pip_index` in your config"
+        return (
+            "no file says which packages come from this index; "
+            "name the index and its packages under `packages.indexes`"
+        )
 
 
 def index_at(url: str, source: str, place: Place, package: str | None = None) -> ImportedIndex:

@@ -32,7 +32,7 @@ def take_lock(path: Path, found: Findings) -> list[Pin]:
             first.setdefault(hint.subject.replace("cpu", "cuda"), hint)
     found.hints += first.values()
     if relative is None:
-        found.log.left_out(place, "its versions, because the file is outside the workspace")
+        found.log.left_out(place, "the versions in this file, because the file is outside the workspace")
     elif any(pin.build is None for pin in pins):
         found.lock_files.append(relative)
     return pins

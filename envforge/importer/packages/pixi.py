@@ -42,7 +42,7 @@ def read_pixi(file: TomlFile, root: tuple[str, ...], found: Findings) -> None:
         place = file.place("system-requirements")
         found.hints.append(VersionHint("cuda", SpecifierSet(), "system-requirements", place, is_weak=True))
     if features := environment.other_features:
-        why = "pixi's default environment does not have them; list what you need under `packages`"
+        why = "they are not in pixi's default environment; list the packages that you need under `packages`"
         found.log.left_out(file.place("feature"), f"the features {join_words(features)}: {why}")
     for table in environment.unread:
         found.log.left_out(file.place(table), f"pixi's `{table}`, which import does not read")

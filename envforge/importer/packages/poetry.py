@@ -33,7 +33,7 @@ def poetry_limits(text: str, place: Place, log: ImportLog) -> str:
     limits = _as_pep_508(constraint)
     if "||" in limits:
         limits = _as_pep_508(constraint.flatten()[-1])
-        log.guessed(place, f"`{limits}` for `{text}`, since pip takes only one range")
+        log.guessed(place, f"`{limits}` for `{text}`, since pip accepts only one range")
     # pip allows a label such as +cu118 only in a pin.
     return re.sub(r"([<>]=?[^+,]*)\+[^,]*", r"\1", limits)
 
@@ -41,7 +41,7 @@ def poetry_limits(text: str, place: Place, log: ImportLog) -> str:
 def _parsed(text: str, place: Place) -> Any:
     from poetry.core.constraints.version import parse_constraint
 
-    remedy = "Write one such as `^1.2` or `>=1.2,<2`."
+    remedy = "Write a constraint such as `^1.2` or `>=1.2,<2`."
     if len(text) > _MAX_LENGTH:
         raise InputError(
             f"this version constraint has more than {_MAX_LENGTH} characters", remedy, place=place
@@ -49,7 +49,7 @@ def _parsed(text: str, place: Place) -> Any:
     try:
         constraint = parse_constraint(text.strip() or "*")
     except ValueError:
-        raise InputError(f"`{text}` is not a version constraint of Poetry", remedy, place=place) from None
+        raise InputError(f"`{text}` is not a Poetry version constraint", remedy, place=place) from None
     if constraint.is_empty():
         raise InputError(f"no version can meet `{text}`", remedy, place=place)
     return constraint

@@ -41,7 +41,9 @@ def read_setup_py(path: Path, found: Findings) -> None:
         raise InputError(fault.msg, remedy, place=Place(display_path(path), fault.lineno or 1)) from None
     except SyntaxError as fault:  # it may be for a newer Python than ours, so this is no error
         advice = " ".join(pasted_text_advice(fault.text or ""))
-        why = f"what this file declares, as Python cannot read it: {fault.msg}. {advice}"
+        why = (
+            f"everything that this file declares, because Python cannot parse the file: {fault.msg}. {advice}"
+        )
         found.log.left_out(Place(display_path(path), fault.lineno or 1), why.strip())
     if isinstance(limits := setup_arguments(text).get("python_requires"), str):
         found.hints.append(python_hint(limits, f"python_requires {limits}", Place(display_path(path))))
@@ -64,7 +66,10 @@ def read_pyproject(path: Path, found: Findings) -> None:
     if pixi == () or (pixi and not file.get(str, "project", "name")):
         return
     if path.name != "pyproject.toml" and not (file.get(dict, "project") or file.get(dict, "tool")):
-        remedy = "Of TOML files, envforge imports pyproject.toml and pixi.toml."
+        remedy = (
+            "The only TOML files that envforge imports are pyproject.toml and pixi.toml. "
+            "Name one of these files."
+        )
         raise InputError(
             "this file has no table that envforge knows", remedy, place=Place(display_path(path))
         )
@@ -88,7 +93,7 @@ def read_pyproject(path: Path, found: Findings) -> None:
             place = file.place(re.split(r"[^\w.-]", str(text))[0], after="dependencies")
             pip.line(str(text), place, path.parent)
     elif poetry:
-        package_list.obstacle = "its dependencies are in Poetry's own form"
+        package_list.obstacle = "its dependencies are in Poetry's format"
         count = sum(len(wanted) if isinstance(wanted, list) else 1 for wanted in poetry.values())
         require_few(count, file.place("dependencies"))
         for name, wanted in poetry.items():
@@ -140,7 +145,7 @@ def _dependencies_elsewhere(file: TomlFile, found: Findings) -> None:
 def _note_the_rest(file: TomlFile, project: str, found: Findings) -> None:
     log = found.log
     if extras := list(file.get(dict, "project", "optional-dependencies")):
-        remedy = f'for one, write "{project}[{extras[0]}]" under `packages.pip`'
+        remedy = f'to install an extra, write "{project}[{extras[0]}]" under `packages.pip`'
         log.left_out(file.place("optional-dependencies"), f"the extras {join_words(extras)}; {remedy}")
     for keys in _UNREAD:
         if names := file.get(dict, *keys):

@@ -91,7 +91,9 @@ class PipLines:
         elif "://" in line.value:
             self.index(line.value, line.text, line.place, package)
         elif line.name != "--trusted-host":
-            log.left_out(line.place, f"`{line.text}`: `wheel_folders` in your config names folders")
+            log.left_out(
+                line.place, f"`{line.text}`: list folders of wheels under `wheel_folders` in your config"
+            )
 
     def index(self, url: str, source: str, place: Place, package: str | None = None) -> None:
         name = canonicalize_name(package) if package else None
@@ -128,7 +130,11 @@ class PipLines:
             return
         except (Invalid, InputError) as fault:
             is_wheel = text.endswith(".whl")
-            remedy = "; put it in one of your `wheel_folders`, and ask for it by name" if is_wheel else ""
+            remedy = (
+                "; put the wheel in one of your `wheel_folders`, and list the package by name"
+                if is_wheel
+                else ""
+            )
             self._refuse(place, f"`{text}`: {fault.cause}{remedy}")
             return
         self._listing.packages.append(Package("pip", text, text, place))
@@ -151,7 +157,7 @@ class PipLines:
 
     def _note_computed(self, text: str, folder: Path, place: Place) -> None:
         """The files that its setup.py reads still tell the versions, and what has to be compiled."""
-        how = "its setup.py computes them, so `envforge lock` runs that on a copy"
+        how = "its setup.py computes them, so `envforge lock` runs setup.py on a copy of the project"
         self._found.log.took(place, f"the dependencies of `{text}` only later: {how}")
         for path in files_read_by_setup(folder):
             if not _OF_AN_EXTRA.search(path.relative_to(folder).as_posix()):
@@ -167,7 +173,7 @@ class PipLines:
         self._found.hints += (replace(hint, is_weak=True) for hint in inner.hints if hint.versions)
         self._listing.obstacle = self._listing.obstacle or limits.obstacle
         self._listing.constraints += limits.packages + limits.constraints
-        rest = "for packages that the copy does not name; `packages.override` can hold one to a version"
+        rest = "for packages that are not copied into the spec; use `packages.override` to pin such a package"
         self._listing.if_copied.left_out(place, f"`{line}`, {rest}")
 
     def _requirement(self, line: RequirementLine) -> None:
@@ -232,7 +238,7 @@ class PipLines:
         if https != address or marker or not is_compiled(Requirement(request.text)):
             self._obstruct(place)  # unless an extension takes the line's place
         if https != address:
-            self._found.log.guessed(place, f"{named} over https, since the image's build has no SSH key")
+            self._found.log.guessed(place, f"{named} over https, since the image build has no SSH key")
         if not (name or egg or https.endswith(".whl")):
             self._found.log.guessed(place, f"the name `{named}` for {url}, from its address")
         self._take(request.text, place)

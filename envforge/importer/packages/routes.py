@@ -58,7 +58,9 @@ def _with_index(draft: Draft, index: ImportedIndex, wanted: list[str], log: Impo
     while key in present and present[key].url != index.url.rstrip("/"):
         key += "-2"
     if elsewhere := [name for name in wanted if routes.get(name, key) != key]:
-        log.left_out(index.place, f"this index for {join_words(elsewhere)}, since the spec has another")
+        log.left_out(
+            index.place, f"this index for {join_words(elsewhere)}, since the spec already names another index"
+        )
     names, path = [name for name in wanted if name not in elsewhere], ["packages", "indexes", key]
     if not names:
         return draft
@@ -149,5 +151,5 @@ def _with_override(draft: Draft, name: str, text: str) -> Draft:
         draft = draft.with_value(path, text)
         draft.plan()
     elif own[name] != _alone(draft, path, text).spec.packages.override[name]:
-        raise InputError("the spec has its own")
+        raise InputError("the spec already has a different override")
     return draft

@@ -9,7 +9,7 @@ from envforge.importer.report import ImportLog
 
 def with_lock_files(draft: Draft, found: Findings, log: ImportLog) -> Draft:
     for name in dict.fromkeys(found.lock_files):
-        log.took(Place(name), "its versions, under `packages.versions_from`")
+        log.took(Place(name), "the versions in this file, under `packages.versions_from`")
         if name not in draft.project().spec.packages.versions_from:
             draft = draft.with_value(["packages", "versions_from"], [name])
     return draft

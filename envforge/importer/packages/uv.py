@@ -27,7 +27,7 @@ def require_short_list(items: Sized, key: str, file: TomlFile) -> None:
     """The spec is planned again for each index, source and override."""
     if len(items) > _MAX_SETTINGS:
         cause = f"`{key}` has more than the limit of {_MAX_SETTINGS} entries"
-        raise InputError(cause, "Remove those that you do not need.", place=file.place(key))
+        raise InputError(cause, "Remove the entries that you do not need.", place=file.place(key))
 
 
 def read_uv_settings(file: TomlFile, package_list: PackageList, found: Findings) -> None:
@@ -58,7 +58,7 @@ def read_uv_settings(file: TomlFile, package_list: PackageList, found: Findings)
         why = "only an extra or a group needs them"
         found.log.left_out(file.place("sources"), f"uv's sources for {join_words(unused)}: {why}")
     if file.get(list, "tool", "uv", "constraint-dependencies"):
-        advice = "`packages.override` can hold a package to a version"
+        advice = "use `packages.override` to pin a package to a version"
         found.log.left_out(file.place("constraint-dependencies"), f"uv's constraints; {advice}")
 
 
@@ -85,7 +85,7 @@ def _source(name: str, table: dict[str, Any], file: TomlFile, found: Findings) -
     elif url := url_of(table):
         requirement = Requirement(pip_request(f"{name} @ {url}", place).text) if _is_public(url) else None
         if requirement is None:
-            found.log.left_out(place, f"uv's source for {name}: the image's build cannot fetch {url}")
+            found.log.left_out(place, f"uv's source for {name}: the image build cannot fetch {url}")
         elif is_compiled(requirement) or (name in found.unisolated and "git" in table):
             found.hints += package_hints(requirement, place)
             found.extensions.append(Package("extensions", name, str(requirement), place))

@@ -95,7 +95,7 @@ class WordExpander:
                 pieces.append(piece)
                 length += len(piece[0]) + 1 if piece else 0
                 if length > _MAX_LENGTH:
-                    cause = f"this grows to more than {_MAX_LENGTH:,} characters"
+                    cause = f"this value expands to more than {_MAX_LENGTH:,} characters"
                     raise InputError(cause, "Import a simpler script.", place=self.source.place_at(span[0]))
         except _NotModelled:
             text = self.source.between(*span)

@@ -108,7 +108,9 @@ class Interpreter:
         parts = children(node)
         match node.type:
             case kind if node.is_error or (node.has_error and kind in _SIMPLE):
-                self.log.left_out(self.source.place(node), "what starts here, which is not valid bash")
+                self.log.left_out(
+                    self.source.place(node), "the code that starts here, which is not valid bash"
+                )
                 self._forget_changes(node)
             case _ if is_arithmetic(node):
                 self._forget_changes(node)
@@ -149,7 +151,7 @@ class Interpreter:
                 definition = {self.source.text(parts[0]): (self.source, parts[1])}
                 self.state.functions = self.state.functions | definition
             case _:
-                self._pass_over([node], "what starts here, which import does not follow")
+                self._pass_over([node], "the code that starts here, which import does not interpret")
                 self._forget_changes(node)
         return None
 
@@ -343,7 +345,7 @@ class Interpreter:
             guesses |= dict.fromkeys(state.differences_from(other))
             state.opaque = other.opaque | state.opaque
         if guesses:
-            why = "as only running it would tell the branch"
+            why = "because import cannot tell which branch is taken without running the script"
             self.log.guessed(self.source.place(node), f"{join_words(guesses)}, {why}")
 
     def _loop(self, node: Node, words: WordExpander) -> None:
@@ -359,7 +361,9 @@ class Interpreter:
             has_list = any(child.type == "in" for child in node.children)
             values = words.of(node.children_by_field_name("value")) if has_list else state.arguments
             if not values:
-                self.log.guessed(place, "that this loop has no rounds, as the script is given no arguments")
+                self.log.guessed(
+                    place, "that this loop does not run, because the script is given no arguments"
+                )
                 side = self._fork()
                 side.state.assign(self.source.text(parts[0]), [state.stand_in("ARG1", "an argument")])
                 side.follow(parts[-1])
@@ -374,7 +378,7 @@ class Interpreter:
         for name, value in first.items():
             state.assign(name, [value])
         settings = " ".join(f"{name}={state.as_typed(state.values[name][0])}" for name in first)
-        self.log.guessed(place, f"the loop's first round alone, {settings}".removesuffix(", "))
+        self.log.guessed(place, f"only the first iteration of the loop, {settings}".removesuffix(", "))
         self._in_order(parts if node.type == "while_statement" else parts[-1:])
         self.state.ended_by = None
         self.forget(changed_by(self.source, node, self.state), f"the loop at {line_of(place)}")

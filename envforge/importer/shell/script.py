@@ -94,7 +94,9 @@ def read_script(path: Path, found: Findings) -> None:
         fault = next(
             (node for node in descendants(source.root) if node.is_error or node.is_missing), source.root
         )
-        raise InputError("this is not valid bash", "Check it with `bash -n`.", place=source.place(fault))
+        raise InputError(
+            "this is not valid bash", "Check the script with `bash -n`.", place=source.place(fault)
+        )
     if folder != layout.WORKSPACE:
         found.log.guessed(Place(source.name), f"that it is run from {in_workspace(folder)}")
     for project, extras, place in reader.installs.folders:
@@ -173,12 +175,14 @@ class _Reader:
             self.found.log.left_out(place, f"`{line}`: the image has its own Python, CUDA and compiler")
         elif first.startswith("-"):
             why = (
-                "bash takes it for a command; check that the line above ends in `\\`, with no space after it"
+                "bash reads this as a command; check that the line above ends in `\\`, with no space after it"
             )
             self.found.log.left_out(place, f"`{readable(first.partition('=')[0])}`: {why}")
         elif name not in _WITHOUT_EFFECT and name not in self.other_commands:
             self.other_commands.add(name)
-            self.found.log.left_out(place, f"the command `{readable(name)}`; an entry's `before` can run it")
+            self.found.log.left_out(
+                place, f"the command `{readable(name)}`; to run it, add it to a launch entry's `before`"
+            )
 
     def _evaluate(self, command: Command, flow: Interpreter) -> None:
         words = flow.state.without_patterns(command.words[1:])
@@ -193,7 +197,7 @@ class _Reader:
     def _note_activation(self, command: Command) -> None:
         advises = self.lacks_packages and bool(re.search(r"\bactivate\b", command.text))
         self.lacks_packages &= not advises
-        why = "the container has one environment" + _IMPORT_THE_ENVIRONMENT * advises
+        why = "the container has only one environment" + _IMPORT_THE_ENVIRONMENT * advises
         self.found.log.left_out(command.place, f"`{command.text}`: {why}")
 
     def _follow_script(self, command: Command, flow: Interpreter) -> None:
@@ -237,7 +241,9 @@ class _Reader:
         if name == "setup.py" and self.installs.take_folder(folder, command.place):
             return
         for pattern in (word for word in args if isinstance(word, Pattern)):
-            candidate.log.guessed(command.place, f"`{pattern}` as it is written: an entry expands no pattern")
+            candidate.log.guessed(
+                command.place, f"`{pattern}` as it is written: a launch entry does not expand patterns"
+            )
         for value in candidate.env.values():
             for part in filter(is_hosts_cuda, value.split(":")):
                 self.found.hints += label_hints(part, readable(part), command.place)

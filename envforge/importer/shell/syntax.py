@@ -41,7 +41,7 @@ class Budget:
     def spend(self, steps: int, source: "ShellSource", offset: int) -> None:
         self.steps += steps
         if self.steps > _MAX_STEPS:
-            cause = "following this script takes too many steps"
+            cause = "this script takes too many steps to interpret"
             raise InputError(cause, "Import a simpler script.", place=source.place_at(offset))
 
 
@@ -121,7 +121,9 @@ def _parsed(data: bytes, place: Place) -> Node:
 
     root = Parser(Language(tree_sitter_bash.language())).parse(read).root_node
     if time.process_time() >= deadline:
-        raise InputError("reading this script takes too long", "Check it with `bash -n`.", place=place)
+        raise InputError(
+            "reading this script takes too long", "Check the script with `bash -n`.", place=place
+        )
     return root
 
 

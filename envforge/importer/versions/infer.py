@@ -224,25 +224,28 @@ def remark_on_versions(
                 log.left_out(hint.place, f"`{hint.source}`, since the spec has {chosen}")
         elif not is_met:
             why = _why_not(hint, plan)
-            log.guessed(hint.place, f"`{hint.source}` {why}. The nearest that work: {together}")
+            log.guessed(hint.place, f"`{hint.source}` {why}. The nearest versions that work: {together}")
         elif (hint.is_pin or hint.subject == "cpu") and not hint.is_weak and not is_companion(hint.subject):
             log.took(hint.place, f"{chosen}, from `{hint.source}`")
         else:
-            log.guessed(hint.place, f"{chosen}, which suits `{hint.source}`")
+            log.guessed(hint.place, f"{chosen}, which matches `{hint.source}`")
         explained.add(key)
         refused |= set() if is_met else {(key, str(hint.versions))}
     for key in (key for key in written if key not in explained):
-        log.guessed(None, f"{TITLES.get(key, key)} {written[key]}, as no file names a version")
+        log.guessed(None, f"{TITLES.get(key, key)} {written[key]}, because no file names a version")
     if "python" in written and Version(python) < Version(_OLDEST_FOR_THE_EDITOR):
         log.guessed(
             None,
-            f"Python {python} gets an older debugpy, and the editor warns of it; "
-            f"{_OLDEST_FOR_THE_EDITOR} is the nearest with no warning",
+            f"Python {python} gets an older debugpy, which makes the editor show a warning; "
+            f"{_OLDEST_FOR_THE_EDITOR} is the nearest version with no warning",
         )
     if not framework:
-        log.guessed(None, "no framework, as no file names torch or Paddle; add one if a package needs it")
+        log.guessed(
+            None,
+            "no framework, because no file names torch or Paddle; add a framework if a package needs one",
+        )
     elif "cuda" in open_keys - explained:
-        log.guessed(None, "an image for the CPU, as no file names CUDA; for a GPU, add `cuda: auto`")
+        log.guessed(None, "an image for the CPU, because no file names CUDA; for a GPU, add `cuda: auto`")
 
 
 def _why_not(hint: VersionHint, plan: Plan) -> str:
@@ -257,7 +260,11 @@ def _why_not(hint: VersionHint, plan: Plan) -> str:
     if any(not distance(hint, other, plan.python_minor) for other in known):
         return "does not work with the other versions"
     if not judge:
-        return f"fits no build of {plan.framework}" if plan.framework else "is no CUDA that envforge knows"
+        return (
+            f"matches no build of {plan.framework}"
+            if plan.framework
+            else "is not a CUDA version that envforge knows"
+        )
     if all(as_number(limit.version) <= as_number(known[0]) for limit in hint.versions):
         return f"is too old for {judge}"
-    return "is no release that envforge knows"
+    return "is not a release that envforge knows"

@@ -28,7 +28,10 @@ def plan_extensions(project: Project) -> tuple[ExtensionPlan, ...]:
         try:
             source = _source(spec, project.workspace, place)
             if source.name in plans:
-                remedy = "Remove one; or for a URL, give its own name, as in NAME @ URL."
+                remedy = (
+                    "Remove one of the two extensions. "
+                    "Or, for a URL, give the extension another name, as in NAME @ URL."
+                )
                 raise Invalid(f"two extensions are named {source.name}", remedy)
         except Invalid as fault:
             at = project.place("extensions", index, fault.key or "source")
@@ -41,11 +44,13 @@ def _source(spec: Extension, workspace: Path, place: Place) -> ExtensionSource:
     require_modest(spec.source, place)
     source = parse_source(spec.source, workspace)
     if spec.ref and (source.kind != "git" or source.ref):
-        cause = "the URL has a reference already" if source.ref else "only a git source has a `ref`"
+        cause = "the URL already has a git reference" if source.ref else "only a git source can have a `ref`"
         raise Invalid(cause, "Remove `ref`.", key="ref")
     if spec.editable and source.kind != "folder":
         raise Invalid(
-            "only a folder can be editable", "Clone it into the workspace, and name that.", key="editable"
+            "only a folder can be editable",
+            "Clone the source into the workspace, and name that folder.",
+            key="editable",
         )
     if source.kind == "index" and not source.location:
         _refuse_a_folders_name(spec.source, workspace)
@@ -54,7 +59,10 @@ def _source(spec: Extension, workspace: Path, place: Place) -> ExtensionSource:
         refuse_empty(workspace / source.location / source.subdir, workspace)
         source = replace(source, name=_declared(source, workspace, place).name or source.name)
     if source.name in _FRAMEWORK_NAMES:
-        raise Invalid(f"{source.name} is a framework", "Choose it with the top-level key.")
+        raise Invalid(
+            f"{source.name} is a framework",
+            "Choose the framework with the top-level `torch` or `paddle` key.",
+        )
     return source
 
 
@@ -86,8 +94,8 @@ def needs(extension: ExtensionPlan, declared: Declared) -> Requests:
     notes = []
     if not declared.is_complete and not extension.spec.requires:
         notes.append(
-            f"{extension.place}: {extension.name} computes its dependencies, and its setup.py is not run to "
-            "lock them; list any that are missing under its `requires`"
+            f"{extension.place}: {extension.name} computes its dependencies in setup.py, which envforge "
+            "does not run when it locks; list any missing dependencies under the extension's `requires`"
         )
     for_build = _requests(declared.build_requires, extension.place)
     return Requests(

@@ -27,7 +27,7 @@ from envforge.spec.extension import inner_folder
 from envforge.spec.project import safe_name
 from envforge.spec.values import public_url
 
-_HIDE_CREDENTIALS = "Put them under `git_mirrors` in your config."
+_HIDE_CREDENTIALS = "Put the credentials under `git_mirrors` in your config."
 
 
 def parse_source(text: str, workspace: Path) -> ExtensionSource:
@@ -52,7 +52,9 @@ def parse_source(text: str, workspace: Path) -> ExtensionSource:
 
 def _from_folder(text: str, workspace: Path) -> ExtensionSource:
     written, extras = split_extras(text)
-    folder = workspace_folder(written, workspace, "Name a folder in it, a package on an index, or a git URL.")
+    folder = workspace_folder(
+        written, workspace, "Name a folder in the workspace, a package on an index, or a git URL."
+    )
     path = folder.relative_to(workspace).as_posix()
     # The workspace's folder name differs between clones, so it cannot name the extension.
     name = "project" if path == "." else safe_name(folder.name)
@@ -67,7 +69,10 @@ def _from_url(named_url: NamedUrl) -> ExtensionSource:
     named = named_url.name or options.get("egg")
     url = public_url(address.removeprefix("git+"), _HIDE_CREDENTIALS)
     if url.endswith(".whl"):
-        raise Invalid("a wheel is compiled already", "List it under `packages.pip`, as NAME @ URL.")
+        raise Invalid(
+            "a wheel is already compiled, so it cannot be an extension",
+            "List the wheel under `packages.pip`, as NAME @ URL.",
+        )
     if url.endswith(ARCHIVE_SUFFIXES):
         guess = re.split(r"/archive/|-v?\d[^/]*$", url)[0]
         return ExtensionSource(

@@ -26,13 +26,16 @@ def plan_launches(
     for index, entry in enumerate(project.spec.launch):
         reader = _Reader(project, index, entry, _scope(project, framework, cuda))
         if entry.name in launches:
-            reader.refuse("name", f"two launch entries are named `{entry.name}`", "Rename one.")
+            reader.refuse(
+                "name", f"two launch entries are named `{entry.name}`", "Rename one of the entries."
+            )
         lacks_debugger = entry.debugger == "cuda-gdb" and not (cuda and cuda.has_nvcc)
         if project.in_matrix and (
             lacking := "cuda-gdb" if lacks_debugger else _lacking_launcher(entry, framework)
         ):
             notes.append(
-                f"{project.place('launch', index)}: the variants with no {lacking} leave this entry out"
+                f"{project.place('launch', index)}: "
+                f"this entry is left out of the variants that have no {lacking}"
             )
             continue
         if lacks_debugger:
@@ -110,15 +113,16 @@ class _Reader:
         ]
         notes += (
             f"{place}: nothing sets {name}, so ${name} is empty; set it under the entry's `env`, "
-            f"or pass the host's with `container.env`; $${name} is the text itself"
+            f"or pass the host's value with `container.env`; for the literal text, write $${name}"
             for name in self._unset_in(launch)
         )
         for text in (entry.program or "", entry.cwd, *entry.args, *entry.env.values()):
             if match := re.search(r"\$\{(\w+)\}", text.replace("$$", "")):
-                notes.append(f"{place}: `{match[0]}` stays text; write ${match[1]} to expand it")
+                notes.append(f"{place}: `{match[0]}` is not expanded; write ${match[1]} to expand it")
         if folder := cmake_tasks.foreign_cache(launch, self.project.workspace):
             notes.append(
-                f"{place}: CMake made {folder} outside the container, and will refuse it; use $BUILD_DIR"
+                f"{place}: CMake created {folder} outside the container, "
+                "and will refuse to use that folder inside it; use $BUILD_DIR"
             )
         return notes
 
@@ -139,12 +143,16 @@ class _Reader:
                     self.refuse("args", "the editor's terminal would expand this `~`", "Write $HOME.")
                 if (first in ("<", ">") and not rest) or any("\t" in str(part) for part in (first, *rest)):
                     cause = "the editor's terminal does not quote a tab, or a lone `<` or `>`"
-                    self.refuse("args", cause, "Join it to its option with `=`, or write `debugger: mixed`.")
+                    self.refuse(
+                        "args", cause, "Join the argument to its option with `=`, or write `debugger: mixed`."
+                    )
             return
         for name, value in self.entry.env.items():
             if value != value.strip() or value.startswith("="):
                 self.refuse(
-                    "env", f"gdb would cut the `=` or spaces around {name}", "Set it in `container.env`."
+                    "env",
+                    f"gdb would remove the `=` or the spaces around {name}",
+                    "Set the variable in `container.env`.",
                 )
 
     def _kind(self) -> Literal["script", "module", "compiled", "attach"]:
@@ -162,17 +170,21 @@ class _Reader:
         entry, launcher = self.entry, self.entry.launcher
         is_named = launcher is not None and launcher.module in LAUNCHERS
         if "nproc" in entry.model_fields_set and not is_named:
-            remedy = "Put it in the launcher's `args`." if launcher else "Add `launcher`, or remove it."
-            self.refuse("nproc", "`nproc` is for torchrun and Paddle's launcher", remedy)
+            remedy = (
+                "Put the number of workers in the launcher's `args`."
+                if launcher
+                else "Add `launcher`, or remove `nproc`."
+            )
+            self.refuse("nproc", "`nproc` works only with torchrun and Paddle's launcher", remedy)
         if launcher is None:
             return ()
         if entry.module and entry.debugger == "python" and launcher.module != "torchrun":
-            self.refuse("module", "this launcher is given a script", "Name the file in `program`.")
+            self.refuse("module", "this launcher needs a script, not a module", "Name the file in `program`.")
         own = tuple(map(self.scope.value, launcher.args))
         if not is_named:
             return ((launcher.module,), *own)
         if not framework or _lacking_launcher(entry, framework):
-            remedy = "Add the framework."
+            remedy = "Add `torch` or `paddle` to the spec."
             if framework:
                 remedy = f"Write `launcher: {FRAMEWORKS[framework.name].launcher}`."
             self.refuse("launcher", f"this image has no launcher `{launcher.module}`", remedy)
@@ -193,10 +205,12 @@ class _Reader:
         if rank is None:
             return None
         if not (entry.launcher or entry.attach):
-            self.refuse("rank", "there are no ranks without a launcher", "Add `launcher`, or remove it.")
+            self.refuse("rank", "there are no ranks without a launcher", "Add `launcher`, or remove `rank`.")
         if entry.debugger == "python":
             self.refuse(
-                "rank", "`rank` is for the native debuggers", "Remove it: debugpy follows every rank."
+                "rank",
+                "`rank` works only with the native debuggers",
+                "Remove `rank`. debugpy follows every rank.",
             )
         if entry.launcher and entry.launcher.module in LAUNCHERS and rank >= entry.nproc:
             self.refuse("rank", f"there is no rank {rank}", f"Write `nproc: {rank + 1}` or more.")

@@ -52,7 +52,9 @@ def collect_packages(
                 key = "cudnn" if "cudnn" in request.name else "cuda"
             cause = f"`{request.text}` could replace the {key} that the spec chooses"
             raise InputError(
-                cause, f"Remove it here; the top-level `{key}` key sets it.", place=request.place
+                cause,
+                f"Remove this requirement. The top-level `{key}` key sets the version.",
+                place=request.place,
             )
     from_pip = {*own.pip, *from_files.pip}
     for request in everything:
@@ -85,7 +87,10 @@ def _refuse_unplanned_framework(
         second = SECOND_FRAMEWORKS[name]
         is_second = planned and request.name == second and request in from_pip
         if request.name in framework.aliases and not (planned and planned.name == name) and not is_second:
-            remedy = f"Choose it with the top-level key, as in `{name}: latest`, so that it is verified."
+            remedy = (
+                f"Choose the framework with the top-level key, as in `{name}: "
+                "latest`, so that envforge verifies it."
+            )
             if planned:
                 remedy = f"This spec is for {planned.name}. To have {name} too, ask pip for `{second}`."
             raise InputError(f"`{request.text}` is a framework", remedy, place=request.place)
@@ -114,7 +119,7 @@ def _giving_way(
         )
 
     notes = tuple(
-        f"{request.place}: `{request.text}` is replaced by what the spec chooses"
+        f"{request.place}: `{request.text}` is replaced by the version that the spec chooses"
         for request in requests.conda + requests.pip + requests.pip_constraints
         if request.unpinned and request.name in left_out | loosened and not agrees(request)
     )

@@ -70,10 +70,16 @@ def _from_indexes(project: Project) -> Requests:
             request = pip_request(text, place)
             if "://" in request.text:
                 raise InputError(
-                    "this package has a URL of its own", "Move it to `packages.pip`.", place=place
+                    "this package has a URL, so it cannot come from an index",
+                    "Move it to `packages.pip`.",
+                    place=place,
                 )
             if any(route.package == request.name and route.index != name for route in total.routes):
-                raise InputError(f"{request.name} is under two indexes", "Remove one.", place=place)
+                raise InputError(
+                    f"{request.name} is listed under two indexes",
+                    "Remove the package from one of the indexes.",
+                    place=place,
+                )
             total += Requests(pip=(request,), routes=(Route(request.name, name, index.url),))
     return total
 

@@ -20,14 +20,22 @@ def overridden(requests: Requests, project: Project, framework: FrameworkPlan | 
         name, place = canonicalize_name(typed), project.place("packages", "override", typed)
         require_modest(limits, place)
         if name in requests.overruled:
-            raise InputError(f"{name} is overridden twice", "Keep one.", place=place)
+            raise InputError(f"{name} is overridden twice", "Remove one of the two overrides.", place=place)
         if name == "python" or (name in toolchain().pip and limits == LEFT_OUT):
-            remedy = "The top-level `python` key sets it." if name == "python" else "Give it a version."
-            raise InputError(f"the image cannot do without its own {name}", remedy, place=place)
+            remedy = (
+                "Choose the version with the top-level `python` key."
+                if name == "python"
+                else "Give the package a version."
+            )
+            raise InputError(f"the image needs the {name} that envforge installs", remedy, place=place)
         if framework and name in _chosen_by(framework, leaving_out=limits == LEFT_OUT):
             requests += Requests(overrides=(_as_planned(name, limits, requests, framework, place),))
         elif "://" in limits and requests.index_of(name):
-            raise InputError(f"{name} has both a URL and an index", "Remove one.", place=place)
+            raise InputError(
+                f"{name} has both a URL and an index",
+                "Remove the URL, or remove the package from the index.",
+                place=place,
+            )
         elif limits == LEFT_OUT:
             requests = without(requests, name) + Requests(left_out=(name,))
         else:
@@ -48,8 +56,11 @@ def _as_planned(
     version = framework.wheels.get(name, framework.version)
     is_version = limits != LEFT_OUT and "@" not in limits
     if not is_version or not Requirement(name + limits).specifier.contains(version, prereleases=True):
-        remedy = f"Write `{name}: any` to overrule other packages' pins on it, or change `{framework.name}`."
-        raise InputError(f"the spec chooses {name} {version}", remedy, place=place)
+        remedy = (
+            f"Write `{name}: any` to override the pins that other packages have on it, "
+            f"or change `{framework.name}`."
+        )
+        raise InputError(f"the spec already chooses {name} {version}", remedy, place=place)
     planned = (request.text for request in requests.pip + requests.pip_constraints if request.name == name)
     return Request(name, next(planned, name), place)
 

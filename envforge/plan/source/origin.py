@@ -28,9 +28,15 @@ def choose_origin(project: Project, spec: SourceBuild, upstream: str, version: s
     try:
         source = parse_source(spec.repo or upstream, project.workspace)
         if source.kind != "git":
-            raise Invalid("an archive's URL cannot be built", "Unpack it, and name that folder.")
+            raise Invalid(
+                "envforge cannot build from the URL of an archive",
+                "Unpack the archive, and name that folder.",
+            )
         if source.ref and spec.ref:
-            raise Invalid("the URL has a reference, and `ref` gives another", "Remove one.")
+            raise Invalid(
+                "the URL has a git reference, and `ref` gives a different one",
+                "Remove `ref`, or remove the reference from the URL.",
+            )
     except Invalid as fault:
         raise InputError(fault.cause, fault.remedy, place=project.place(KEY, "repo")) from None
     place = project.place(KEY, "ref" if spec.ref else "repo")
@@ -80,7 +86,9 @@ def refuse_empty_submodules(
     settings = [s for s in doing_without(empty[0]) if all(s in doing_without(path) for path in empty)]
     # One that excuses all of them is for a tree that a distribution has patched, and no remedy by itself.
     if settings := [setting for setting in settings if "*" not in unneeded[setting]]:
-        advice.append(f"Or do without, by setting {join_words(settings, 'or')} under `env`.")
+        advice.append(
+            f"Or build without the missing code, by setting {join_words(settings, 'or')} under `env`."
+        )
     raise InputError(f"in {folder.typed}, {cause}", *advice, place=folder.place)
 
 

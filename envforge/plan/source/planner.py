@@ -96,7 +96,9 @@ def _refuse_what_cannot_be_built(
         raise InputError(cause, remedy, place=project.place("cuda"))
     if spec.mode == "libtorch" and framework.companions:
         cause = f"{framework.companions[0]} needs the Python package, which libtorch mode does not build"
-        raise InputError(cause, "Remove it, or choose another mode.", place=project.place(KEY, "mode"))
+        raise InputError(
+            cause, "Remove the companion, or choose another mode.", place=project.place(KEY, "mode")
+        )
 
 
 def _packages(
@@ -140,8 +142,10 @@ def _companions(
         if any(extension.name == name for extension in extensions):
             continue
         if (version := framework.release.companions.get(name)) is None:
-            remedy = "List its repository and `ref` under `extensions`."
-            raise InputError(f"no {name} is known that goes with {framework}", remedy, place=place)
+            remedy = "List the companion's repository and `ref` under `extensions`."
+            raise InputError(
+                f"envforge knows no version of {name} that matches {framework}", remedy, place=place
+            )
         url = recipes_of(framework.name).companions[name]
         spec = Extension.model_validate({"source": url, "import": name, "env": {"BUILD_VERSION": version}})
         yield ExtensionPlan(ExtensionSource("git", url, name, f"v{version}"), spec, place)
@@ -152,8 +156,8 @@ def _source_notes(project: Project, plan: SourcePlan, framework: FrameworkPlan) 
     if folder is None:
         if plan.spec.mode == "develop":
             yield (
-                f"{project.place(KEY, 'mode')}: what you change in the tree lasts only as long as the "
-                "container; to keep it, clone the source yourself and name that folder in `repo`"
+                f"{project.place(KEY, 'mode')}: your changes to the source tree are lost when the container "
+                "is removed; to keep them, clone the source yourself and name that folder in `repo`"
             )
         return
     if folder.ref and not folder.is_checkout:
@@ -164,8 +168,8 @@ def _source_notes(project: Project, plan: SourcePlan, framework: FrameworkPlan) 
         found = minor(file.read_text(encoding="utf-8-sig", errors="replace").strip())
         if found != minor(framework.version):
             yield (
-                f"{folder.place}: its {version_file} says {found}, so the `source` check will fail for "
-                f"{framework}; write `{framework.name}: {found}`"
+                f"{folder.place}: the source's {version_file} says {found}, "
+                f"so the `source` check will fail for {framework}; write `{framework.name}: {found}`"
             )
 
 
@@ -177,17 +181,17 @@ def _arch_notes(project: Project, framework: FrameworkPlan) -> Iterator[str]:
         if arch != plain:
             yield (
                 f"{project.place('cuda', 'archs', index)}: {framework.name} itself is compiled for {plain}, "
-                f"as its build takes no suffix; only extensions get {arch}"
+                f"because its build does not accept a suffix; only extensions get {arch}"
             )
 
 
 def _decisions(plan: SourcePlan) -> tuple[Decision, ...]:
     origin, spec = plan.origin, plan.spec
     where = origin.typed if isinstance(origin, Folder) else f"{origin.url} at {origin.ref}"
-    symbols = f", with symbols for {join_words(plan.symbols)} alone" if plan.symbols else ""
+    symbols = f", with symbols only for {join_words(plan.symbols)}" if plan.symbols else ""
     switches = " ".join(f"{name}={int(is_on)}" for name, is_on in plan.read_back.items())
     return (
         Decision("source", where, "from the spec" if spec.repo else "upstream"),
         Decision("source build", f"{spec.mode}, {plan.build_type}{symbols}", "; ".join(plan.commands.run)),
-        Decision("switches", switches, "each is read back after the build, where it can be"),
+        Decision("switches", switches, "each switch is checked after the build, where that is possible"),
     )

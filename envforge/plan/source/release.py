@@ -28,7 +28,7 @@ def refuse_unbuildable(project: Project) -> None:
     if project.spec.build_from_source is None:
         return
     if project.spec.framework is None:
-        remedy = "Add `torch:` or `paddle:`, with the release that the source is of."
+        remedy = "Add `torch:` or `paddle:`, with the release that matches the source."
         raise InputError("there is no framework to build", remedy, place=project.place(KEY))
     name, wanted = project.spec.framework
     if wanted.kind != "wheel":
@@ -71,13 +71,13 @@ def source_cudnn(
         return (None, Decision("cudnn", "none", "from the spec"), Requests()) if can_do_without else None
     limits = _limits(framework.name, framework.version, "cudnn")
     known = [version for version in cuda_facts().cudnn.get(major(cuda), ()) if version in limits]
-    texts, why = sorted(map(str, limits)), f"the newest known that the source of {framework} takes"
+    texts, why = sorted(map(str, limits)), f"the newest known version that the source of {framework} supports"
     if wanted != AUTO:
         known = [version for version in known if starts_with(version, wanted)]
         if not known and not any(Version(version) in limits for version in (wanted, f"{wanted}.99")):
             cause = f"the source of {framework} does not build with cuDNN {wanted}"
             raise InputError(
-                cause, f"Remove `cudnn`, or choose one that is {join_words(texts)}.", place=place
+                cause, f"Remove `cudnn`, or choose a version that is {join_words(texts)}.", place=place
             )
         texts, why = [*texts, f"{wanted}.*"], "from the spec"
     version = None if wanted == AUTO else wanted

@@ -13,7 +13,11 @@ from envforge.spec.project import Project
 from envforge.spec.source_build import KEY, SourceBuild
 
 _SWITCH = re.compile(r"(USE|BUILD|WITH|ON)_(?!DIR$)\w+")
-_RESERVED = {"CMAKE_TOOLCHAIN_FILE": "envforge's own gives files their symbols and reads switches back"}
+_RESERVED = {
+    "CMAKE_TOOLCHAIN_FILE": (
+        "envforge uses its own toolchain file to add debug symbols and to check the switches"
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -37,16 +41,18 @@ def typed_variables(project: Project, spec: SourceBuild, framework: str) -> dict
         if is_on is not None and (_SWITCH.fullmatch(name) or value.lower() in ("true", "false")):
             value = FRAMEWORKS[framework].switch_values[is_on]
         if (other := variables.get(name)) and not agree(other.value, value):
-            raise InputError(f"{text} contradicts {other.text}", "Remove one.", place=place)
+            raise InputError(
+                f"{text} contradicts {other.text}", "Remove one of the two settings.", place=place
+            )
         variables[name] = Typed(value, text, place)
     return variables
 
 
 def _refuse_if_harmful(name: str, value: str, framework: str, place: Place) -> None:
     if why := {**_RESERVED, **recipes_of(framework).reserved}.get(name):
-        raise InputError(f"{name} cannot be set, as {why}", "Remove it.", place=place)
+        raise InputError(f"{name} cannot be set, because {why}", "Remove this variable.", place=place)
     if name == "MAX_JOBS" and not re.fullmatch(r"[1-9][0-9]*", value):
-        remedy = "Write one such as 4, or remove it to have as many as fit."
+        remedy = "Write a number such as 4. Or remove MAX_JOBS to run as many jobs as the machine allows."
         raise InputError(f"MAX_JOBS={value} is not a number of jobs", remedy, place=place)
 
 
@@ -54,14 +60,16 @@ def switch_notes(project: Project, typed: Mapping[str, Typed], framework: str) -
     for name, variable in typed.items():
         if not variable.text.startswith(f"{name}="):
             today = f"{name}={variable.value}"
-            yield f"{variable.place}: {framework} ignores {variable.text}, so it is taken for {today}"
+            yield f"{variable.place}: {framework} ignores {variable.text}, so envforge uses {today} instead"
         elif name.startswith("NO_") and name not in ("NO_COLOR", "NO_PROXY"):
             like = f"{FRAMEWORKS[framework].switch_prefix}{name.removeprefix('NO_')}=0"
             yield f"{variable.place}: {framework} ignores {name}; its switches are written like {like}"
     for name, value in project.spec.env.items():
         if truth(value) is not None and re.match(r"(USE|BUILD|WITH|NO)_|DEBUG$", name):
             place = project.tree.key_place(["env", name])
-            yield f"{place}: the build of {framework} does not see {name}; its switches go under `{KEY}.env`"
+            yield (
+                f"{place}: the build of {framework} does not see {name}; put build switches under `{KEY}.env`"
+            )
 
 
 def with_build_type(
@@ -83,8 +91,8 @@ def all_variables(
     for name in _contradictions(typed, owned):
         variable, ours = typed[name], owned[name]
         raise InputError(
-            f"{variable.text} contradicts the spec, which makes it {name}={ours.value}",
-            f"Remove it, and say what you want with `{ours.key}`.",
+            f"{variable.text} contradicts the spec, which sets {name}={ours.value}",
+            f"Remove this variable, and use `{ours.key}` instead.",
             place=variable.place,
         )
     variables = {name: ours.value for name, ours in owned.items()}

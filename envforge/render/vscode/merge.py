@@ -43,7 +43,8 @@ def merge_members(workspace: Path, wanted: Members, before: Digests) -> Merge:
             ours = wanted.get(slot, {})
             for member in _merge_slot(file, slot, ours, before.get(str(slot), {})):
                 fault = (
-                    f"`{member}` in {display_path(path)} is not as envforge wrote it; rename it to keep it"
+                    f"`{member}` in {display_path(path)} differs from what envforge wrote; "
+                    "to keep your version, rename it"
                 )
                 merge.conflicts.append(fault)
             if ours:
@@ -60,7 +61,7 @@ def _shadowed(file: SharedFile, slots: list[Slot], wanted: Members) -> Iterator[
         yield 'choose `envforge` with the editor\'s command "C/C++: Select a Configuration"'
     for name, value in wanted[SETTINGS].items() if SETTINGS in slots else ():
         if file.members(SETTINGS)[name].data() != value:
-            yield f"your `{name}` is kept; in the container it should be {json.dumps(value)}"
+            yield f"your setting `{name}` is kept; in the container it should be {json.dumps(value)}"
 
 
 def _merge_slot(file: SharedFile, slot: Slot, ours: dict[str, Any], before: dict[str, str]) -> list[str]:

@@ -144,7 +144,7 @@ class SharedFile:
     def _root(self) -> jsonc.Value:
         root = self._parsed()
         assert root is not None
-        return self._of_kind(root, dict, "the file must hold an object")
+        return self._of_kind(root, dict, "the file must contain an object")
 
     def _parent(self, slot: Slot) -> jsonc.Value | None:
         if slot.key is None:
