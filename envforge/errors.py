@@ -113,3 +113,10 @@ def _working_folder_is_gone() -> bool:
     except FileNotFoundError:
         return True
     return False
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """The exception that began the chain. A network library buries it under its own."""
+    while error.__context__:
+        error = error.__context__
+    return error

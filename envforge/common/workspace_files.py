@@ -39,6 +39,8 @@ def files_not_ignored(folder: Path) -> dict[str, bool]:
     with reading():
         for record in _listing(folder):
             name = record[2:].rstrip("/")
+            if record[0] == "?" and _is_exported_image(folder / name):
+                continue
             try:
                 mode = (folder / name).lstat().st_mode
             except (FileNotFoundError, NotADirectoryError):  # tracked, but deleted
@@ -50,6 +52,11 @@ def files_not_ignored(folder: Path) -> dict[str, bool]:
                 inner = files_not_ignored(folder / name)
                 is_tracked |= {f"{name}/{file}": tracked for file, tracked in inner.items()}
     return is_tracked
+
+
+def _is_exported_image(path: Path) -> bool:
+    """The two files of `export`. As sources, they would make the image that they hold out of date."""
+    return path.suffix in (".sif", ".sh") and path.with_suffix(".sif").is_file()
 
 
 def every_file(folder: Path, *, but: tuple[str, ...] = ()) -> list[PurePosixPath]:

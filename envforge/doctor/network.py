@@ -10,6 +10,7 @@ from requests.utils import get_environ_proxies, select_proxy
 
 from envforge.engine.base import Engine
 from envforge.engine.errors import RegistryError
+from envforge.errors import first_cause
 from envforge.host.addresses import names_loopback
 from envforge.host.credentials import host_of, login_of, split_login
 from envforge.host.settings import Settings
@@ -18,10 +19,10 @@ SECONDS = 5
 Reason = Literal["no route", "proxy", "certificate", "password", "loopback", "wrong answer", "untried"]
 # What the engine says when it asks a registry. The first that fits counts.
 _ENGINE_REASONS: dict[Reason, str] = {
-    "proxy": "proxyconnect|Proxy Authentication",
+    "proxy": "proxyconnect|the proxy does not|Proxy Authentication",
     "certificate": "x509|certificate",
     "password": "unauthorized|denied|no basic auth|authentication required",
-    "no route": "dial tcp|deadline exceeded|[Tt]imeout|connection re|EOF",
+    "no route": "dial tcp|cannot connect to|deadline exceeded|[Tt]imeout|connection re|EOF",
 }
 
 
@@ -59,9 +60,7 @@ def obstacle_to_url(url: str, settings: Settings, *, must_exist: bool, is_index:
 
 
 def _failed_request(error: Exception, proxy: str | None) -> NetworkFault:
-    cause: BaseException = error
-    while cause.__context__:
-        cause = cause.__context__
+    cause = first_cause(error)
     seen = str(getattr(cause, "verify_message", None) or getattr(cause, "strerror", None) or cause)
     if isinstance(error, requests.exceptions.SSLError):
         return NetworkFault("certificate", seen)

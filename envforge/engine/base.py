@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, ClassVar, Protocol
@@ -60,7 +61,7 @@ class ImageStore(Protocol):
     def import_archive(self, archive: Path, tag: str, environment: Mapping[str, str]) -> None:
         """Makes an image from a tar file of a root folder."""
 
-    def save(self, id: str) -> Iterator[bytes]:
+    def save(self, id: str) -> AbstractContextManager[IO[bytes]]:
         """The image as the tar file that `docker save` writes."""
 
     def remove(self, reference: str) -> None: ...

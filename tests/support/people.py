@@ -115,6 +115,7 @@ def podman_account():
             "LOGNAME": name,
             "XDG_RUNTIME_DIR": str(home / "run"),
             "TMPDIR": str(home / "tmp"),
+            "PODMAN_IGNORE_CGROUPSV1_WARNING": "1",
         }
         person = Account(home, pwd.getpwnam(name).pw_uid, "podman", program, env)
         (home / "run").mkdir(0o700)

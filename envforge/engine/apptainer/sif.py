@@ -7,9 +7,9 @@ import os
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from envforge.common.files import writing
 from envforge.common.progress import Progress
@@ -20,9 +20,10 @@ from envforge.errors import HostError
 
 # gzip, the default, takes several times as long and makes a larger file.
 _COMPRESSION = "-comp zstd -Xcompression-level 3"
-_MANIFEST = "manifest.json"
-_MAX_CONFIG_BYTES = 2**20
+_OCI = "application/vnd.oci.image"
 _CHUNK_BYTES = 2**20
+
+Descriptor = dict[str, Any]
 
 
 def require_apptainer() -> None:
@@ -31,16 +32,18 @@ def require_apptainer() -> None:
         raise HostError("this machine has no apptainer command, which writes the SIF file", remedy)
 
 
-def write_sif(saved_image: Iterator[bytes], last_layer: bytes, sif: Path, progress: Progress) -> None:
+def write_sif(
+    saved_image: AbstractContextManager[IO[bytes]], last_layer: bytes, sif: Path, progress: Progress
+) -> None:
     """`last_layer` is a tar file that goes on top of the image."""
     parent = os.environ.get("APPTAINER_TMPDIR") or tempfile.gettempdir()
     with tempfile.TemporaryDirectory(prefix="envforge-export-", dir=parent) as name:
         folder = Path(name).absolute()
-        with progress.step("read the image from the engine"), writing(folder / "image.tar"):
-            _write_archive(saved_image, last_layer, folder / "image.tar")
+        with progress.step("read the image from the engine"), writing(folder), saved_image as stream:
+            _write_layout(stream, last_layer, folder / "image")
         step = "write the SIF file"
         command = ["apptainer", "build", "--force", "--disable-cache", f"--mksquashfs-args={_COMPRESSION}"]
-        command += [str(sif.absolute()), "docker-archive:image.tar"]
+        command += [str(sif.absolute()), "oci:image"]
         variables = {"APPTAINER_TMPDIR": str(folder), "TMPDIR": str(folder)}
         lines: list[str] = []  # the log cannot be read back from a full disk
         with progress.step(step):
@@ -60,46 +63,49 @@ def _failure(printed: str, temporary_folder: str, sif: Path) -> HostError:
     )
 
 
-def _write_archive(saved_image: Iterator[bytes], last_layer: bytes, path: Path) -> None:
-    """Copies the saved image, and adds the layer. Doing that in the engine would leave an image there."""
-    small_files: dict[str, bytes] = {}
-    with (
-        tarfile.open(fileobj=io.BufferedReader(_Stream(saved_image), _CHUNK_BYTES), mode="r|") as saved,
-        tarfile.open(path, "w") as archive,
-    ):
+def _write_layout(saved_image: IO[bytes], last_layer: bytes, folder: Path) -> None:
+    """Writes an OCI layout with one more layer. Adding the layer in the engine would leave an image there.
+
+    Apptainer could read the saved image too, but would first compress it, which takes half of its time.
+    """
+    blobs = folder / "blobs/sha256"
+    blobs.mkdir(parents=True)
+    files: dict[str, Descriptor] = {}
+    links: dict[str, str] = {}
+    with tarfile.open(fileobj=saved_image, mode="r|", bufsize=_CHUNK_BYTES) as saved:
         for member in saved:
-            content = saved.extractfile(member) if member.isfile() else None
-            if content and member.size <= _MAX_CONFIG_BYTES:
-                small_files[member.name] = content.read()
-                content = io.BytesIO(small_files[member.name])
-            if member.name != _MANIFEST:
-                archive.addfile(member, content)
+            if member.issym():  # a layer that the image has twice
+                links[member.name] = os.path.normpath(Path(member.name).parent / member.linkname)
+            elif content := saved.extractfile(member):
+                files[member.name] = _add_blob(content, blobs)
 
-        (manifest,) = json.loads(small_files[_MANIFEST])
-        config = json.loads(small_files[manifest["Config"]])
-        config["rootfs"]["diff_ids"].append(f"sha256:{hashlib.sha256(last_layer).hexdigest()}")
-        config.setdefault("history", []).append({"created_by": "envforge export"})
-        manifest = {"Config": "config.json", "Layers": [*manifest["Layers"], "last-layer.tar"]}
-        added = {
-            "last-layer.tar": last_layer,
-            "config.json": json.dumps(config).encode(),
-            _MANIFEST: json.dumps([manifest]).encode(),
-        }
-        for name, data in added.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
+    def read_json(name: str) -> Any:
+        return json.loads((blobs / files[name]["digest"].removeprefix("sha256:")).read_bytes())
+
+    def add_json(content: object, kind: str) -> Descriptor:
+        blob = _add_blob(io.BytesIO(json.dumps(content).encode()), blobs)
+        return {**blob, "mediaType": f"{_OCI}.{kind}.v1+json"}
+
+    (saved_manifest,) = read_json("manifest.json")
+    config = read_json(saved_manifest["Config"])
+    layers = [files[links.get(name, name)] for name in saved_manifest["Layers"]]
+    layers.append(_add_blob(io.BytesIO(last_layer), blobs))
+    config["rootfs"]["diff_ids"].append(layers[-1]["digest"])
+    config.setdefault("history", []).append({"created_by": "envforge export"})
+    for layer in layers:
+        is_plain = layer["digest"] in config["rootfs"]["diff_ids"]
+        layer["mediaType"] = f"{_OCI}.layer.v1.tar{'' if is_plain else '+gzip'}"
+    manifest = {"schemaVersion": 2, "config": add_json(config, "config"), "layers": layers}
+    index = {"schemaVersion": 2, "manifests": [add_json(manifest, "manifest")]}
+    (folder / "index.json").write_text(json.dumps(index))
+    (folder / "oci-layout").write_text(json.dumps({"imageLayoutVersion": "1.0.0"}))
 
 
-class _Stream(io.RawIOBase):
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = chunks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
+def _add_blob(content: IO[bytes], blobs: Path) -> Descriptor:
+    checksum = hashlib.sha256()
+    with (blobs / "draft").open("wb") as draft:
+        while chunk := content.read(_CHUNK_BYTES):
+            checksum.update(chunk)
+            draft.write(chunk)
+    blob = (blobs / "draft").rename(blobs / checksum.hexdigest())
+    return {"digest": f"sha256:{blob.name}", "size": blob.stat().st_size}

@@ -1,9 +1,13 @@
 """The engine's images, and their way to and from a registry."""
 
 import re
+import subprocess
+import tarfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import docker
 import requests
@@ -82,9 +86,17 @@ class DockerImages:
         if result.returncode:
             raise EngineRefused(last_lines(result.stderr, 3))
 
-    def save(self, id: str) -> Iterator[bytes]:
-        with api_errors():
-            yield from self.client.api.get_image(id)
+    @contextmanager
+    def save(self, id: str) -> Iterator[IO[bytes]]:
+        """Through the command, since Podman's API first writes the whole image to a file."""
+        command = [self.program, "save", id]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            assert process.stdout
+            try:
+                yield process.stdout
+            except tarfile.ReadError:
+                printed = process.communicate()[1].decode(errors="replace")
+                raise EngineRefused(last_lines(printed, 3)) from None
 
     @api_errors()
     def remove(self, reference: str) -> None:

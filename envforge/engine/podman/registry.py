@@ -12,6 +12,7 @@ from docker.utils import parse_repository_tag
 
 from envforge.common.secrets import redacted
 from envforge.engine.errors import RegistryError
+from envforge.errors import first_cause
 
 _SECONDS = 20
 _MANIFESTS = (
@@ -45,6 +46,13 @@ def manifest_digest(reference: str) -> str:
     url = f"{scheme}://{host}/v2/{name.partition(':')[0]}/manifests/{tag or 'latest'}"
     try:
         response = _get_manifest(url, _login(registry))
+    except requests.ConnectionError as error:
+        route = (
+            "the proxy does not connect to"
+            if isinstance(error, requests.exceptions.ProxyError)
+            else "cannot connect to"
+        )
+        raise RegistryError(redacted(f"{route} {host}: {first_cause(error)}")) from None
     except (requests.RequestException, DockerException, LookupError, ValueError) as error:
         raise RegistryError(redacted(str(error))) from None
     if not response.ok:

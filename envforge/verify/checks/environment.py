@@ -15,9 +15,9 @@ CHECKS = CheckList()
 
 @CHECKS.add("tools", probe="tools", seconds=180)
 def _tools(target: Target) -> Expected:
-    cuda, writable = target.plan.cuda, [layout.HOME, layout.CACHE, layout.WORKSPACE]
+    cuda, writable = target.plan.cuda, [layout.HOME, layout.CACHE]
     if not target.is_read_only:
-        writable += [layout.ENV_PREFIX, layout.site_packages(target.plan.python_minor)]
+        writable += [layout.WORKSPACE, layout.ENV_PREFIX, layout.site_packages(target.plan.python_minor)]
     return {
         "has_sanitizer": any(package.name == SANITIZER for package in target.lock.pins.tools.packages),
         "python": layout.PYTHON,
