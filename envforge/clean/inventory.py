@@ -8,8 +8,8 @@ from envforge.engine.base import Engine
 from envforge.engine.model import COMPOSE_LABEL, ContainerInfo
 from envforge.render.compose_overrides import INPUTS_LABEL
 
-# A compose project's name, as `Project.instance` or initialize.sh makes it.
-_INSTANCE = re.compile(r".+-([0-9a-f]{6}|\d+)")
+# A compose project's name, as `Project.instance` or initialize.sh makes it. With Podman it has no dash.
+_INSTANCE = re.compile(r".+-([0-9a-f]{6}|\d+)|[a-z0-9]+[0-9a-f]{6}")
 
 
 def instance_of(container: ContainerInfo) -> str | None:

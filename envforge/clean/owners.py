@@ -37,7 +37,8 @@ class Owner:
 
     def has_instance(self, instance: str) -> bool:
         """Whatever the project was named at the time."""
-        return instance.endswith(f"-{self.state.folder.name[:6]}")
+        dash = "-" if "-" in instance else ""  # with Podman, the name has none
+        return instance.endswith(f"{dash}{self.state.folder.name[:6]}")
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,16 @@ from envforge.engine.docker.cli import PLUGINS, missing_plugins, plugin_version
 from envforge.engine.docker.connection import OLDEST_ENGINE, is_too_old
 from envforge.engine.errors import SETUP_REMEDY
 from envforge.engine.podman.connection import PodmanEngine
-from envforge.engine.podman.requirements import CDI_REMEDY, Obstacle, has_cdi_file, user_namespace_obstacle
+from envforge.engine.podman.requirements import CDI_REMEDY, Obstacle, user_namespace_obstacle
 from envforge.errors import HostError
-from envforge.host.gpus import TOOLKIT_REMEDY, Gpu, container_gpus, has_container_toolkit, host_gpus
+from envforge.host.gpus import (
+    TOOLKIT_REMEDY,
+    Gpu,
+    container_gpus,
+    has_cdi_file,
+    has_container_toolkit,
+    host_gpus,
+)
 from envforge.host.machine import require_readable_state
 from envforge.host.settings import load_settings
 from envforge.plan.compat_data import toolchain

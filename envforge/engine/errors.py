@@ -5,6 +5,11 @@ from pathlib import Path
 
 from envforge.errors import BuildError, HostError, InputError
 
+OLDEST_PODMAN = "5.4"  # the first that takes CDI devices through its API, and caches a step by what it mounts
+PODMAN_REMEDY = (
+    f"Ask an administrator for Podman {OLDEST_PODMAN} or newer, or install it without root:\n"
+    "`conda install -c conda-forge podman tini`. docs/how-to/podman.md shows the settings that it then needs."
+)
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
 FULL_DISK_REMEDY = "Free some space on the engine's disk, as `envforge clean --old` does, and try again."
 

@@ -13,7 +13,7 @@ from envforge.common.secrets import redacted
 from envforge.engine.model import BuildTarget
 
 # Ends the command's process group when our end of its standard input closes, as it does if we are killed.
-_TIED_TO_US = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null', "sh")
+_TIED_TO_US = 'exec 3<&0; (read -r _ <&3; {first}; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null'
 
 
 class LogFollower(Protocol):
@@ -33,12 +33,14 @@ def run_build(
     target: BuildTarget,
     follower: LogFollower,
     progress: Progress,
+    *,
+    before_ending: str = ":",
 ) -> bool:
     """Runs a builder's command in the target's folder, and tells whether it passed."""
     progress.start(step)
     outcome = "failed"
     try:
-        if run_logged(command, target.folder, variables, target.log, follower.read) == 0:
+        if run_logged(command, target.folder, variables, target.log, follower.read, before_ending) == 0:
             outcome = "done"
     except KeyboardInterrupt:
         outcome = "interrupted"
@@ -58,12 +60,16 @@ def run_logged(
     variables: Mapping[str, str],
     log_path: Path,
     on_line: Callable[[str], None],
+    before_ending: str = ":",
 ) -> int:
-    """Writes the command's output to the log, and returns its exit status."""
+    """Writes the command's output to the log, and returns its exit status.
+
+    `before_ending` is a shell script that runs before the command is ended. In it, `$$` is the command.
+    """
     with (
         log_path.open("wb", buffering=0) as log,
         subprocess.Popen(
-            [*_TIED_TO_US, *command],
+            ["sh", "-c", _TIED_TO_US.format(first=before_ending), "sh", *command],
             cwd=folder,
             env={**os.environ, **variables},
             stdin=subprocess.PIPE,

@@ -1,10 +1,12 @@
 """NVIDIA's GPUs: those that this machine has, and those that the engine can really give a container."""
 
 import csv
+import os
 import re
 import shutil
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 from envforge.common.text import last_lines
 from envforge.engine.base import Engine
@@ -56,6 +58,16 @@ def has_container_toolkit() -> bool:
         return False
     version = re.match(r"(\d+)\.(\d+)", engine_version())
     return version is not None and (int(version[1]), int(version[2])) >= _FIRST_ENGINE_WITH_CDI_HOOK
+
+
+def has_cdi_file() -> bool:
+    """In the standard folders. Only a container can show whether Podman can use the file."""
+    files = (file for folder in ("/etc/cdi", "/var/run/cdi") for file in Path(folder).glob("*"))
+    return any(
+        os.access(file, os.R_OK) and b"nvidia.com/gpu" in file.read_bytes()
+        for file in files
+        if file.is_file()
+    )
 
 
 def container_gpus(engine: Engine, image: str, ids: tuple[str, ...] = ()) -> ContainerGpus:

@@ -13,7 +13,7 @@ from envforge.host.addresses import names_loopback
 from envforge.host.credentials import traces_of
 from envforge.host.desktop import as_desktop_sees
 from envforge.host.folders import state_root
-from envforge.host.gpus import ContainerGpus, container_gpus, has_container_toolkit, host_gpus
+from envforge.host.gpus import ContainerGpus, container_gpus, has_cdi_file, has_container_toolkit, host_gpus
 from envforge.host.open_files import raised_limit
 from envforge.host.settings import Settings, load_settings
 from envforge.host.state import State
@@ -54,8 +54,9 @@ class Machine:
         if not known.get("has_bridge", True):
             settings = settings.model_copy(update={"network": "host"})
         has_gpu = project.gpus == "auto" and state.recall("gpu").get("found")
+        program = str(known.get("program", "docker"))
         if has_gpu is None:
-            has_gpu = has_container_toolkit() and host_gpus()
+            has_gpu = (has_cdi_file() if program == "podman" else has_container_toolkit()) and host_gpus()
         user, security = str(known.get("user", host_user())), tuple(known.get("security", ()))
         limit = state.recall("open-files").get("raised")
         open_files = (limit[0], limit[1]) if limit else None
@@ -67,7 +68,7 @@ class Machine:
             security,
             is_desktop,
             open_files,
-            engine_program=str(known.get("program", "docker")),
+            engine_program=program,
             can_reach_loopback=bool(
                 known.get("can_reach_loopback", is_desktop or "rootless" not in security)
             ),

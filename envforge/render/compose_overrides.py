@@ -18,6 +18,7 @@ from envforge.spec.project import Project
 
 LOCAL_FILE = "compose.local.yaml"
 IMAGE_FILE = "compose.image.yaml"
+IMAGE_DOCKERFILE = "image.Dockerfile"
 HEADER = "# Written by envforge for this machine. Put your own settings in envforge.local.yaml."
 INPUTS_LABEL = "dev.envforge.inputs"
 SETTINGS_LABEL = "dev.envforge.settings"
@@ -138,7 +139,11 @@ def _local_settings(
     if machine.settings.network == "host":
         build["network"] = "host"
         if not {"network_mode", "networks"} & {*project.spec.container.compose, *project.personal.compose}:
-            service |= {"network_mode": "host", "ports": Reset()}
+            service["network_mode"] = "host"
+            service.pop("ports", None)
+            # podman-compose cannot reset a key that is not there.
+            if project.spec.container.ports or "ports" in project.spec.container.compose:
+                service["ports"] = Reset()
     content: dict[str, Any] = {
         "name": project.instance,
         "services": {layout.SERVICE: merged(service, service_for(project, project.personal.compose))},

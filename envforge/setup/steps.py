@@ -21,8 +21,7 @@ from envforge.engine.docker.location import (
     engine_address,
     uses_own_engine,
 )
-from envforge.engine.errors import NoEngine
-from envforge.engine.podman.requirements import INSTALL_REMEDY
+from envforge.engine.errors import PODMAN_REMEDY, NoEngine
 from envforge.errors import HostError
 from envforge.host.settings import FORMAT_VERSION, Settings, setup_settings_path
 from envforge.setup import own_engine, stand_in, system
@@ -111,7 +110,7 @@ def _require_usable(engine: Engine | None) -> None:
     elif not system.can_install():
         engines = f"Docker Engine {OLDEST_ENGINE} or newer, or Docker Desktop"
         remedy = f"Install and start {engines}, with buildx and compose."
-        without_root = ["Without root, use Podman.", INSTALL_REMEDY] if sys.platform == "linux" else []
+        without_root = ["Without root, use Podman.", PODMAN_REMEDY] if sys.platform == "linux" else []
         raise HostError("no Docker engine answers", remedy, _AS_ROOT, *without_root)
 
 

@@ -10,6 +10,7 @@ import docker as docker_sdk
 import pytest
 from support.cli import REPOSITORY, Result, docker, envforge, execute, write
 from support.images import SHARED_SPECS
+from support.people import podman_account
 
 from envforge.host.machine import ready_engine
 from envforge.verify.sandbox import CHECK_LABEL
@@ -144,6 +145,13 @@ def plain_cuda(tmp_path_factory, engine):
 @pytest.fixture(scope="session")
 def paddle_cuda(tmp_path_factory, engine):
     return _shared("paddle_cuda", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def podman_user(engine):
+    """An account with no root and no Docker. Its project is not built."""
+    with podman_account() as person:
+        yield person
 
 
 @pytest.fixture(scope="session")

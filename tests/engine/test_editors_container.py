@@ -1,13 +1,13 @@
 """The container that compose starts from the rendered files."""
 
 import json
-import os
 
 import pytest
 from docker.models.containers import ContainerCollection
 from docker.types import Ulimit
 from support.checks import skipping_all_but
-from support.cli import TOOLS, docker, envforge, execute, write
+from support.cli import docker, envforge, execute, write
+from support.editor import dev_containers_cli
 from support.extensions import commit
 
 COMPOSE = ("compose", *(f"--file=.devcontainer/compose{part}.yaml" for part in ("", ".local", ".image")))
@@ -84,8 +84,7 @@ def test_devcontainer_build_works_on_a_fresh_clone_after_the_documented_command(
     config["dockerComposeFile"].append("../machine.json")
     write(clone / ".devcontainer/devcontainer.json", json.dumps(config))
 
-    path = f"{TOOLS}/bin:{os.environ['PATH']}"
-    built = execute(TOOLS / "bin/devcontainer", "build", "--workspace-folder", clone, env={"PATH": path}).ok()
+    built = dev_containers_cli("build", "--workspace-folder", clone).ok()
     image = json.loads(built.out.splitlines()[-1])["imageName"]
     try:
         assert docker("run", "--rm", "--pull=never", "--network=none", image, "python", "-V").startswith(

@@ -1,10 +1,26 @@
 """The Dev Containers CLI, which is what the editor runs."""
 
 import json
+import os
+import pwd
 import shutil
+import tempfile
 from pathlib import Path
 
-from support.cli import TOOLS, docker, execute
+from support.cli import TOOLS, docker, execute, write
+
+
+def dev_containers_cli(*arguments, env=(), person=None):
+    """With no envforge on its PATH."""
+    env = {**(person.env if person else {}), **dict(env)}
+    with_docker = f"{Path(shutil.which('docker')).parent}:/usr/bin:/bin"
+    path = f"{TOOLS}/bin:{env.get('PATH', with_docker)}"
+    # While its copy of this file is recent, the CLI does not ask containers.dev for it.
+    user = pwd.getpwuid(person.uid if person else os.getuid()).pw_name
+    cache = Path(env.get("TMPDIR", tempfile.gettempdir()), f"devcontainercli-{user}")
+    write_file, run = (person.write, person.execute) if person else (write, execute)
+    write_file(cache / "control-manifest.json", '{"disallowedFeatures": [], "featureAdvisories": []}')
+    return run(TOOLS / "bin/devcontainer", *arguments, env={**env, "PATH": path})
 
 
 class Editor:
@@ -27,8 +43,4 @@ class Editor:
         self.container = None
 
     def _cli(self, command, *rest):
-        # With no envforge on it.
-        path = f"{TOOLS}/bin:{Path(shutil.which('docker')).parent}:/usr/bin:/bin"
-        return execute(
-            TOOLS / "bin/devcontainer", command, *self._where, *rest, env={**self._env, "PATH": path}
-        )
+        return dev_containers_cli(command, *self._where, *rest, env=self._env)

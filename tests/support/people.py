@@ -1,5 +1,6 @@
 """People with a home folder, a project and an engine: one with Docker, and one with Podman and no root."""
 
+import copy
 import json
 import os
 import pwd
@@ -11,9 +12,10 @@ from pathlib import Path
 
 from envforge.host.settings import load_settings
 from support.checks import statuses
-from support.cli import ENVFORGE, REPOSITORY, UV, copy_of_checkout, execute, write
+from support.cli import ENVFORGE, REPOSITORY, UV, copy_of_checkout, docker, execute, write
 from support.extensions import module_source, setuptools_project
 from support.faults import require_root
+from support.packages import NOTHING_LISTENS
 
 SPEC = """name: test-engines
 python: 3.11
@@ -34,17 +36,32 @@ class Account:
             "ENVFORGE_CONFIG": "",
             "ENVFORGE_ENGINE": "",
             "ENVFORGE_STAND_IN": load_settings().stand_in,
+            "ENVFORGE_TORCH_INDEX": NOTHING_LISTENS,
+            "ENVFORGE_PADDLE_INDEX": NOTHING_LISTENS,
             **env,
         }
 
     @property
     def become(self):
         """The start of a command that this person runs."""
+        if self.uid == os.getuid():
+            return ()
         gid = self.home.stat().st_gid
         return (shutil.which("setpriv"), f"--reuid={self.uid}", f"--regid={gid}", "--clear-groups")
 
     def execute(self, *command, cwd=None, env=(), **options):
         return execute(*self.become, *command, cwd=cwd or self.project, env=self.env | dict(env), **options)
+
+    def command(self, *command, env=()):
+        """For Popen."""
+        variables = (f"{key}={value}" for key, value in (self.env | dict(env)).items())
+        return [*self.become, "/usr/bin/env", f"--chdir={self.project}", *variables, *map(str, command)]
+
+    def in_folder(self, name):
+        """The same person, in another project."""
+        other = copy.copy(self)
+        other.project = self.home / name
+        return other
 
     def envforge(self, *arguments, **options):
         return self.execute(*self.program, *arguments, **options)
@@ -95,6 +112,14 @@ def docker_account(engine, uid=0):
         yield person
 
 
+def suite_account(home):
+    """Whoever runs the tests, with the engine that the other tests use."""
+    socket = docker("context", "inspect", "--format={{.Endpoints.docker.Host}}")
+    person = Account(home, os.getuid(), "docker", ENVFORGE, {"DOCKER_HOST": socket})
+    person.start_project()
+    return person
+
+
 @contextmanager
 def podman_account():
     """A new account, with Podman and Apptainer from conda-forge, and with no Docker program on its PATH."""
@@ -109,6 +134,7 @@ def podman_account():
         execute(sys.executable, REPOSITORY / "scripts/install_test_tools.py", top / "podman").ok()
         program = _installed_in(top / "venv", "podman-compose")
         _link_all_but_docker(top / "bin")
+        (top / "bin/podman-compose").symlink_to(top / "venv/bin/podman-compose")
         env = {
             "PATH": f"{top}/podman/bin:{top}/bin",
             "USER": name,
@@ -124,10 +150,9 @@ def podman_account():
         shutil.copy(top / "podman/etc/containers/policy.json", home / ".config/containers")
         person.own(home)
         stack.callback(_stop_podman, person)
-        script = 'docker save "$0" | (cd / && "$@")'
-        load = [*person.become, "/usr/bin/env", *(f"{key}={value}" for key, value in person.env.items())]
-        execute("sh", "-ec", script, load_settings().stand_in, *load, "podman", "load").ok()
         person.start_project()
+        script = 'docker save "$0" | "$@"'
+        execute("sh", "-ec", script, load_settings().stand_in, *person.command("podman", "load")).ok()
         yield person
 
 
@@ -142,12 +167,17 @@ def configure_podman(person, **engine_settings):
     """As docs/how-to/podman.md says for conda-forge's Podman, which here belongs to root."""
     prefix = person.home.with_name("podman")
     sections = {
-        "containers": {"init_path": f"{prefix}/bin/tini"},
+        "containers": {"init_path": f"{prefix}/bin/tini", "netns": "host"},
         "network": {
             "default_rootless_network_cmd": "slirp4netns",
             "network_config_dir": str(person.home / "networks"),
         },
-        "engine": {"pull_policy": "never", **engine_settings},
+        "engine": {
+            "pull_policy": "never",
+            "compose_providers": ["podman-compose"],
+            "exit_command_delay": 10,  # or a process for each check would outlive the account
+            **engine_settings,
+        },
     }
     lines = []
     for section, settings in sections.items():

@@ -17,7 +17,7 @@ from envforge.engine.docker.images import DockerImages
 from envforge.engine.docker.location import engine_address, engine_socket, is_remote
 from envforge.engine.docker.runner import DockerRunner
 from envforge.engine.docker.storage import DockerStorage
-from envforge.engine.errors import SETUP_REMEDY, EngineIsPodman, NoEngine, NotAllowed
+from envforge.engine.errors import PODMAN_REMEDY, SETUP_REMEDY, EngineIsPodman, NoEngine, NotAllowed
 from envforge.errors import HostError
 
 OLDEST_ENGINE = 23  # the first whose built-in BuildKit reads our Dockerfile with no `# syntax=` line
@@ -62,7 +62,8 @@ def connect() -> DockerEngine:
     except (docker.errors.DockerException, requests.RequestException) as error:
         where = engine_address() or "its usual place"
         if "Permission denied" in str(error):
-            raise NotAllowed("you are not allowed to use the Docker engine", _access_remedy()) from None
+            cause = "you are not allowed to use the Docker engine"
+            raise NotAllowed(cause, _access_remedy(), PODMAN_REMEDY) from None
         raise NoEngine(f"no Docker engine answers at {where}", SETUP_REMEDY) from None
     if "BuildahVersion" in info:
         remedy = "Put the podman command on PATH, and set `engine` to auto or podman."

@@ -17,6 +17,13 @@ _STAGE_START = re.compile(r"^(?=FROM )", re.MULTILINE)
 _STAGE_NAME = re.compile(r"FROM \S+ AS (\S+)")
 # The lock has each wheel's hash, so the folder's content need not be part of a step's key.
 _UNHASHED_CONTEXT = "wheels"
+# On a signal, Podman leaves the step running and its containers behind (containers/podman#14523).
+# If only the step is ended, Podman cleans up and fails. `--session 0` matches only this build's processes.
+_END_THE_STEP = """for _ in $(seq 100); do
+    kill -0 $$ || break
+    pkill --session 0 --full '^buildah-oci-runtime'
+    sleep 0.2
+done"""
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,10 @@ class PodmanBuilder:
             follower = StepFollower(progress, target.step_title, target.name if len(targets) > 1 else None)
             with tempfile.TemporaryDirectory() as folder:
                 command = ["podman", "build", *_flags(target, Path(folder)), "."]
-                is_built = run_build(f"build {target.tag}", command, variables, target, follower, progress)
+                step = f"build {target.tag}"
+                is_built = run_build(
+                    step, command, variables, target, follower, progress, before_ending=_END_THE_STEP
+                )
             yield target, None if is_built else follower.failure(target.log)
 
 

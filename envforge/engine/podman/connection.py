@@ -12,12 +12,11 @@ from packaging.version import Version
 
 from envforge.engine.base import Builder, Engine
 from envforge.engine.docker.api_errors import api_errors, get_json, require_answer
+from envforge.engine.errors import OLDEST_PODMAN, PODMAN_REMEDY
 from envforge.engine.podman.api_service import service_socket
 from envforge.engine.podman.builder import PodmanBuilder
 from envforge.engine.podman.images import PodmanImages
 from envforge.engine.podman.requirements import (
-    INSTALL_REMEDY,
-    OLDEST_PODMAN,
     Obstacle,
     subordinate_ids_obstacle,
 )
@@ -51,7 +50,7 @@ class PodmanEngine(Engine):
     @property
     def version_obstacle(self) -> Obstacle | None:
         if Version(self.version.partition("-")[0]) < Version(OLDEST_PODMAN):
-            return Obstacle(f"Podman {self.version} is too old", INSTALL_REMEDY)
+            return Obstacle(f"Podman {self.version} is too old", PODMAN_REMEDY)
         return None
 
     @property
@@ -78,7 +77,7 @@ def connect() -> PodmanEngine:
     if sys.platform != "linux":
         raise HostError("envforge supports Podman only on Linux", "Use Docker Desktop on this machine.")
     if not shutil.which("podman"):
-        raise HostError("the `engine` setting is podman, but there is no podman command", INSTALL_REMEDY)
+        raise HostError("the `engine` setting is podman, but there is no podman command", PODMAN_REMEDY)
     client = docker.DockerClient(f"unix://{service_socket()}", version=_API_VERSION, timeout=300)
     with api_errors():
         info = get_json(client, "libpod/info")

@@ -8,11 +8,6 @@ from pathlib import Path
 
 from envforge.errors import HostError
 
-OLDEST_PODMAN = "5.4"  # the first that takes CDI devices through its API, and caches a step by what it mounts
-INSTALL_REMEDY = (
-    f"Ask an administrator for Podman {OLDEST_PODMAN} or newer, or install it without root:\n"
-    "`conda install -c conda-forge podman tini`. docs/how-to/podman.md shows the settings that it then needs."
-)
 CDI_REMEDY = (
     "Ask an administrator to install NVIDIA's Container Toolkit, and to run "
     "`nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`, also after each change of the driver."
@@ -50,16 +45,6 @@ def subordinate_ids_obstacle() -> Obstacle:
         "your account has no subordinate UIDs and GIDs, which Podman needs for the users inside an image",
         f"Ask an administrator to run `usermod {ranges} {_user_name()}` with a free range of 65536 IDs.\n"
         "Then run `podman system migrate`.",
-    )
-
-
-def has_cdi_file() -> bool:
-    """In the standard folders. Only a container can show whether Podman can use the file."""
-    files = (file for folder in ("/etc/cdi", "/var/run/cdi") for file in Path(folder).glob("*"))
-    return any(
-        os.access(file, os.R_OK) and b"nvidia.com/gpu" in file.read_bytes()
-        for file in files
-        if file.is_file()
     )
 
 

@@ -3,6 +3,7 @@
 The containers are created through the API. On a command line, other users could read a proxy's password.
 """
 
+import re
 import subprocess
 import sys
 import uuid
@@ -16,7 +17,14 @@ from envforge.common.text import join_words
 from envforge.engine.docker.api_errors import api_errors
 from envforge.engine.docker.runner import ApiRunner
 from envforge.engine.errors import EngineRefused, InvalidService
-from envforge.engine.model import COMPOSE_LABEL, CommandResult, ContainerSpec, DeviceRequest, Mount
+from envforge.engine.model import (
+    COMPOSE_LABEL,
+    CommandResult,
+    ContainerInfo,
+    ContainerSpec,
+    DeviceRequest,
+    Mount,
+)
 from envforge.engine.service import CONTAINER_KEYS, Service
 from envforge.errors import HostError, InputError
 from envforge.formats.compose_service import read_service
@@ -47,6 +55,7 @@ class PodmanRunner(ApiRunner):
     default_network: str
 
     def resolve(self, service: Service) -> Service:
+        service = replace(service, project=_editors_name(service.project))
         try:
             settings = read_service(service.files, service.name, service.project, service.directory)
         except InputError as error:
@@ -54,6 +63,12 @@ class PodmanRunner(ApiRunner):
         if unknown := [f"`{key}`" for key in settings if key not in _KNOWN_KEYS and not key.startswith("x-")]:
             raise InvalidService(f"With Podman, envforge cannot pass {join_words(unknown)} to a container.")
         return replace(service, settings=settings)
+
+    def containers(self, label: str | None = None, *, include_stopped: bool = True) -> list[ContainerInfo]:
+        key, _, project = (label or "").partition("=")
+        labels = {label, f"{key}={_editors_name(project)}"} if key == f"{COMPOSE_LABEL}.project" else {label}
+        find = super().containers
+        return [container for one in labels for container in find(one, include_stopped=include_stopped)]
 
     def start(self, spec: ContainerSpec, name: str, lifetime: int) -> None:
         try:
@@ -164,6 +179,11 @@ class PodmanRunner(ApiRunner):
             # SELinux would keep the container from the GPU's device files.
             options["security_opt"] = [*options.get("security_opt", ()), "label=disable"]
         return options
+
+
+def _editors_name(project: str) -> str:
+    """The Dev Containers CLI takes podman-compose for an old compose, which allowed only these characters."""
+    return re.sub(r"[^a-z0-9]", "", project)
 
 
 def _container_of(service: Service, *, is_one_off: bool) -> ContainerSpec:
