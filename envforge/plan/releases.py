@@ -26,7 +26,7 @@ from envforge.spec.compatibility import CPU, Release
 from envforge.spec.framework import FrameworkSpec
 from envforge.spec.project import Project
 
-_NEWEST = "the newest known release"
+_NEWEST = "the newest known"
 
 
 def caps_of(framework: FrameworkPlan) -> list[Cap]:
@@ -124,7 +124,7 @@ def _among(
         return wanted, "from the spec"
     if locked.framework and locked.framework[0] == name and locked.framework[1] in candidates:
         return locked.framework[1], "held by the lock"
-    why = _NEWEST + ("" if wanted == "latest" else f" {wanted}.x")
+    why = f"{_NEWEST} release" if wanted == "latest" else f"{_NEWEST} {wanted}.x release"
     return candidates[-1], why + (
         f" for Python {python.text}" if python and candidates[-1] != versions[-1] else ""
     )

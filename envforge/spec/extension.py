@@ -22,7 +22,7 @@ def inner_folder(text: str) -> str:
     path = posixpath.normpath(text)
     if path.startswith(("/", "~")) or path.partition("/")[0] == "..":
         raise Invalid(
-            f"`{text}` is outside the extension's source",
+            f"`{text}` is outside the source",
             "Name a folder inside the source, such as csrc/ops.",
         )
     return path
