@@ -38,4 +38,4 @@ def test_no_package_can_bring_a_second_cudnn(lock, wheels):
 
 def test_a_build_on_pytorchs_own_index_is_not_replaced_by_pypis(lock, wheels):
     result = lock("torch: 2.6.0\ncuda: 12.6")
-    result.fails(3, "torch 2.6.0+cu126 is in no wheel folder")
+    result.fails(3, "torch 2.6.0+cu126 is not in your wheel folders")

@@ -65,7 +65,7 @@ def test_an_expired_nightly_says_how_to_move_on(index, lock):
     lock(NIGHTLY, "--locked").ok()
 
     grown = f"{NIGHTLY}\npackages: {{pip: [six]}}"
-    assert "Run `envforge lock --upgrade torch` to move on" in lock(grown).err
+    assert "Run `envforge lock --upgrade torch` to get a newer nightly" in lock(grown).err
     lock(grown, "--upgrade", "torch").ok()
     assert locked("pip")["torchvision"]["version"] == "0.99.0.dev20261220+cpu"
 
@@ -110,7 +110,7 @@ def test_a_wheel_file_is_locked_again_when_it_is_rebuilt(lock, workspace):
     assert locked("pip")["torch"]["sha256"] == sha256(wheel)
     assert "six" not in locked("pip")
     write(wheel, wheel.read_bytes()[:100])
-    assert "is not a whole wheel" in lock(spec).err
+    assert "is not a complete wheel" in lock(spec).err
 
 
 def test_the_script_adds_a_release_and_keeps_what_it_cannot_read(index, tmp_path):

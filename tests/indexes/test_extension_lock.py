@@ -65,13 +65,13 @@ def test_a_missing_or_damaged_source_package_is_named(lock, index):
         2,
         1,
     )
-    assert "The newest that do are 1.0." in result.err
+    assert "The newest versions with a source package are 1.0." in result.err
     write(archive, archive.read_bytes()[:100])
     result = lock("extensions: [envforge-test-op]")
     result.fails(3, "does not have the hash")
     assert not LOCK.exists()
     result = lock(f"extensions: ['{index.url}/envforge-test-op/{archive.name}']")
-    result.fails(2, "not a whole tar or zip archive")
+    result.fails(2, "not a complete tar or zip archive")
 
 
 @pytest.mark.parametrize("spec", ["extensions: ['%s']", "packages: {pip: ['envforge-test-op @ %s']}"])
@@ -111,7 +111,7 @@ def test_an_override_gets_past_a_pin_and_none_leaves_a_package_out(lock, wheels)
     make_wheel(wheels, "envforge-test-a", "1.0", ["envforge-test-b==1.0", "envforge-test-gone", "torch==1.0"])
     make_wheel(wheels, "envforge-test-b", "2.0.1", ["six; extra == 'more'"])
     spec = "torch: 2.13.0\npackages:\n  pip: [envforge-test-a, 'envforge-test-b[more]<1']\n"
-    assert "`packages.override` overrules any pin" in lock(spec).err
+    assert "Use `packages.override` to override any pin" in lock(spec).err
     override = "{Envforge_Test_B: 2.0, envforge-test-gone: none, torch: any, nunpy: '<2'}"
     result = lock(f"{spec}  override: {override}").ok()
     assert "envforge.yaml:5:81: nothing requires nunpy" in result.err

@@ -40,7 +40,7 @@ def test_what_a_setup_py_computes_is_locked_and_follows_its_files(cli):
     assert locked()["six"] == "1.15.0"
 
     write("setup.py", f"raise SystemExit('no GPU')\n{SETUP_PY}")
-    assert "setup.py did not tell its dependencies: no GPU" in cli("lock").ok().err
+    assert "cannot get the dependencies from setup.py: no GPU" in cli("lock").ok().err
 
 
 def test_another_tools_lock_gives_the_versions_but_no_packages(cli):

@@ -85,7 +85,7 @@ def test_a_wheel_takes_the_nccl_of_nvidias_image():
 def test_a_suffix_that_paddles_build_drops_gets_a_note():
     cuda = "\ncuda: {version: 12.6, archs: [8.0, 8.6+PTX, 9.0a]}"
     first, second = plan_of(f"paddle: 3.3.1{cuda}{SOURCE}").notes
-    assert "paddle itself is compiled for 8.6, as its build takes no suffix" in first
+    assert "paddle itself is compiled for 8.6, because its build does not accept a suffix" in first
     assert second.endswith("only extensions get 9.0a")
     assert plan_of(f"torch: 2.6{cuda}{SOURCE}").notes == ()
 

@@ -32,9 +32,9 @@ def git(*arguments):
     ("version", "package", "fault"),
     [
         *((version, name, f"it lacks {name}") for version in (1, 2) for name in ("einops", "jq", "torch")),
-        (2, "krb5", "its tools are not those it pinned"),
-        (2, "ncurses", "its tools and conda packages are not those it pinned"),
-        (2, "fsspec", "its pip packages are not those it pinned"),
+        (2, "krb5", "its tools are not the packages that envforge pinned"),
+        (2, "ncurses", "its tools and conda packages are not the packages that envforge pinned"),
+        (2, "fsspec", "its pip packages are not the packages that envforge pinned"),
     ],
 )
 def test_a_lost_package_is_named_as_damage(cli, version, package, fault):
@@ -44,7 +44,7 @@ def test_a_lost_package_is_named_as_damage(cli, version, package, fault):
     result = cli("lock", "--locked")
     assert result.status == 2
     assert f"envforge.lock is damaged: {fault}" in result.err
-    assert "Restore it from version control, or run `envforge lock`" in result.err
+    assert "Restore the lock file from version control, or run `envforge lock`" in result.err
 
 
 @pytest.mark.parametrize("command", ["plan", "sbom", "render --check", "render --locked"])
@@ -107,7 +107,7 @@ def test_a_merge_conflict_is_named_and_the_advice_recovers_from_it(rendered, cli
 
     result = cli("render", "--force")
     assert result.status == 2
-    assert re.match(r"envforge.lock:\d+.* the lock is damaged: it holds a merge conflict", result.err)
+    assert re.match(r"envforge.lock:\d+.* the lock is damaged: it contains a merge conflict", result.err)
     take_one_side, render = (command.split() for command in re.findall("`(.*?)`", result.err))
     execute(*take_one_side).ok()
     cli(*render[1:]).ok()

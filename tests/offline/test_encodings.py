@@ -49,7 +49,8 @@ def test_gbk_is_not_outweighed_by_the_english_around_it(word, copies):
 def test_a_guess_is_right_and_is_named_once(cli, value, encoding, name):
     spec = write("envforge.yaml", SPEC.format(value).encode(encoding))
     assert load_project(spec).spec.env == {"TITLE": value}
-    note = f"envforge.yaml is not Unicode, and was read as {name}. To be sure of its text, save it as UTF-8."
+    note = f"envforge.yaml is not Unicode, and was read as {name}. "
+    note += "To be sure that it is read correctly, save it as UTF-8."
     for command in ("plan", "matrix"):
         assert cli(command).ok().err == f"note: {note}\n"
 

@@ -131,7 +131,7 @@ def test_a_log_is_read_as_people_save_it(tmp_path, form):
 @pytest.mark.parametrize("text", HEALTHY + OTHER_FAILURES)
 def test_it_does_not_guess(cli, text):
     write("a.log", text)
-    assert cli("explain", "a.log").ok().out.split("\n\n")[-1] == "No failure that envforge knows was found.\n"
+    assert cli("explain", "a.log").ok().out.split("\n\n")[-1] == "envforge found no known failure.\n"
 
 
 def test_paddles_first_line_gives_way_to_the_import_error_after_it():
@@ -187,7 +187,7 @@ def test_a_large_log_is_not_held_in_memory(tmp_path, monkeypatch):
     [
         ("gone.log", "cannot read gone.log: No such file or directory\n  Name a log file, or `-`"),
         (".", "cannot read .: Is a directory"),
-        ("a.gz", "a.gz:1:1: this is a compressed file, not a log\n  Unpack it first, as in `zcat FILE"),
+        ("a.gz", "a.gz:1:1: this is a compressed file, not a log\n  Unpack the file first, as in `zcat FILE"),
     ],
 )
 def test_what_is_no_log_is_refused(cli, name, message):

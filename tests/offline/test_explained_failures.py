@@ -83,7 +83,7 @@ def test_a_failed_build_is_explained_from_its_whole_log(failed_build):
 def test_a_failed_build_says_when_nothing_is_known(failed_build):
     result = failed_build("something new")
     assert places(json.loads(result.out)) == []
-    assert "No failure that envforge knows was found." in result.err
+    assert "envforge found no known failure." in result.err
 
 
 def test_a_failed_pull_is_explained(workspace, failing_docker):
@@ -117,6 +117,6 @@ def test_a_failed_check_is_explained_under_its_output(verified):
     shown = verified().out
     assert "  | more\n  The first error is on line 2 of its output:\n  | ImportError: libGL" in shown
     assert "\n  Known failure: libGL.so.1: cannot open\n    Cause: OpenCV's wheel" in shown
-    assert "  | assert 1 == 2\n  No failure that envforge knows was found.\n" in shown
+    assert "  | assert 1 == 2\n  envforge found no known failure.\n" in shown
     assert "test:silent failed:\n  Known failure: exit status 137\n" in shown
     assert shown.count("Known failure") == 2

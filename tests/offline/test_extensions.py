@@ -81,7 +81,9 @@ def test_a_folders_needs_are_read_without_running_it(workspace, files, needs, is
         write(f"ops/{name}", "\ufeff" + text.replace("\n", "\r\n"))
     plan = plan_of("torch: 2.6.0\nextensions: ./ops")
     assert [text for text in texts(plan.requests.pip) if text not in ours] == needs
-    is_noted = any("list any that are missing under its `requires`" in note for note in plan.notes)
+    is_noted = any(
+        "list any missing dependencies under the extension's `requires`" in note for note in plan.notes
+    )
     assert [project.folder for project in plan.requests.computed] == ["ops"] * (is_computed and not is_noted)
     assert is_noted == (is_computed and "setup.py" not in files)
 
@@ -116,7 +118,7 @@ def test_what_follows_e_is_a_folder_and_never_a_package(workspace, line):
 def test_an_empty_folder_is_taken_for_a_submodule(cli, workspace, spec):
     (workspace / "knn").mkdir()
     write("envforge.yaml", spec)
-    remedy = "If it is a submodule, run `git submodule update --init --recursive`."
+    remedy = "If the folder is a submodule, run `git submodule update --init --recursive`."
     assert cli("plan").err.endswith(f": the folder knn is empty\n  {remedy}\n")
 
 
@@ -152,7 +154,7 @@ def test_an_override_takes_the_place_of_our_own_cap(rendered):
     [
         ("extensions: [./gone]", "1:14: `./gone` is not a folder in the workspace"),
         ("extensions: [..]", "1:14: `..` is not a folder in the workspace"),
-        ("extensions: [./ops/csrc]", "1:14: this extension has nothing to build it with"),
+        ("extensions: [./ops/csrc]", "1:14: this extension has no build file"),
         ("extensions: [ops]", "1:14: `ops` could be a folder or a package"),
         ("extensions: ['Ops[dev]']", "Write ./ops for the folder"),
         ("extensions: [./Ops]", "1:14: `./Ops` is not a folder in the workspace\n  Write ./ops."),
@@ -168,9 +170,9 @@ def test_an_override_takes_the_place_of_our_own_cap(rendered):
         ("extensions: ['./ops[test]']", "1:14: this project has no extra `test`"),
         ("extensions: [torch]", "1:14: torch is a framework"),
         ("extensions: ['git@example.com:a/b.git']", "1:14: the image build reaches git only over https"),
-        ("extensions: ['https://me:hunter2@example.com/a']", "1:14: this URL holds credentials"),
-        ("extensions: ['https://example.com/a-1-py3-none-any.whl']", "1:14: a wheel is compiled already"),
-        ("extensions: [{source: a, ref: v1}]", "1:31: only a git source has a `ref`"),
+        ("extensions: ['https://me:hunter2@example.com/a']", "1:14: this URL contains credentials"),
+        ("extensions: ['https://example.com/a-1-py3-none-any.whl']", "1:14: a wheel is already compiled"),
+        ("extensions: [{source: a, ref: v1}]", "1:31: only a git source can have a `ref`"),
         ("extensions: [{source: a, editable: true}]", "1:36: only a folder can be editable"),
         ("extensions: [{source: a, subdir: ../b}]", "1:34: `../b` is outside the source"),
         ("extensions: [{source: a, jobs: 0}]", "1:32: `0` is not a number of jobs"),
@@ -179,11 +181,11 @@ def test_an_override_takes_the_place_of_our_own_cap(rendered):
         ("packages: {override: {a: newest}}", "1:26: `newest` is not a version"),
         ("packages: {override: {a: }}", "this override has no version"),
         ("packages: {override: {a: 1, A: 2}}", "1:32: a is overridden twice"),
-        ("packages: {override: {debugpy: none}}", "1:32: the image cannot do without its own debugpy"),
-        ("torch: 2.6.0\npackages: {override: {torch: 2.5}}", "2:30: the spec chooses torch 2.6.0"),
+        ("packages: {override: {debugpy: none}}", "1:32: the image needs the debugpy that envforge installs"),
+        ("torch: 2.6.0\npackages: {override: {torch: 2.5}}", "2:30: the spec already chooses torch 2.6.0"),
         (
             "packages: {indexes: {a: {url: 'https://me:hunter2@example.com', packages: b}}}",
-            "1:31: this URL holds",
+            "1:31: this URL contains credentials",
         ),
         ("packages: {indexes: {a: {url: 'https://example.com'}}}", "has no `packages`"),
     ],

@@ -93,7 +93,7 @@ def test_names_that_are_not_text(workspace):
     name = os.fsdecode("训练".encode("gbk"))
     result = imported({f"{name}.txt": "six", f"{name}a.sh": "python -m train"})
     assert (result.spec["packages"], result.spec["launch"][0]["module"]) == ({"pip": ["six"]}, "train")
-    assert mentions(result.took, "its name is not text")
+    assert mentions(result.took, "its name is not valid text")
 
 
 # A spec, and what importing r.txt makes of it.

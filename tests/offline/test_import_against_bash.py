@@ -74,7 +74,7 @@ def assert_equal_or_reported(script):
         word = ".*".join(map(re.escape, known)) + "\0"
         pattern += word if any(known) or not names else f"({word})?"
     # A branch that only running would tell is a guess, and the report says which value it took.
-    assert re.fullmatch(pattern, "".join(f"{arg}\0" for arg in real)) or "tell the branch" in report, (
+    assert re.fullmatch(pattern, "".join(f"{arg}\0" for arg in real)) or "which branch is taken" in report, (
         real,
         args,
     )

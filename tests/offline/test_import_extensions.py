@@ -86,7 +86,7 @@ def test_a_script_keeps_the_extras_of_an_extension(workspace):
 def test_an_empty_submodule_is_reported_and_taken_once_it_is_there(workspace, files):
     (workspace / "submodules/knn").mkdir(parents=True)
     (remark,) = imported(files).left_out
-    assert "submodules/knn is empty. If it is a submodule, run `git submodule update --init" in remark
+    assert "submodules/knn is empty. If the folder is a submodule, run `git submodule update --init" in remark
     write("submodules/knn/setup.py", setup_py("knn"))
     assert extensions(imported(files)) == ["knn"]
 
@@ -176,8 +176,8 @@ def test_an_index_is_taken_only_where_its_packages_can_be_told(workspace):
         "b": "https://wheels.example.com/other",
     }
     assert mentions(result.left_out, "a mirror is a machine setting")
-    assert mentions(result.left_out, "this URL holds credentials")
-    assert mentions(result.left_out, "name it and them under `packages.indexes`")
+    assert mentions(result.left_out, "this URL contains credentials")
+    assert mentions(result.left_out, "name the index and its packages under `packages.indexes`")
     assert "hunter2" not in str(result)
 
 
@@ -225,7 +225,10 @@ only-in-a-group = {git = "https://example.com/other"}
         "kernels",
         "./ops",
     ]
-    assert mentions(result.left_out, "`scipy: >=1.13` under `packages.override`: the spec has its own")
+    assert mentions(
+        result.left_out,
+        "`scipy: >=1.13` under `packages.override`: the spec already has a different override",
+    )
     assert mentions(result.left_out, "uv's sources for only-in-a-group")
 
 
@@ -246,7 +249,7 @@ def test_init_offers_the_extensions_in_inner_folders(cli, workspace):
 
 def test_a_setup_py_that_python_cannot_read_is_reported(workspace):
     result = imported({"setup.py": "import os\nsetup(\u00a0install_requires=['six'])"})
-    assert mentions(result.left_out, "setup.py:2: what this file declares")
+    assert mentions(result.left_out, "setup.py:2: everything that this file declares")
     assert mentions(result.left_out, "no-break space")
 
 

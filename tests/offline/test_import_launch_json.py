@@ -134,7 +134,7 @@ def test_a_program_is_built_by_its_task_or_else_by_cmake(workspace):
 @pytest.mark.parametrize(
     ("entry", "why"),
     [
-        ({"type": "debugpy", "program": "${file}"}, "only the editor knows ${file}"),
+        ({"type": "debugpy", "program": "${file}"}, "only the editor knows the value of ${file}"),
         ({"type": "node", "program": "a.js"}, "no debugger of the type `node`"),
         ({"type": "cppdbg", "program": "run.sh"}, "import run.sh itself"),
         ({"type": "debugpy", "program": "train.py", "args": [{}]}, "not text"),

@@ -147,15 +147,16 @@ def test_condas_package_list_under_pips_name(workspace):
         (
             "python=3.7, pytorch=1.7.1, cudatoolkit=10.2",
             "`python=3.7` is too old for envforge and debugpy. "
-            "The nearest that work: Python 3.8, torch 1.13.0 and CUDA 11.6",
+            "The nearest versions that work: Python 3.8, torch 1.13.0 and CUDA 11.6",
         ),
         (
             "pytorch=1.7.1",
-            "`pytorch=1.7.1` is too old for envforge. The nearest that work: Python 3.8 and torch 1.13.0",
+            "`pytorch=1.7.1` is too old for envforge. "
+            "The nearest versions that work: Python 3.8 and torch 1.13.0",
         ),
-        ("python=3.8, pytorch=2.6.0", "The nearest that work: Python 3.9 and torch 2.6.0"),
-        ("pytorch=2.6.0, pytorch-cuda=12.1", "fits no build of torch 2.6.0"),
-        ("pytorch=2.99", "is no release that envforge knows"),
+        ("python=3.8, pytorch=2.6.0", "The nearest versions that work: Python 3.9 and torch 2.6.0"),
+        ("pytorch=2.6.0, pytorch-cuda=12.1", "matches no build of torch 2.6.0"),
+        ("pytorch=2.99", "is not a release that envforge knows"),
         ("{pip: [paddlepaddle-gpu==2.5.1.post117]}", "does not work with the other versions"),
     ],
 )
@@ -180,7 +181,9 @@ url = "{TORCH_INDEX}/cu126"
         {"pip": ["./my lib"]},
     )
     assert "einops" in texts(result.plan.requests.pip)
-    assert mentions(result.left_out, 'pyproject.toml:5: the extras dev; for one, write "./my lib[dev]"')
+    assert mentions(
+        result.left_out, 'pyproject.toml:5: the extras dev; to install an extra, write "./my lib[dev]"'
+    )
 
 
 def test_dependencies_that_setuptools_reads_from_a_file(workspace):
@@ -237,4 +240,6 @@ def test_a_channel_that_a_named_file_would_keep_is_left_out_of_a_copy(workspace,
     assert mentions(result.left_out, "e.yml:3: `pip`, which conda ignores here")
     by_hand = plan_of("packages: {files: [e.yml]}")
     assert channel in by_hand.requests.channels
-    assert any("accepts no terms" in note for note in by_hand.notes) == (channel in ("pkgs/main", "r"))
+    assert any("does not accept Anaconda's terms" in note for note in by_hand.notes) == (
+        channel in ("pkgs/main", "r")
+    )

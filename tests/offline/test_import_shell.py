@@ -47,7 +47,7 @@ nohup torchrun --nproc_per_node=$GPUS --master_port 29500 \
     assert (result.spec["torch"], result.spec["cuda"]) == ("2.13.0", "12.6")
     assert mentions(result.guessed, "tools/dist.sh:5: the default, 2 for $GPUS")
     assert mentions(result.left_out, "tools/dist.sh:4: `conda activate ops`")
-    assert mentions(result.left_out, "CUDA_HOME: the image has its own")
+    assert mentions(result.left_out, "CUDA_HOME: the image sets this variable itself")
 
 
 COMMANDS = {
@@ -145,13 +145,15 @@ def test_scripts_that_call_each_other_from_their_own_folder(workspace):
 def test_a_clusters_cuda_and_a_continuation_that_does_not_continue(workspace):
     result = imported({"job.slurm": "module load gcc/11.2 CUDA/12.6.3\ntorchrun train.py \\ \n  --lr 1"})
     assert result.spec["cuda"] == "12.6"
-    assert mentions(result.left_out, "job.slurm:3: `--lr`: bash takes it for a command")
+    assert mentions(result.left_out, "job.slurm:3: `--lr`: bash reads this as a command")
 
 
 def test_a_value_that_rests_on_a_test_is_a_guess(workspace):
     result = imported({"run.sh": '[[ -f last.pt ]] && R="--resume last.pt" || R=\npython train.py $R'})
     assert result.spec["launch"][0]["args"] == ["--resume", "last.pt"]
-    assert mentions(result.guessed, "run.sh:1: R=--resume last.pt, as only running it would tell")
+    assert mentions(
+        result.guessed, "run.sh:1: R=--resume last.pt, because import cannot tell which branch is taken"
+    )
 
 
 def test_nothing_is_executed(workspace):
@@ -167,7 +169,7 @@ def test_nothing_is_executed(workspace):
         ("python $1", "which program"),
         ("python - <<EOF\nprint(1)\nEOF", "no file or module"),
         ("python setup.py develop", "builds the project"),
-        ("python train.py '${file}'", "belongs to the editor"),
+        ("python train.py '${file}'", "is an editor variable"),
         ("python -m paddle.distributed.launch train.py", "no launcher `paddle`"),
         ("A=0\nif [ $A = 1 ]; then python train.py; fi", "rule out"),
         ("f() { f; }; f", "nested more than"),
@@ -183,7 +185,7 @@ def test_what_cannot_be_an_entry_is_reported(workspace, script, why):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("A=a\n" + "A=$A$A\n" * 40, "grows"),
+        ("A=a\n" + "A=$A$A\n" * 40, "expands to more than"),
         ("f() { f; f; f; f; f; f; }; f", "steps"),
         ("{ " * 900 + "a" + "; }" * 900, "too deeply"),
     ],

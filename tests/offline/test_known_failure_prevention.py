@@ -15,14 +15,16 @@ from envforge.lock.model import PipPackage
 OLD_PADDLE = "python: 3.10\npaddle: 2.5.1\ncuda: {version: auto, from: nvidia-image}\n"
 NOTED = {
     "env: {PYTHONHOME: /opt/env}": "1:19: PYTHONHOME breaks gdb",
-    "env: {LD_LIBRARY_PATH: /opt/env/lib}": "1:24: conda's lib on LD_LIBRARY_PATH",
-    "env: {LD_LIBRARY_PATH: '$LD_LIBRARY_PATH:$CONDA_PREFIX/lib/'}": "1:24: conda's lib on LD_LIBRARY_PATH",
+    "env: {LD_LIBRARY_PATH: /opt/env/lib}": "1:24: conda's lib folder on LD_LIBRARY_PATH",
+    "env: {LD_LIBRARY_PATH: '$LD_LIBRARY_PATH:$CONDA_PREFIX/lib/'}": (
+        "1:24: conda's lib folder on LD_LIBRARY_PATH"
+    ),
     "env: {LD_LIBRARY_PATH: /usr/local/cuda-12.1/lib64}": "1:24: a toolkit's folder",
     "container: {env: [A=1, PYTHONHOME=/opt/env]}": "1:24: PYTHONHOME breaks gdb",
-    "container: {env: {LD_LIBRARY_PATH: /opt/env/lib}}": "conda's lib on LD_LIBRARY_PATH",
+    "container: {env: {LD_LIBRARY_PATH: /opt/env/lib}}": "conda's lib folder on LD_LIBRARY_PATH",
     "env: {PATH: /opt/tools}": "1:13: this replaces the image's PATH",
-    "env: {PATH: '/opt/env/bin:$$PATH:$PATHS'}": "end it with :$PATH",
-    "container: {env: ['PATH=/a:$PATH']}": "nothing expands in `container.env`, so set it under `env`",
+    "env: {PATH: '/opt/env/bin:$$PATH:$PATHS'}": "end the value with :$PATH",
+    "container: {env: ['PATH=/a:$PATH']}": "not expanded in `container.env`, so set PATH under `env`",
     "container: {env: [PATH]}": "1:19: this replaces the image's PATH",
     "launch: [{name: a, program: a.py, env: {PATH: $PWD/bin}}]": "1:47: this replaces the image's PATH",
     "extensions: [{source: a==1, env: {PATH: /a}}]": "1:41: this replaces the image's PATH",
@@ -32,12 +34,12 @@ NOTED = {
     "launch: [{name: a, program: $ROOT/a.py}]": "nothing sets ROOT",
     "packages: {channels: [bioconda, defaults]}": "1:33: the channel defaults is Anaconda's",
     "packages: {conda: ['anaconda::mkl']}": "1:20: the channel anaconda is Anaconda's",
-    "base: debian:latest": "1:7: debian:latest moves from one release to the next",
-    "base: ubuntu": "1:7: ubuntu moves",
+    "base: debian:latest": "1:7: the tag debian:latest moves from one release to the next",
+    "base: ubuntu": "1:7: the tag ubuntu moves",
     "base: registry.example.com/library/debian:stable-slim": "stable-slim moves",
-    "base: python:3.11-slim": "1:7: python:3.11-slim moves",
+    "base: python:3.11-slim": "1:7: the tag python:3.11-slim moves",
     f"{OLD_PADDLE}base: team/ubuntu-dev:3": "4:7: paddle 2.5.1 imports only if team/ubuntu-dev:3 is as old",
-    f"{OLD_PADDLE}base: ubuntu": "since it needs OpenSSL 1.1",
+    f"{OLD_PADDLE}base: ubuntu": "because it needs OpenSSL 1.1",
 }
 NOT_NOTED = [
     "env: {LD_LIBRARY_PATH: '/opt/env/lib/mine:$LD_LIBRARY_PATH', LIBRARY_PATH: /opt/env/lib}",

@@ -39,7 +39,7 @@ launch:
 # The entry, the column of the fault, and a part of the message.
 FAULTS = [
     ("{name: a}", 10, "nothing to debug"),
-    ("{name: a, program: a.py, module: b}", 35, "`program` or `module`"),
+    ("{name: a, program: a.py, module: b}", 35, "both `program` and `module`"),
     ("{name: a, program: a.py, debugger: lldb}", 45, "python, gdb, mixed or cuda-gdb"),
     ("{name: a, program: a.py, debugger: cuda-gdb}", 45, "Add `cuda: auto`"),
     ("{name: a, program: a.py, launcher: mpirun}", 45, "is not a launcher"),
@@ -54,7 +54,7 @@ FAULTS = [
     ("{name: a, attach: true, args: [b]}", 34, "no effect on a running process"),
     ("{name: a, program: a.py, args: [~/data]}", 41, "Write $HOME"),
     ("{name: a, program: a.py, args: ['>']}", 41, "does not quote"),
-    ("{name: a, debugger: gdb, program: a, env: {A: ' b'}}", 52, "gdb would cut"),
+    ("{name: a, debugger: gdb, program: a, env: {A: ' b'}}", 52, "gdb would remove the `=`"),
     ("{name: a, attach: maybe}", 28, "true or false"),
     ("{name: a, debugger: gdb, program: a.py, launcher: torchrun, rank: 1}", 76, "`nproc: 2`"),
     ("{name: a, attach: true}, {name: a, attach: true}", 42, "two launch entries"),
@@ -124,7 +124,9 @@ def test_a_cmake_project_is_built_with_no_before(rendered, program, folder):
 
 def test_a_build_folder_from_the_host_gets_a_note(rendered):
     write("build/CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=/home/me/ops")
-    assert "CMake made build outside" in rendered("launch: [{name: a, debugger: gdb, program: build/a}]").err
+    assert (
+        "CMake created build outside" in rendered("launch: [{name: a, debugger: gdb, program: build/a}]").err
+    )
 
 
 @pytest.mark.parametrize(("entry", "column", "phrase"), FAULTS)

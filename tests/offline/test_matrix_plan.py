@@ -87,7 +87,10 @@ def test_what_cannot_exist_drops_out_and_plan_says_why(plan, cli):
         "py3.11-torch2.6.0-cu12.8": "torch 2.6.0 has no build for CUDA 12.8",
     }
     assert "py3.8-torch2.6.0-cu12.4   torch 2.6.0 has no build for Python 3.8" in cli("plan").out
-    assert "It dropped out: torch 2.6.0 has no build for Python 3.8." in cli("plan", "--only=py3.8*").err
+    assert (
+        "That variant was dropped: torch 2.6.0 has no build for Python 3.8."
+        in cli("plan", "--only=py3.8*").err
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,13 +99,16 @@ def test_what_cannot_exist_drops_out_and_plan_says_why(plan, cli):
         ("matrix: {}", "1:1: the matrix is empty"),
         ("matrix: {python: []}", "1:18: `matrix.python` is empty"),
         ("matrix: {python: [3.11], exclude: [{python: 3.11}]}", "1:1: the matrix is empty"),
-        ("matrix: {python: [3.8], torch: [2.6]}", "1:1: the matrix is empty, as none"),
+        ("matrix: {python: [3.8], torch: [2.6]}", "1:1: the matrix is empty, because none"),
         (
             "matrix: {python: [3.11],\n  include: [{python: 3.8, torch: 2.6}]}",
-            "2:13: this `include` cannot exist",
+            "2:13: this `include` entry is not possible",
         ),
         ("matrix: {include: [{}]}", "1:20: this entry is empty"),
-        ("matrix: {include: [{torch: 2.6, paddle: 3.3}]}", "1:41: a spec takes torch or paddle"),
+        (
+            "matrix: {include: [{torch: 2.6, paddle: 3.3}]}",
+            "1:41: a spec can have torch or paddle, but not both",
+        ),
         ("matrix: {python: [3.11, banana]}", "1:25: `banana` is not a Python version"),
         ("matrix: {cuda: [~, 12.4]}", "1:17: this value is empty"),
         ("matrix: {pyhton: [3.11]}", "1:10: unknown key `pyhton`"),

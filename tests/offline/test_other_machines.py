@@ -62,7 +62,7 @@ def test_the_kind_of_engine_is_read_from_its_info(tmp_path, monkeypatch, info, t
     [
         ("python: 3.11", [], f"write `{BOTH}` in the spec"),
         ("cuda: 12.4", [], "no CUDA builds for linux/arm64"),
-        ("paddle: 3.3.1", [], "which paddle 3.2.2 has"),
+        ("paddle: 3.3.1", [], "but paddle 3.2.2 does"),
         (BOTH, ["--only=default"], "build a linux/arm64 variant"),
         (BOTH, [], None),
     ],

@@ -156,9 +156,9 @@ def test_a_job_with_no_source_to_install_fails_and_does_not_ask_pypi(cli, tmp_pa
 @pytest.mark.parametrize(
     ("flag", "said"),
     [
-        ("--install=git+https://me:secret@example.com/e", "holds credentials"),
-        ("--gpu-runner=${{ secrets.X }}", "a pipeline cannot hold"),
-        ("--install=a\nb", "a pipeline cannot hold"),
+        ("--install=git+https://me:secret@example.com/e", "contains credentials"),
+        ("--gpu-runner=${{ secrets.X }}", "a pipeline cannot contain"),
+        ("--install=a\nb", "a pipeline cannot contain"),
     ],
 )
 def test_what_a_pipeline_must_not_hold_is_refused(cli, flag, said):

@@ -61,9 +61,9 @@ def test_plan_shows_extensions_overrides_and_indexes(cli):
     table = " ".join(cli("plan").ok().out.split())
     for row in (
         "extension my-ops ./ops compiled as relwithdebinfo; editable",
-        "override numpy <2 overrules",
+        "override numpy <2 overrides every other pin",
         "override opencv-python none left out",
-        "index ort https://example.com/simple gives only onnxruntime-gpu",
+        "index ort https://example.com/simple used only for onnxruntime-gpu",
     ):
         assert row in table
     (environment,) = json.loads(cli("plan", "--json").ok().out)["environments"]
@@ -76,7 +76,7 @@ def test_plan_shows_extensions_overrides_and_indexes(cli):
 def test_plan_says_why(cli):
     write("any name.txt", "torch: 2.1")
     rows = [re.split(r"\s{2,}", line) for line in cli("plan", "any name.txt").ok().out.splitlines()]
-    assert ["torch", "2.1.2 (CPU, wheel)", "the newest known 2.1.x"] in rows
+    assert ["torch", "2.1.2 (CPU, wheel)", "the newest known 2.1.x release"] in rows
     assert ["numpy", "numpy<2", "torch 2.1.2: it was built for NumPy 1"] in rows
 
 
@@ -162,7 +162,10 @@ def test_a_requirements_file_is_read_as_pip_reads_it_but_the_spec_wins(workspace
     assert texts(users) == ["einops==0.8.0", 'tqdm; python_version >= "3"', "scipy>=1.10", "einops"]
     assert texts(plan.requests.pip_constraints) == ["pillow<11"]
     assert plan.framework.companions == ("torchvision",)
-    assert "requirements.txt:2:1: `torch==2.0.1+cu118` is replaced by what the spec chooses" in plan.notes
+    assert (
+        "requirements.txt:2:1: `torch==2.0.1+cu118` is replaced by the version that the spec chooses"
+        in plan.notes
+    )
 
 
 @pytest.mark.parametrize(

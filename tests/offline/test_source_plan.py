@@ -102,7 +102,7 @@ def test_old_spellings_are_translated_with_a_note(old, today):
     assert plan.source_build.variables[name] == value
     assert not any(variable.startswith("NO_") for variable in plan.source_build.variables)
     assert plan.notes == (
-        f"envforge.yaml:2:27: torch ignores {old.replace(': ', '=')}, so it is taken for {today}",
+        f"envforge.yaml:2:27: torch ignores {old.replace(': ', '=')}, so envforge uses {today} instead",
     )
 
 
@@ -132,7 +132,7 @@ def test_a_default_may_follow_from_another(build, is_set):
 
 def test_a_switch_in_the_images_env_is_noted():
     (note,) = planned(head="torch: 2.6\nenv: {USE_FBGEMM: 0, WITH_LOVE: much}").notes
-    assert "does not see USE_FBGEMM; its switches go under `build_from_source.env`" in note
+    assert "does not see USE_FBGEMM; put build switches under `build_from_source.env`" in note
 
 
 def test_paddle_gets_its_own_words():
@@ -174,8 +174,8 @@ REFUSED = [
     ("torch: 2.6", "{mode: editable}", "is not a mode"),
     ("torch: 2.6", "{repo: ../nowhere}", "`../nowhere` is not a folder"),
     ("torch: 2.6", "{repo: 'git@example.com:a/b.git'}", "only over https"),
-    ("torch: 2.6", "{repo: 'https://me:secret@example.com/b'}", "holds credentials"),
-    ("torch: 2.6", "{repo: 'https://example.com/v2.6.0.tar.gz'}", "an archive's URL"),
+    ("torch: 2.6", "{repo: 'https://me:secret@example.com/b'}", "contains credentials"),
+    ("torch: 2.6", "{repo: 'https://example.com/v2.6.0.tar.gz'}", "the URL of an archive"),
     ("torch: 2.6", "{symbols: c10/core/Device.h}", "is not a file that is compiled"),
     ("torch: 2.6", "{symbols: ../a.cpp}", "outside the source"),
     ("torch: 2.6", "{env: {USE_CUDA: 1}}", "USE_CUDA=1 contradicts the spec"),
@@ -191,7 +191,7 @@ REFUSED = [
     ("torch: 2.6", "{env: {CMAKE_TOOLCHAIN_FILE: /x}}", "CMAKE_TOOLCHAIN_FILE cannot be set"),
     ("torch: 2.6", "{env: {CMAKE_INSTALL_PREFIX: /x}}", "CMAKE_INSTALL_PREFIX cannot be set"),
     ("paddle: 3.3", "{env: {WITH_PYTHON: 0}}", "WITH_PYTHON=0 contradicts the spec"),
-    ("paddle: 3.3\ncuda: 12.6", "{env: {NO_CUDA: 1}}", "which makes it WITH_GPU=ON"),
+    ("paddle: 3.3\ncuda: 12.6", "{env: {NO_CUDA: 1}}", "which sets WITH_GPU=ON"),
     ("paddle: 3.3", "{env: {WITH_GPU: ON}}", "WITH_GPU=ON contradicts the spec"),
     ("paddle: 3.3", "{mode: libtorch, env: {WITH_PYTHON: ON}}", "WITH_PYTHON=ON contradicts the spec"),
     ("paddle: 3.3\ncuda: 12.6\ncudnn: none", "true", "needs cuDNN"),
@@ -236,7 +236,7 @@ def test_no_switch_is_advised_for_a_submodule_that_upstream_always_needs():
     write("src/.gitmodules", "path = third_party/onnx\npath = third_party/fmt")
     with pytest.raises(InputError, match="the submodule third_party/fmt is empty") as error:
         planned("{repo: src, env: {USE_SYSTEM_ONNX: 1}}")
-    assert "do without" not in " ".join(error.value.advice)
+    assert "build without" not in " ".join(error.value.advice)
 
 
 def test_a_submodules_own_submodules_count():

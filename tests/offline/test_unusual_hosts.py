@@ -50,7 +50,7 @@ def test_a_link_to_itself_is_named_and_kept(rendered, name):
     result = rendered("packages: {files: r.txt}")
     assert result.status == 2
     assert name in result.err
-    assert "leads back to itself" in result.err
+    assert "points back to itself" in result.err
     assert link.is_symlink()
 
 

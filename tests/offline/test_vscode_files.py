@@ -88,7 +88,7 @@ def test_the_projects_own_clangd_file_stays_and_ours_follows_the_spec(rendered):
 def test_an_entry_of_the_users_with_the_same_name_is_not_replaced(rendered):
     write(LAUNCH, '{"configurations": [{"name": "a", "mine": true}]}')
     result = rendered(with_entries("a"))
-    result.fails(2, "rename it to keep it")
+    result.fails(2, "to keep your version, rename it")
     assert content(LAUNCH)["configurations"] == [{"name": "a", "mine": True}]
 
 
@@ -98,7 +98,7 @@ def test_the_users_settings_stand(rendered, cli):
     )
     write(".vscode/c_cpp_properties.json", '{"configurations": [{"name": "Linux"}]}')
     notes = rendered().ok().err
-    assert "your `python.defaultInterpreterPath` is kept" in notes
+    assert "your setting `python.defaultInterpreterPath` is kept" in notes
     assert "C/C++: Select a Configuration" in notes
     settings = content(SETTINGS)
     assert settings["python.defaultInterpreterPath"] == "mine"
