@@ -147,7 +147,7 @@ def export(
     force: Force = False,
     only: Only = None,
 ) -> None:
-    """Write the verified image for Apptainer, with a script that runs it."""
+    """Write the verified image as a SIF file for Apptainer."""
     with progress_display() as progress:
         sif, script = api.export(spec, output, force=force, only=only or (), progress=progress)
     print(f"Wrote {display_path(sif)} ({sif.stat().st_size / 1e6:.0f} MB) and {display_path(script)}.")

@@ -12,7 +12,7 @@ from envforge.errors import InputError
 from envforge.plan.matrix import MatrixPlan
 from envforge.plan.model import Plan
 from envforge.render.clangd import CLANGD_FILE, clangd_settings, is_generated
-from envforge.render.compose_overrides import IMAGE_FILE, LOCAL_FILE, is_untouched
+from envforge.render.compose_overrides import IMAGE_DOCKERFILE, IMAGE_FILE, LOCAL_FILE, is_untouched
 from envforge.render.git_listings import LISTINGS
 from envforge.render.manifest import MANIFEST, PENDING, Manifest, current_text
 from envforge.render.rendering import Rendering, editor_members
@@ -182,6 +182,7 @@ def _check_overrides(folder: Path, changes: Changes, *, is_wanted: bool) -> None
             if not (is_wanted and is_untouched(current)):
                 changes.removals.append(path)
     if not is_wanted:
+        changes.removals += folder.glob(IMAGE_DOCKERFILE)
         for name in ("files", ".gitignore"):
             listings = (folder / LISTINGS).glob(f"*/{name}")
             changes.removals += [path for path in listings if _is_inside(path, folder)]

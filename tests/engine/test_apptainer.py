@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support.checks import skipping_all_but, statuses
-from support.cli import ENVFORGE, REPOSITORY, envforge, execute, write
+from support.cli import ENVFORGE, REPOSITORY, envforge, write
 from support.faults import Started, is_running, small_disk, wait_until
 
 pytestmark = pytest.mark.slow
@@ -85,6 +85,8 @@ def test_the_hosts_packages_stay_out_and_slurms_variables_pass(person):
 
 
 def test_a_jit_extension_uses_the_header_and_stops_in_gdb(person):
+    source = (person.project / "test.cpp").read_text()
+    person.write("test.cpp", source.replace("ATen/core/Tensor.h", "ATen/ATen.h"))
     gdb = ("gdb", "--batch", "-ex", "break test.cpp:6", "-ex", "run", "--args")
     assert "Breakpoint 1, " in person.execute("./ops.sh", *gdb, "python", "test.py").ok().out
     assert list((person.home / f"tmp/envforge-{person.uid}/headers").rglob("*.gch"))
@@ -114,12 +116,14 @@ def with_apptainer(podman_user, tmp_path):
     return {"PATH": f"/usr/local/bin:/usr/bin:{podman_user.env['PATH']}", "TMPDIR": str(tmp_path / "tmp")}
 
 
-def test_dockers_image_is_exported_too(plain, with_apptainer, tmp_path, workspace):
-    env = with_apptainer | {"ENVFORGE_DATA": str(tmp_path / "data")}
+def test_dockers_image_is_exported_too(plain, podman_user, with_apptainer, workspace):
+    env = with_apptainer
     write("ops.sh", "my own script")
     envforge("export", plain.folder, "--output=ops.sif", env=env).fails(2, "ops.sh exists", "--force")
     envforge("export", plain.folder, "--output=ops.sif", "--force", env=env).ok()
-    execute("./ops.sh", "--verify", "--check=versions", env=env).ok()
+    on_cluster = podman_user.in_folder("copied")
+    on_cluster.own(shutil.copytree(workspace, on_cluster.project))
+    on_cluster.execute("./ops.sh", "--verify", "--check=versions").ok()
 
 
 def test_an_image_that_has_not_passed_is_refused(plain, with_apptainer, workspace):

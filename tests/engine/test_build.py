@@ -121,7 +121,7 @@ def test_a_wheel_that_is_not_the_locked_one_is_never_used(plain, workspace, tmp_
     result.fails(3, "its hash differs")
     wheel.unlink()
     result = envforge("build", env=env)
-    result.fails(3, "is in no wheel folder")
+    result.fails(3, "is not in your wheel folders")
 
 
 @pytest.mark.parametrize("package", [pytest.param("jq", marks=pytest.mark.slow), "six"])

@@ -70,7 +70,7 @@ def test_install_from_upstream_at_the_versions_tag(locked_workspace, tmp_path):
     lock = yaml.safe_load((locked_workspace / "envforge.lock").read_text())
     assert lock["environments"]["default"]["platforms"]["linux/amd64"]["source"]["commit"] == commit
     execute(Path(sys.executable).with_name("hadolint"), ".devcontainer/Dockerfile").ok()
-    assert "torch ignores NO_FBGEMM=1, so it is taken for USE_FBGEMM=0" in result.err
+    assert "torch ignores NO_FBGEMM=1, so envforge uses USE_FBGEMM=0 instead" in result.err
     assert "build the framework: 6 of 12 targets" in result.err
     details = {id: check["detail"] for id, check in result.checks.items()}
     assert details["source"] == (

@@ -98,7 +98,7 @@ def test_the_overrides_of_a_variant_that_a_teammate_removed_stay_ignored_and_the
     write(FOLDER / "py3.10/devcontainer.json", "{}")
     write("envforge.yaml", "name: ops\nmatrix: {python: [3.11]}")
     assert "no longer has py3.10" in cli("lock", "--locked").err
-    assert "devcontainer.json is no longer rendered; it stays" in cli("render").ok().err
+    assert "devcontainer.json is no longer rendered, but it is kept" in cli("render").ok().err
     write(stray, text)
     execute("git", "init").ok()
     execute("git", "check-ignore", stray).ok()
@@ -113,7 +113,7 @@ launch:
   - {name: train, launcher: paddle, program: a.py}
   - {name: paths, program: a.py, env: {LIBRARY_PATH: "/x:$CUDA_HOME"}}
 """).ok()
-    assert "the variants with no cuda-gdb leave this entry out" in result.err
+    assert "this entry is left out of the variants that have no cuda-gdb" in result.err
     entries = json.loads(Path(".vscode/launch.json").read_text())["configurations"]
     assert {
         entry["name"]: entry.get("env", {}).get("LIBRARY_PATH") for entry in without_defaults(entries)

@@ -47,7 +47,8 @@ def write_sif(
         variables = {"APPTAINER_TMPDIR": str(folder), "TMPDIR": str(folder)}
         lines: list[str] = []  # the log cannot be read back from a full disk
         with progress.step(step):
-            if run_logged(command, folder, variables, Path(os.devnull), lines.append):
+            # On SIGTERM, Apptainer would first finish unpacking. All its files are in our folder.
+            if run_logged(command, folder, variables, Path(os.devnull), lines.append, "kill -KILL $$"):
                 raise _failure("\n".join(lines), parent, sif)
 
 

@@ -91,6 +91,7 @@ def _last_line(output: str) -> str:
 
 
 def print_table(image: str, results: list[Check]) -> None:
+    print()
     for result in results:
         if "output" in result:
             print(f"{result['id']} printed:")
