@@ -177,6 +177,7 @@ def test_pause_stops_in_the_language_that_runs(editor, part, line):
         editor.ask("continue", threadId=editor.thread)
 
 
+@slow
 def test_restart_builds_again_and_keeps_the_breakpoints(editor):
     editor.start({"entry": "Model"}, {"op.cpp": ["return PyLong_FromLong(sum);"]})
     editor.stop()

@@ -26,6 +26,7 @@ def test_a_package_is_added_locked_and_installed(image):
     assert "the spec has idna already" in envforge("add", "--no-verify", "idna").ok().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [

@@ -112,6 +112,7 @@ def test_machine_settings_are_used_and_reach_no_file_layer_or_log(plain, workspa
     assert not any(PASSWORD in text for text in [*shown, *map(bytes.decode, snapshot(workspace).values())])
 
 
+@pytest.mark.slow
 def test_a_wheel_that_is_not_the_locked_one_is_never_used(plain, workspace, tmp_path):
     env = {"ENVFORGE_WHEEL_FOLDERS": str(tmp_path), "ENVFORGE_TORCH_INDEX": NOTHING_LISTENS}
     make_wheel(tmp_path, "torch", "2.13.0+cpu")

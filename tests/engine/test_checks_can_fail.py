@@ -108,7 +108,9 @@ def test_every_check_has_a_breakage():
 @pytest.mark.parametrize(
     ("image", "check", "damage", "phrase"),
     [
-        pytest.param(*row, id=id, marks=[pytest.mark.slow] * (row[0] != "plain"))
+        pytest.param(
+            *row, id=id, marks=[pytest.mark.slow] * (id not in ("no ninja", "another version", "no symbols"))
+        )
         for id, row in BREAKAGES.items()
     ],
 )

@@ -29,6 +29,7 @@ def containers(folder):
     return docker("ps", "--all", "--quiet", f"--filter=name={load_project(folder).instance}-run-")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "status"),
     [("yes", BROKEN_PIPE), ("yes >&2", BROKEN_PIPE), ("echo first; read line; exit 1", 1)],
@@ -38,6 +39,7 @@ def test_run_ends_and_leaves_no_container(plain, script, status):
     assert containers(plain.folder) == ""
 
 
+@pytest.mark.slow
 def test_debug_ends_and_leaves_no_container(plain):
     program = write(plain.folder / "endless.py", "while True: print('y')")
     try:

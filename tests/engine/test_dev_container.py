@@ -78,6 +78,7 @@ def test_commands_that_start_at_once_get_one_container(project):
     assert len(started_at) == len(containers_of(project)) == 1
 
 
+@pytest.mark.slow
 def test_the_home_folder_and_its_history_outlive_the_container(project):
     shell = pexpect.spawn(ENVFORGE[0], [*ENVFORGE[1:], "shell"], encoding="utf-8", timeout=60)
     shell.expect_exact("dev:/workspace")
@@ -92,6 +93,7 @@ def test_the_home_folder_and_its_history_outlive_the_container(project):
     envforge("run", "--", "test", "!", "-e", "/home/dev/kept").ok()
 
 
+@pytest.mark.slow
 def test_an_outdated_container_is_replaced_only_when_it_is_idle(project):
     first = container_id()
     with in_background("echo ready; exec cat") as process:
@@ -118,6 +120,7 @@ def test_a_container_that_was_stopped_starts_again_with_its_files(project):
     in_container("test -e /tmp/kept").ok()
 
 
+@pytest.mark.slow
 def test_a_new_image_updates_the_home_folder_but_not_what_the_user_edited(project):
     spec = SPEC.read_text()
     for number in (1, 2):

@@ -145,6 +145,7 @@ def test_a_proxy_that_is_down_or_wants_a_password_is_named(doctor, mirror):
             assert verdict(found["paddle-index"]) == ("skipped", "proxy")
 
 
+@pytest.mark.slow
 def test_silent_sources_are_waited_for_together(doctor, mirror):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url, started = f"http://127.0.0.1:{silent.getsockname()[1]}", time.monotonic()

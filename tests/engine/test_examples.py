@@ -42,6 +42,7 @@ def test_the_example_builds_and_verifies(request, name):
         assert detail in result.checks[id]["detail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "header"), [("torch", "torch/extension.h"), ("paddle", "paddle/extension.h")]
 )
@@ -84,6 +85,7 @@ def test_a_later_install_cannot_replace_the_framework(torch, command):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pip", ["pip", "uv pip"])
 def test_an_isolated_build_cannot_fetch_another_torch(torch, pip):
     build_system = "[build-system]\\nrequires = ['torch']\\n"

@@ -85,6 +85,7 @@ def as_a_user_of_the_engine():
         yield
 
 
+@pytest.mark.slow
 def test_an_unreadable_folder_or_file_is_an_error_and_no_pass(plain, workspace, cli, monkeypatch):
     tests = "tests: [{name: all, run: find . -name 'test_*.sh' | xargs -rn1 sh}]\n"
     plain.variant(workspace, tests + skipping_all_but("workspace"))
@@ -107,6 +108,7 @@ def test_an_unreadable_folder_or_file_is_an_error_and_no_pass(plain, workspace, 
             result.fails(3, f"cannot copy {closed}")
 
 
+@pytest.mark.slow
 def test_a_breakpoint_past_the_end_of_a_python_file_fails(plain, workspace):
     write("a.py", "a = 1\nprint(a)")
     entries = [{"name": str(line), "program": "a.py", "break_at": f"a.py:{line}"} for line in (2, 3)]
@@ -116,6 +118,7 @@ def test_a_breakpoint_past_the_end_of_a_python_file_fails(plain, workspace):
     assert checks["launch:3"]["detail"] == "there is no line a.py:3: the file ends at line 2"
 
 
+@pytest.mark.slow
 def test_what_needs_gdb_is_skipped_under_emulation(plain, workspace, cli, monkeypatch):
     """The engine is the real one, but for the processor that it reports."""
     monkeypatch.setattr("envforge.commands.host.ready_engine", lambda: replace(ready_engine(), machine="z80"))
@@ -133,6 +136,7 @@ def test_what_needs_gdb_is_skipped_under_emulation(plain, workspace, cli, monkey
     assert (result.statuses["debug:python"], result.statuses["launch:python"]) == ("passed", "passed")
 
 
+@pytest.mark.slow
 def test_the_checks_ignore_the_settings_of_testcontainers(plain, workspace, tmp_path):
     plain.variant(workspace, only_tests(a="true"))
     envforge("build", "--no-verify").ok()

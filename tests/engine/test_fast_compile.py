@@ -162,6 +162,7 @@ def test_a_lock_without_the_fast_linker_is_fresh_and_its_image_links(plain, tmp_
     assert envforge("run", tmp_path, "--", "bash", "-ec", PRELUDE + "link").ok().out == "usual\n"
 
 
+@pytest.mark.slow
 def test_the_spec_can_ask_for_the_bare_compiler(plain, tmp_path):
     envforge("build", plain.variant(tmp_path, "fast_compile: false"), "--no-verify").ok()
     script = "command -v $CXX; echo ${CCACHE_PREFIX-none}"

@@ -13,6 +13,7 @@ from envforge.render.runtime_files import RUNTIME
 without_a_gpu = pytest.mark.skipif(ON_A_GPU == "passed", reason="this machine has a GPU")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gpu", "warning"),
     [
@@ -50,6 +51,7 @@ def test_require_gpu_fails_what_was_skipped_for_want_of_one(torch_cuda):
     assert not_passed == dict.fromkeys(["gpu", "debug:cuda-gdb", "test:scale"], "failed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["torch", "paddle"])
 def test_the_gpu_probe_does_not_take_the_cpu_for_a_gpu(request, name):
     built = request.getfixturevalue(name)

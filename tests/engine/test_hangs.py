@@ -40,6 +40,7 @@ def test_an_entry_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain
     assert [one["id"] for one in check["explanations"]] == ["stale-jit-lock"]
 
 
+@pytest.mark.slow
 def test_a_lock_goes_only_on_request_and_once_its_builder_in_another_container_is_dead(plain, tmp_path):
     tmp_path.chmod(0o777)
     write(tmp_path / "file_baton.py", FILE_BATON)
@@ -82,6 +83,7 @@ def test_a_lock_goes_only_on_request_and_once_its_builder_in_another_container_i
     assert others.exists()
 
 
+@pytest.mark.slow
 def test_a_test_that_runs_out_of_time_shows_its_stack_and_the_stale_lock(plain, workspace):
     write("file_baton.py", FILE_BATON)
     tests = "tests: [{name: a, run: python file_baton.py --token=hunter2 | cat, timeout: 1}]\n"

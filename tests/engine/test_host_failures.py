@@ -13,6 +13,7 @@ WITH_NO_DNS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", WITH_NO_DNS)
 def test_a_container_with_no_dns(plain, tool):
     result = in_image(plain, WITH_NO_DNS[tool], "--pull=never", "--user=0")

@@ -28,6 +28,7 @@ def test_the_environment_is_active_for_any_user_in_any_shell(plain, user):
         docker("rm", "--force", container)
 
 
+@pytest.mark.slow
 def test_a_stranger_can_install_with_pip_and_conda(plain, workspace):
     plain.variant(workspace, "")
     write("envforge.local.yaml", "container: {compose: {user: '54321:54321'}}")
@@ -38,6 +39,7 @@ def test_a_stranger_can_install_with_pip_and_conda(plain, workspace):
     assert envforge("run", "--", "sh", "-ec", script).ok().out.split()[-2:] == ["54321", "42"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

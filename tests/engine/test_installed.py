@@ -7,7 +7,8 @@ import pytest
 from support.cli import UV, copy_of_checkout, execute
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_main_job_runs(plain, workspace, tmp_path, source):
     copy = copy_of_checkout(tmp_path / "source")
     if source == "wheel":

@@ -158,6 +158,7 @@ def test_two_builds_in_one_folder_take_turns(plain, workspace, tmp_path):
             assert second.result().ok().checks["test:a"]["detail"] == "as edited meanwhile"
 
 
+@slow
 def test_a_failed_build_or_check_leaves_the_last_verified_image(plain, workspace):
     envforge("build", plain.variant(workspace, skipping_all_but())).ok()
     override = Path(".devcontainer/compose.image.yaml")

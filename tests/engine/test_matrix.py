@@ -94,6 +94,7 @@ def test_variants_are_checked_side_by_side_and_ctrl_c_ends_them_all(matrix):
     assert not is_running(hanging.replace(" ", "\0"))
 
 
+@pytest.mark.slow
 def test_the_editor_opens_the_variant_that_is_chosen(matrix, workspace, plain, monkeypatch):
     monkeypatch.chdir(workspace)
     write("envforge.lock", (plain.folder / "envforge.lock").read_text())
@@ -107,6 +108,7 @@ def test_the_editor_opens_the_variant_that_is_chosen(matrix, workspace, plain, m
         editor.close()
 
 
+@pytest.mark.slow
 def test_a_variant_whose_container_is_refused_is_in_the_report_beside_the_others(matrix, cli, monkeypatch):
     def with_unknown_runtime(service, *rest, **named):
         spec = sandbox_spec(service, *rest, **named)

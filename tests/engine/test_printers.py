@@ -70,7 +70,8 @@ PADDLE = {
 CASES = {"torch": (TORCH_OP, TORCH_SCRIPT, TORCH), "paddle": (PADDLE_OP, PADDLE_SCRIPT, PADDLE)}
 
 
-@pytest.mark.parametrize("name", ["torch", pytest.param("paddle", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["torch", "paddle"])
 def test_gdb_shows_tensors_and_the_program_goes_on(request, name):
     built, (op, script, tensors) = request.getfixturevalue(name), CASES[name]
     files = {"look.cpp": op, "look.py": script.format(", ".join(tensors)), "gdb": GDB.format(line=7, after=8)}

@@ -64,6 +64,7 @@ def test_a_compile_error_is_not_taken_for_a_missing_module(project):
         assert result.out == ""
 
 
+@pytest.mark.slow
 def test_a_debugger_gets_its_own_build_and_switching_back_compiles_nothing(project):
     write("t.py", "import ops\nprint(ops.answer())\n")
     for first_time in (True, False):
@@ -78,6 +79,7 @@ def test_a_debugger_gets_its_own_build_and_switching_back_compiles_nothing(proje
         assert (result.out[:9], result.err) == ("/opt/env/", "")
 
 
+@pytest.mark.slow
 def test_asan_names_the_line_of_an_overrun(project):
     overrun = "int *few = new int[2]; int whole = few[half / 10];"
     write("csrc/op.cpp", SOURCE.replace("int whole = half * 2;", overrun))

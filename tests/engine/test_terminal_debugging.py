@@ -69,6 +69,7 @@ def test_a_file_needs_no_entry(project):
     assert gdb.quit() == 0
 
 
+@pytest.mark.slow
 def test_a_file_that_does_not_compile_spoils_no_later_build(project):
     write("bad.cpp", "no")
     assert envforge("debug", "bad.cpp").status == 1
@@ -76,6 +77,7 @@ def test_a_file_that_does_not_compile_spoils_no_later_build(project):
     assert "exited with code 07" in envforge("debug", "bad.cpp", stdin="run\n").ok().out
 
 
+@pytest.mark.slow
 def test_it_attaches_to_a_rank_of_a_running_job(project):
     assert "no container of this spec is running" in envforge("debug", "rank 1").err
     command = [*ENVFORGE, "run", "--", "python", "-m", "launcher", "2", "-c", WAITS]

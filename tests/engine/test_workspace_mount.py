@@ -32,6 +32,7 @@ def test_it_runs_every_time_and_leaves_nothing_behind(plain, tmp_path):
         assert traces(workspace) == before
 
 
+@pytest.mark.slow
 def test_it_fails_for_a_user_who_cannot_write_but_the_image_stays_verified(plain, workspace):
     plain.variant(workspace, "container: {compose: {user: '4242:4242'}}\n" + ONLY_THIS)
     workspace.chmod(0o777)
@@ -46,6 +47,7 @@ def test_it_fails_for_a_user_who_cannot_write_but_the_image_stays_verified(plain
     assert list(workspace.glob(".envforge-*")) == []
 
 
+@pytest.mark.slow
 def test_it_fails_when_the_container_cannot_start_as_run_starts_it(plain, workspace):
     plain.variant(workspace, "container: {compose: {tmpfs: ['/scratch:no-such-option']}}\n" + ONLY_THIS)
     result = envforge("build", "--json")

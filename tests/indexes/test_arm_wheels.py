@@ -22,6 +22,7 @@ def test_the_starter_for_an_arm_host_has_a_wheel(framework, package):
     assert pin in resolve("aarch64-manylinux_2_36", python, "--no-deps", "-", stdin=pin).ok().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("machine", "flags"), [("x86_64", []), ("aarch64", ["--no-binary=tree-sitter"])])
 def test_gitlabs_jobs_can_install_envforge_on_alpine(machine, flags):
     """They have a C compiler only on Arm, and never one for Rust."""

@@ -35,7 +35,9 @@ def test_a_branch_is_held_until_it_is_upgraded(cli, tmp_path):
         cli("render").ok()
         after = snapshot(tmp_path / "my-ops/.devcontainer") | bundled_files()
         assert {name for name in before if before[name] != after[name]} >= {"locked/pip.txt"}
-        assert all(before[name] == after[name] for name in ("Dockerfile", "locked/source.txt"))
+        assert before["locked/source.txt"] == after["locked/source.txt"]
+        old, new = (files["Dockerfile"].split(b"source_build.first_build") for files in (before, after))
+        assert (len(old), old[0]) == (2, new[0]), "no step up to the framework's build may change"
         assert source()["commit"] == first
         assert "torch" not in locked("pip")
         assert {"sympy", "mpmath"} <= set(source()["built_with"])

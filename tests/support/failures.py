@@ -6,7 +6,7 @@ from envforge.explain.match import explain_text
 from envforge.render.runtime_files import RUNTIME
 from support.cli import execute
 
-TOOLS = json.dumps({"python": "/opt/env/bin/python", "writable": [], "cuda_tools": []})
+TOOLS = json.dumps({"python": "/opt/env/bin/python", "writable": ["/workspace"], "cuda_tools": []})
 
 
 def explained(log):
