@@ -172,7 +172,7 @@ def test_a_matrix_is_pushed(other):
         assert len(pushed) == 2
         for name in pushed:
             assert hub.digest("ops", name) in json.dumps(pushed[name])
-        person.envforge("clean", "--yes").ok()
+        person.envforge("clean", "envforge.yaml", "--yes").ok()
 
 
 @slow

@@ -121,6 +121,14 @@ def test_setup_tells_a_user_with_no_engine_how_to_get_podman(person):
     assert "Podman" in person.envforge("setup", "--yes", "--no-registry").ok().out
 
 
+def test_clean_removes_the_download_cache(person):
+    person.envforge("build", "--no-verify").ok()
+    scratch = person.home / ".local/share/containers/storage/envforge"
+    assert list(scratch.glob("buildah-cache-*"))
+    person.envforge("clean", "--yes").ok()
+    assert list(scratch.glob("buildah-cache-*")) == []
+
+
 def test_a_service_is_read_as_compose_reads_it(tmp_path, monkeypatch):
     base = """services:
   dev:
