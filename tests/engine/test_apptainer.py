@@ -59,10 +59,13 @@ def test_the_report_is_that_of_verify(person):
     def rows(result):
         return [re.sub(r"[\d.]+ s|reused| +", "", line) for line in result.out.splitlines()]
 
-    for options in (("--check", "framework"), ("--check", "framework", "--require-gpu")):
-        theirs, ours = person.envforge("verify", *options), person.execute("./ops.sh", "--verify", *options)
-        assert (ours.status, rows(ours)) == (theirs.status, rows(theirs))
-    assert ours.status == 1
+    theirs = person.envforge("verify", "--check", "framework").ok()
+    assert rows(person.execute("./ops.sh", "--verify", "--check", "framework").ok()) == rows(theirs)
+
+
+def test_a_required_gpu_fails_the_cpu_image(person):
+    result = person.execute("./ops.sh", "--verify", "--json", "--check", "workspace", "--require-gpu")
+    assert result.fails(1).statuses == {"workspace": "passed", "gpu": "failed"}
 
 
 def test_the_image_is_unpacked_at_most_once(person):
