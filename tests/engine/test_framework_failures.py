@@ -35,10 +35,10 @@ def test_the_lock_of_a_killed_build_is_cleared_and_would_otherwise_hang_the_next
         CXX=/tmp/g++ python load.py & until [ -e begun ]; do sleep 0.1; done
         ! jit-locks --remove
         kill -9 $! $(pgrep -x ninja); wait
-        hooks=/opt/envforge/links/site-packages/envforge-hooks.pth; mv $hooks .
+        hooks=/opt/envforge/links/site-packages/envforge-hooks.pth; cp $hooks .; rm $hooks
         python load.py &
         for _ in $(seq 30); do stacks >shown; ! grep -q file_baton.py\\", shown || break; done
-        cat shown; kill $!; mv envforge-hooks.pth $hooks; python load.py"""
+        cat shown; kill $!; cp envforge-hooks.pth $hooks; python load.py"""
     log = in_image(torch, script).ok().out
     assert (
         log.index("held by a build") < log.index("lock: stale") < log.index("which a killed build had left")
