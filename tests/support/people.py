@@ -186,9 +186,10 @@ def configure_podman(person, **engine_settings):
 
 
 def _stop_podman(person):
-    """Also ends the process that holds the user namespace."""
     person.execute("podman", "rm", "--all", "--force", "--time=0", cwd="/")
-    person.execute("podman", "system", "migrate", cwd="/")
+    # Podman leaves a process behind that holds the user namespace. The account is the test's own.
+    for process in execute("pgrep", "--uid", person.uid).out.split():
+        execute("sh", "-c", 'kill -KILL "$0"', process)
 
 
 def do_the_main_job(person):
