@@ -7,7 +7,7 @@ import subprocess
 from functools import partial
 
 import pytest
-from support.checks import skipping_all_but
+from support.checks import findings, skipping_all_but
 from support.dap import editing
 from support.editor import dev_containers_cli
 from support.extensions import module_source
@@ -177,8 +177,8 @@ def test_a_matrix_is_pushed(other):
 
 @slow
 def test_doctor_names_the_engine(person):
-    checks = json.loads(person.envforge("doctor", "--json").ok().out)["checks"]
-    assert checks[0]["detail"].lower().startswith(person.engine)
+    found = findings(person.envforge("doctor", "--json").ok())
+    assert found["engine"]["detail"].lower().startswith(person.engine)
 
 
 @slow

@@ -1,6 +1,5 @@
 """The doctor on this machine. test_wrong_cudnn.py has it on broken environments."""
 
-import json
 import socket
 import sys
 import time
@@ -8,6 +7,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 from support import network
+from support.checks import findings
 from support.cli import docker, envforge, write
 from support.gpus import T4_ON_AN_OLD_DRIVER, path_with_driver
 from support.network import leaks
@@ -56,10 +56,6 @@ def doctor(cli, monkeypatch):
         return result.status, findings(result)
 
     return examine
-
-
-def findings(result):
-    return {check["id"]: check for check in json.loads(result.out)["checks"]}
 
 
 def verdict(finding):

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.checks import skipping_all_but
+from support.checks import findings, skipping_all_but
 from support.cli import docker, execute, write
 from support.editor import dev_containers_cli
 from support.faults import is_running, wait_until
@@ -26,10 +26,6 @@ def person(podman_user, request):
     yield person
     person.envforge("stop")
     configure_podman(person)
-
-
-def findings(result):
-    return {check["id"]: check for check in json.loads(result.out)["checks"]}
 
 
 def test_a_flag_of_buildx_is_refused(person):

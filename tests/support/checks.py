@@ -27,6 +27,11 @@ def statuses_with_cuda(framework):
     return {**statuses(framework), "cuda-extension": "passed", "gpu": ON_A_GPU, "debug:cuda-gdb": ON_A_GPU}
 
 
+def findings(result):
+    """Those of `doctor --json`, by id."""
+    return {check["id"]: check for check in json.loads(result.out)["checks"]}
+
+
 def skipping_all_but(*ids):
     """The spec's line for that."""
     return f"skip_checks: {json.dumps({id: 'not under test' for id in BUILT_IN_CHECKS if id not in ids})}\n"
