@@ -21,7 +21,7 @@ SLICES = {
     "cuda-versions": ["*/test_combinations.py::*cuda:*"],
     "combinations": ["*/test_combinations.py::*"],
     "extensions": ["*/test_real_extensions.py::*", "*/test_edit_loop.py::*"],
-    "day": ["*/test_working_day.py::*", "*/test_git_and_ssh.py::*"],
+    "day": ["*/test_working_day.py::*", "*/test_git_and_ssh.py::*", "*/test_tutorial.py::*"],
     "debugger": ["*/test_adapter*.py::*", "*/test_vscode.py::*"],
     "matrix": ["*/test_registry_cache.py::*"],
     "network": ["*/test_restricted_network.py::*", "*/test_reproducible.py::*", "*/indexes/*"],
