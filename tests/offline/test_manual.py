@@ -1,4 +1,4 @@
-"""The manual's links resolve, and its reference has an example of each key of the spec."""
+"""The manual's links resolve, the two READMEs agree, and the reference has an example of each spec key."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from envforge.spec.model import SCHEMA_FILE
 
 PAGES = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/**/*.md")])
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
+FIGURE = re.compile(r"\| ([\d.]+) \|$", re.MULTILINE)
 
 
 def prose_of(page):
@@ -42,6 +43,18 @@ def resolves(link, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 def test_every_relative_link_and_anchor_resolves(page):
     assert [link for link in relative_links_in(page) if not resolves(link, page)] == []
+
+
+def test_the_chinese_readme_has_the_same_code_blocks_and_figures():
+    english, chinese = ((REPOSITORY / name).read_text() for name in ("README.md", "README.zh-CN.md"))
+    for pattern in (CODE_BLOCK, FIGURE):
+        assert pattern.findall(chinese) == pattern.findall(english) != []
+
+
+def test_the_two_readmes_link_to_each_other_and_to_every_page():
+    pages = {page.relative_to(REPOSITORY).as_posix() for page in PAGES}
+    for name in ("README.md", "README.zh-CN.md"):
+        assert pages - set(relative_links_in(REPOSITORY / name)) == {name}
 
 
 @pytest.mark.parametrize("key", json.loads(SCHEMA_FILE.read_text())["properties"])
