@@ -1,4 +1,4 @@
-"""The public API: each command as a function. What `__all__` does not name may change in any release."""
+"""The public API has a function for each command. Names outside `__all__` may change in any release."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -60,11 +60,14 @@ __all__ = [
 
 SpecPath = str | PathLike[str]
 Only = str | Sequence[str]
-"""Names of variants, or patterns such as py3.11-*. None at all stands for every variant."""
+"""Names of variants, or patterns such as py3.11-*. An empty sequence selects every variant."""
 
 
 def import_files(files: SpecPath | Iterable[SpecPath] = (), spec: SpecPath = DEFAULT_SPEC) -> ImportReport:
-    """Create the spec, or extend it, from those files, or else from the project's own. None is executed."""
+    """Create or extend the spec from `files`.
+
+    Without `files`, envforge chooses among the project's files. No file is executed.
+    """
     from envforge.importer.importer import import_into  # slow to import
 
     paths = [files] if isinstance(files, str | PathLike) else files
@@ -75,7 +78,10 @@ def import_files(files: SpecPath | Iterable[SpecPath] = (), spec: SpecPath = DEF
 
 
 def plan(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> Report:
-    """The resolved versions, and the reason for each. Only a build that the data lacks needs an index."""
+    """Return the resolved versions, and the reason for each version.
+
+    This needs a package index only for a framework build that envforge's data does not list.
+    """
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, progress)
     environments = tuple(Environment.of(one, resolved.fresh_lock(one)) for one in resolved.chosen)
@@ -90,13 +96,16 @@ def lock(
     only: Only = (),
     progress: Progress = SILENT,
 ) -> bool:
-    """Bring the lock up to date, and tell whether it changed. `upgrade` is True for all pins, or names."""
+    """Update the lock file, and return whether it changed.
+
+    Set `upgrade` to True to upgrade all packages, or to the names of the packages to upgrade.
+    """
     if isinstance(upgrade, str):
         upgrade = [upgrade]
     names = () if isinstance(upgrade, bool) else upgrade
     moves = Upgrade(upgrade is True, frozenset(map(canonicalize_name, names)))
     if locked and moves != NO_UPGRADE:
-        raise InputError("--locked forbids what --upgrade asks for", "Give one of them.")
+        raise InputError("--locked and --upgrade cannot be used together", "Remove one of the two options.")
     with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
         resolved = resolve_project(Path(spec), only, progress, moves)
         if locked:
@@ -116,7 +125,11 @@ def render(
     only: Only = (),
     progress: Progress = SILENT,
 ) -> list[Path]:
-    """Write the files, locking first if needed, and return those that changed. `check` only finds them."""
+    """Write the container and editor files, and return the paths that changed.
+
+    The lock file is updated first if needed. With `check`, nothing is written, and the result lists the
+    files that would change.
+    """
     if check:
         with noting_encodings(progress.note):
             return outdated_files(resolve_project(Path(spec), only, progress))
@@ -143,7 +156,10 @@ def build(
     cache_to: str | None = None,
     progress: Progress = SILENT,
 ) -> Report:
-    """Lock, render, build and verify. A failed check, push or variant is in the report, and not raised."""
+    """Lock the packages, write the files, and build and verify the image.
+
+    A failed check, push or variant does not raise an exception. The report describes the failure.
+    """
     options = BuildOptions(
         verify, force, locked, require_gpu, builder, RegistryOptions(push, cache_from, cache_to)
     )
@@ -159,7 +175,7 @@ def add(
     verify: bool = True,
     progress: Progress = SILENT,
 ) -> Report:
-    """Add packages to the spec, lock and build. If that fails, the spec and the lock are as before."""
+    """Add packages to the spec, and then build. On failure, the spec and the lock file are restored."""
     from envforge.commands.add import add_packages  # slow to import
 
     def build_again() -> Report:
@@ -179,7 +195,10 @@ def verify(
     only: Only = (),
     progress: Progress = SILENT,
 ) -> Report:
-    """Run the checks again, in the image last built. `checks` are ids or patterns; the default is all."""
+    """Run the checks again in the most recently built image.
+
+    `checks` selects checks by id or by pattern. By default, all checks run.
+    """
     selection = [checks] if isinstance(checks, str) else checks
     with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
         resolved = resolve_project(Path(spec), only, progress)
@@ -189,7 +208,7 @@ def verify(
 def export(
     spec: SpecPath, output: SpecPath, *, force: bool = False, only: Only = (), progress: Progress = SILENT
 ) -> list[Path]:
-    """Write the verified image as `output`, a SIF file, and a script that runs it. Return the two paths."""
+    """Write the verified image to the SIF file `output`, with a script that runs it. Return both paths."""
     from envforge.commands.export import export_image  # slow to import
 
     with noting_encodings(progress.note), workspace_lock(Path(spec), progress):
@@ -197,7 +216,7 @@ def export(
 
 
 def sbom(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> dict[str, Any]:
-    """A CycloneDX document of what the lock pins."""
+    """Return a CycloneDX document that lists the locked packages."""
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, progress)
     chosen = require_single(resolved.chosen)
@@ -214,7 +233,7 @@ def run(
     only: Only = (),
     progress: Progress = SILENT,
 ) -> int:
-    """Run a command, or a shell, in a new container of the image last built, and return its exit status."""
+    """Run a command or a shell in a new container of the last built image. Return the exit status."""
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, SILENT)
     return run_command(resolved, command, progress, asan=asan)
@@ -228,16 +247,18 @@ def exec(
     only: Only = (),
     progress: Progress = SILENT,
 ) -> int:
-    """Run a command in the long-lived container, which is started if needed, and return its exit status."""
+    """Run a command in the long-lived container, which is started if needed. Return the exit status."""
     if not command:
-        raise InputError("there is no command to run", "Write it after `--`, or use `envforge shell`.")
+        raise InputError(
+            "there is no command to run", "Write the command after `--`, or use `envforge shell`."
+        )
     return _in_dev_container(spec, command, asan, only, progress)
 
 
 def shell(
     spec: SpecPath = DEFAULT_SPEC, *, asan: bool = False, only: Only = (), progress: Progress = SILENT
 ) -> int:
-    """Open a shell in the long-lived container, which is started if needed, and return its exit status."""
+    """Open a shell in the long-lived container, which is started if needed. Return the exit status."""
     return _in_dev_container(spec, (), asan, only, progress)
 
 
@@ -258,7 +279,7 @@ def dap(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = 
 
 
 def stop(spec: SpecPath = DEFAULT_SPEC, *, only: Only = (), progress: Progress = SILENT) -> list[str]:
-    """Remove each variant's long-lived container, and return their names. The volumes stay."""
+    """Remove each variant's long-lived container, and return the containers' names. Volumes are kept."""
     with noting_encodings(progress.note):
         return stop_containers(resolve_project(Path(spec), only, SILENT))
 
@@ -275,7 +296,10 @@ def debug(
     only: Only = (),
     progress: Progress = SILENT,
 ) -> int:
-    """Run a launch entry or a file with `args`, or else the command `args`, under gdb; return its status."""
+    """Run a program under gdb, and return gdb's exit status.
+
+    `name` is a launch entry or a file, and `args` are its arguments. Without `name`, `args` is the command.
+    """
     with noting_encodings(progress.note):
         resolved = resolve_project(Path(spec), only, SILENT)
     request = DebugRequest(name, args, breakpoints, None if core is None else Path(core), asan, pid)

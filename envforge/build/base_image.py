@@ -27,7 +27,9 @@ def find_base(
             image = engine.images.find(reference)
             if image and image.platform in (str(project.platform), None):
                 if reference == locked.image != locked.reference:
-                    progress.note(f"using the local {reference}, which is not the one that the lock names")
+                    progress.note(
+                        f"using the local {reference}, which differs from the image in the lock file"
+                    )
                 return BaseImage(reference, image.id)
         return None
 
@@ -44,13 +46,13 @@ def find_base(
     if base := first_local(pulled, locked.image):
         return base
 
-    load = f"Load it with `{engine.program} load`"
+    load = f"Load the image with `{engine.program} load`"
     if is_nvidias:
         remedy = f"{load}; or write `from: conda-forge` under `cuda`, which needs no registry."
     elif is_named and not stand_in:
         remedy = f"{load}, or name a base that this machine has."
     else:
-        remedy = "Run `envforge setup --no-registry` to make a stand-in."
+        remedy = "Run `envforge setup --no-registry` to make a stand-in base image."
     if may_pull and pulled != wanted:
         remedy = (
             f"Check `registry_mirror`, and run `{engine.program} login` if it needs a password.\n{remedy}"
@@ -58,7 +60,7 @@ def find_base(
     known = explain_text(reason)
     if any(failure.id == "pull-limit" for failure in known):
         remedy = "Then build again."  # the registry is within reach, so nothing has to replace it
-    cause = f"the base image {wanted} is not here"
+    cause = f"the base image {wanted} is not on this machine"
     raise HostError(cause, reason, *describe(known), remedy, explanations=known)
 
 

@@ -52,7 +52,7 @@ def _misfits(plan: Plan, cuda: CudaPlan, gpu: Gpu) -> Iterator[str]:
             remedy += ", or write `from: conda-forge` under `cuda`"
         elif newest:
             remedy += f", or choose CUDA {newest}"
-        yield f"driver {gpu.driver} is too old: CUDA {cuda.version} here needs {cuda.driver}; {remedy}"
+        yield f"driver {gpu.driver} is too old: CUDA {cuda.version} here needs driver {cuda.driver}; {remedy}"
     if gpu.capability is None:
         return
     # A source build has code for `cuda.archs`, so its remedy is that of the extensions.
@@ -71,14 +71,14 @@ def _way_to_compile_for(arch: str, plan: Plan, cuda: CudaPlan) -> str:
     if arch not in toolkit_archs(cuda.version) and (toolkit := needed_toolkit(arch, cuda.version)):
         return f"choose {toolkit}"
     if plan.framework and arch in refused_archs(plan.framework):
-        return f"choose a release of {plan.framework.name} that takes {arch}"
+        return f"choose a release of {plan.framework.name} that supports {arch}"
     return f"add {arch} to `cuda.archs`"
 
 
 def warn_of_emulation(plans: Sequence[Plan], engine: Engine, progress: Progress) -> None:
     warnings = (
         f"the engine is {engine.platform or engine.machine}, so it has to emulate a {plan.project.platform} "
-        f"image. That is much slower, and gdb does not work there. {_remedy(plan, engine)}"
+        f"image. Emulation is much slower, and gdb does not work there. {_remedy(plan, engine)}"
         for plan in plans
         if plan.project.platform != engine.platform
     )

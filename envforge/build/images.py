@@ -36,7 +36,9 @@ class RegistryOptions:
     def __post_init__(self) -> None:
         for flag, repository in (("--cache-from", self.cache_from), ("--cache-to", self.cache_to)):
             if repository is not None and not re.fullmatch(REPOSITORY, repository):
-                remedy = "Write one in lower case and without a tag, such as registry.example.com/team/cache."
+                remedy = (
+                    "Write the name in lower case and without a tag, such as registry.example.com/team/cache."
+                )
                 raise InputError(f"{flag} takes an image's name, not `{repository}`", remedy)
 
 

@@ -85,10 +85,12 @@ def _extensions(plan: Plan) -> LocalSources:
         folder = extension.source.location
         names = [name for name in is_tracked if folder == "." or f"{name}/".startswith(f"{folder}/")]
         if not names and folder != ".":
-            raise InputError(f"git ignores {folder}", "Take it out of .gitignore.", place=extension.place)
+            raise InputError(
+                f"git ignores {folder}", "Remove the folder from .gitignore.", place=extension.place
+            )
         kept = {name: is_tracked[name] for name in names if not dockerignore.lists(name)}
         if names and not kept:
-            remedy = "Take it out of .dockerignore."
+            remedy = "Remove the folder from .dockerignore."
             raise InputError(f".dockerignore lists every file in {folder}", remedy, place=extension.place)
         wanted |= kept
     copied, notes = _chosen(plan.project, root, wanted)

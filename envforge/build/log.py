@@ -19,14 +19,14 @@ _PURPOSES = {
     "/cuda.txt": "install NVIDIA's libraries",
     "/framework.txt": "install the framework",
     "clone commit": "fetch the source",
-    "clone submodules": "fetch its submodules",
+    "clone submodules": "fetch the submodules",
     "/source.txt": "install the build's requirements",
     "source_build.first_build": "build the framework",
     "link_cuda.py": "link the CUDA libraries",
     "stub-driver": "make the driver's stub",
     "hooks/install": "add the import hooks",
-    "debug/install": "teach gdb the tensors",
-    "fast_compile/install": "put ccache before the compiler",
+    "debug/install": "install gdb's tensor printers",
+    "fast_compile/install": "set up fast recompiling",
     "/pip.txt": "install pip packages",
 }
 
@@ -50,7 +50,7 @@ def step_title(command: str, post_install: Sequence[str]) -> str:
 # As uv and rattler say it. The remedies are for a locked build, so `explain` could not give them.
 _BAD_DOWNLOADS = {
     "error reading a body from connection": (
-        "A download was cut short. Build again: the finished steps are cached."
+        "A download was interrupted. Build again: the finished steps are cached."
     ),
     "hash mismatch": (
         "A download is not the file that the lock names, so it was not installed.\n"

@@ -43,7 +43,7 @@ def removals(
         folders = {*checks.values(), *filter(None, (owner.workspace for owner in chosen))}
         busy = {folder for folder in folders if not _is_idle(folder, locks)}
         for folder in sorted(busy):
-            progress.note(f"leaving {folder} alone, where envforge is at work")
+            progress.note(f"skipping {folder}, because another envforge command is running there")
         cleaned = [one for one in chosen if one.workspace not in busy and (one.is_gone or not only_old)]
         kept = [one for one in owners.values() if one not in cleaned]
         scope = CleanScope(cleaned, kept, None if takes_all else repositories)
@@ -123,7 +123,7 @@ def _state(owner: Owner) -> Iterator[Removal]:
         )
         yield Removal(f"remove {folder}, whose {gone} is gone", partial(shutil.rmtree, folder))
     elif paths:
-        yield Removal(f"remove the log, passes and staged files in {folder}", partial(_delete, paths))
+        yield Removal(f"remove the log, check results and staged files in {folder}", partial(_delete, paths))
 
 
 def _delete(paths: list[Path]) -> None:

@@ -47,7 +47,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Locked, tested containers for writing and debugging PyTorch and Paddle C++ code."""
+    """Build tested containers for writing and debugging PyTorch and Paddle C++ code."""
 
 
 def _add(command: Callable[..., None], *examples: str, **options: Any) -> None:

@@ -25,12 +25,12 @@ def lock(
     spec: Spec = DEFAULT_SPEC,
     upgrade: Annotated[
         list[str] | None,
-        typer.Option(metavar="[PACKAGE]", help="Move all pins, or this one. May be repeated."),
+        typer.Option(metavar="[PACKAGE]", help="Upgrade all packages, or only PACKAGE. May be repeated."),
     ] = None,
     locked: Locked = False,
     only: Only = None,
 ) -> None:
-    """Pin every package by version and hash."""
+    """Lock the version and hash of every package."""
     names = upgrade or []
     with progress_display() as progress:
         changed = api.lock(
@@ -42,7 +42,7 @@ def lock(
 def render(
     spec: Spec = DEFAULT_SPEC,
     check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; exit with 1 if a file would change.")
+        bool, typer.Option("--check", help="Write nothing, and exit with status 1 if a file would change.")
     ] = False,
     force: Force = False,
     locked: Locked = False,
@@ -65,25 +65,27 @@ def build(
     spec: Spec = DEFAULT_SPEC,
     as_json: AsJson = False,
     junit: Junit = None,
-    no_verify: Annotated[bool, typer.Option("--no-verify", help="Stop once the image is built.")] = False,
+    no_verify: Annotated[
+        bool, typer.Option("--no-verify", help="Build the image, but skip the checks.")
+    ] = False,
     locked: Locked = False,
     force: Force = False,
     require_gpu: RequireGpu = False,
     only: Only = None,
     push: Annotated[
-        bool, typer.Option("--push", help="Send the images that passed to the spec's `image`.")
+        bool, typer.Option("--push", help="Push the images that pass their checks to the spec's `image`.")
     ] = False,
     builder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One of buildx's builders. Only for Docker.")
+        str | None, typer.Option(metavar="NAME", help="Use this buildx builder. Works only with Docker.")
     ] = None,
     cache_from: Annotated[
-        str | None, typer.Option(metavar="IMAGE", help="Take layers from this repository.")
+        str | None, typer.Option(metavar="IMAGE", help="Reuse cached layers from this repository.")
     ] = None,
     cache_to: Annotated[
-        str | None, typer.Option(metavar="IMAGE", help="Leave layers in this repository.")
+        str | None, typer.Option(metavar="IMAGE", help="Save cached layers to this repository.")
     ] = None,
 ) -> None:
-    """Lock, render, build and verify."""
+    """Lock the packages, then build and verify the image."""
     with _errors_to(junit, "build"), progress_display() as progress:
         report = api.build(
             spec,
@@ -102,16 +104,27 @@ def build(
 
 
 def add(
-    packages: Annotated[list[str], typer.Argument(metavar="PACKAGE...", help="Such as einops or 'numpy<2'.")],
-    spec: Annotated[Path, typer.Option(metavar="SPEC", help="The spec to add to.")] = DEFAULT_SPEC,
-    conda: Annotated[bool, typer.Option("--conda", help="They are conda packages.")] = False,
-    apt: Annotated[bool, typer.Option("--apt", help="They are apt packages.")] = False,
-    no_verify: Annotated[bool, typer.Option("--no-verify", help="Stop once the image is built.")] = False,
+    packages: Annotated[
+        list[str],
+        typer.Argument(metavar="PACKAGE...", help="The packages to add, such as einops or 'numpy<2'."),
+    ],
+    spec: Annotated[
+        Path, typer.Option(metavar="SPEC", help="The spec that gets the packages.")
+    ] = DEFAULT_SPEC,
+    conda: Annotated[
+        bool, typer.Option("--conda", help="Add conda packages instead of pip packages.")
+    ] = False,
+    apt: Annotated[bool, typer.Option("--apt", help="Add apt packages instead of pip packages.")] = False,
+    no_verify: Annotated[
+        bool, typer.Option("--no-verify", help="Build the image, but skip the checks.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add pip, conda or apt packages to the spec, lock and build."""
+    """Add pip, conda or apt packages to the spec, and then build."""
     if conda and apt:
-        raise InputError("the packages cannot be both conda's and apt's", "Run `envforge add` once for each.")
+        raise InputError(
+            "--conda and --apt cannot be used together", "Run `envforge add` once for each kind of package."
+        )
     kind: Literal["pip", "conda", "apt"] = "pip"
     if conda or apt:
         kind = "conda" if conda else "apt"
@@ -125,12 +138,13 @@ def verify(
     as_json: AsJson = False,
     junit: Junit = None,
     check: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="A check, or a pattern with *. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Run only this check. ID may contain *. May be repeated."),
     ] = None,
     require_gpu: RequireGpu = False,
     only: Only = None,
 ) -> None:
-    """Run the checks again, in the image last built."""
+    """Run the checks again in the most recently built image."""
     with _errors_to(junit, "verify"), progress_display() as progress:
         report = api.verify(
             spec, checks=check or (), require_gpu=require_gpu, only=only or (), progress=progress
@@ -141,7 +155,12 @@ def verify(
 def export(
     output: Annotated[
         Path,
-        typer.Option("--output", "-o", metavar="NAME.sif", help="The file to write. NAME.sh goes beside it."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="NAME.sif",
+            help="The file to write. The script NAME.sh is written next to it.",
+        ),
     ],
     spec: Spec = DEFAULT_SPEC,
     force: Force = False,
@@ -151,7 +170,7 @@ def export(
     with progress_display() as progress:
         sif, script = api.export(spec, output, force=force, only=only or (), progress=progress)
     print(f"Wrote {display_path(sif)} ({sif.stat().st_size / 1e6:.0f} MB) and {display_path(script)}.")
-    print(f"Copy both to the cluster, and run `bash {shlex.quote(script.name)} --verify` on a node.")
+    print(f"Copy both files to the cluster, and run `bash {shlex.quote(script.name)} --verify` on a node.")
 
 
 @contextlib.contextmanager

@@ -24,7 +24,7 @@ def explain(
     if log != "-":
         name, found = display_path(Path(log)), diagnose_file(Path(log))
     elif sys.stdin is None:
-        raise InputError("standard input is closed", "Name a log file, or pipe one in.")
+        raise InputError("standard input is closed", "Name a log file, or pipe a log into this command.")
     else:
         name, found = _STANDARD_INPUT, diagnose_stream(sys.stdin.buffer, _STANDARD_INPUT)
     if as_json:

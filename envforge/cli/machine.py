@@ -18,7 +18,8 @@ from envforge.spec.project import load_project
 
 def doctor(
     python: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Examine this Python's environment instead.")
+        str | None,
+        typer.Option(metavar="PATH", help="Examine this Python's environment instead of the machine."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -42,11 +43,11 @@ def doctor(
 def setup(
     yes: Yes = False,
     no_registry: Annotated[
-        bool, typer.Option("--no-registry", help="Make a base image, and never pull one.")
+        bool, typer.Option("--no-registry", help="Make a base image locally, and never pull from a registry.")
     ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Undo what setup did.")] = False,
 ) -> None:
-    """Make this machine able to build."""
+    """Prepare this machine to build images."""
     from envforge.setup.steps import removal_steps, setup_steps
 
     settings = load_settings()
@@ -72,7 +73,7 @@ def clean(
     spec: Annotated[
         Path | None, typer.Argument(metavar="SPEC", help="Clean only this project.", readable=False)
     ] = None,
-    old: Annotated[bool, typer.Option("--old", help="Keep what each project uses now.")] = False,
+    old: Annotated[bool, typer.Option("--old", help="Remove only what the projects no longer use.")] = False,
     yes: Yes = False,
 ) -> None:
     """Remove envforge's own containers, images and caches."""
@@ -95,5 +96,5 @@ def clean(
                     with progress.step(description):
                         still[description].perform()
                 else:
-                    progress.note(f"did not {description}, which is now in use or gone")
+                    progress.note(f"did not {description}, because it is now in use or already gone")
     print(f"Done. The images' layers stay in the build cache, which `{engine.prune_command}` empties.")

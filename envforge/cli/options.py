@@ -37,20 +37,27 @@ def launch_names(context: typer.Context, incomplete: str) -> list[str]:
 
 
 Spec = Annotated[
-    Path, typer.Argument(metavar="SPEC", help="The spec; its folder is the workspace.", readable=False)
+    Path, typer.Argument(metavar="SPEC", help="The spec file. Its folder is the workspace.", readable=False)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Locked = Annotated[bool, typer.Option("--locked", help="Fail if the lock is missing or stale.")]
-RequireGpu = Annotated[bool, typer.Option("--require-gpu", help="Fail each check that lacks a GPU.")]
+RequireGpu = Annotated[
+    bool,
+    typer.Option("--require-gpu", help="Fail, instead of skipping, if a check needs a GPU and has none."),
+]
 Only = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="NAME", help="A variant, or a pattern with *. May be repeated.", autocompletion=_variant_names
+        metavar="NAME",
+        help="Use only this variant. NAME may contain *. May be repeated.",
+        autocompletion=_variant_names,
     ),
 ]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace files that were edited, or are not ours.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that you edited, or that envforge did not write.")
+]
 
 
 EVERYTHING = "*"

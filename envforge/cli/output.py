@@ -36,9 +36,11 @@ def print_json(content: object) -> None:
 def confirm(actions: Iterable[str], yes: bool) -> None:
     print("envforge will:", *(f"  - {action}" for action in actions), sep="\n", flush=True)
     if not yes and not (sys.stdin and sys.stdin.isatty()):
-        raise InputError("nothing was done, as there is no terminal to ask on", "Add --yes to go ahead.")
+        raise InputError(
+            "nothing was done, because there is no terminal to ask for confirmation", "Add --yes to continue."
+        )
     if not yes:
-        typer.confirm("Go ahead?", abort=True)
+        typer.confirm("Continue?", abort=True)
 
 
 class PlainProgress(Progress):

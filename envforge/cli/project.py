@@ -34,7 +34,7 @@ def init(
         FrameworkName, typer.Option(help="The framework to start with.")
     ] = FrameworkName.torch,
 ) -> None:
-    """Write a starter spec, and offer to import the files beside it."""
+    """Write a starter spec, and offer to import the project's files."""
     from envforge.importer.file_types import importable_files
 
     path = new_spec_path(spec)
@@ -56,7 +56,7 @@ def import_files(
         list[Path] | None,
         typer.Argument(
             metavar="FILE",
-            help="Lists of packages, a Dockerfile, scripts or launch files. Default: the project's own.",
+            help="Package lists, a Dockerfile, scripts or launch files. By default, envforge finds them.",
             readable=False,
         ),
     ] = None,
@@ -64,7 +64,8 @@ def import_files(
         Path, typer.Option("--spec", metavar="SPEC", help="The spec to create or extend.", readable=False)
     ] = DEFAULT_SPEC,
     verbose: Annotated[
-        bool, typer.Option("--verbose", help="With no FILE, also print every detail.")
+        bool,
+        typer.Option("--verbose", help="Print the whole report, which is shortened if you name no FILE."),
     ] = False,
 ) -> None:
     """Create or extend a spec from the files that a project has."""
@@ -99,9 +100,9 @@ def plan(spec: Spec = DEFAULT_SPEC, as_json: AsJson = False, only: Only = None) 
 
 
 def versions(
-    framework: Annotated[FrameworkName | None, typer.Argument(help="Only this one.")] = None,
+    framework: Annotated[FrameworkName | None, typer.Argument(help="List only this framework.")] = None,
 ) -> None:
-    """List the combinations that exist."""
+    """List the framework releases with their Python and CUDA versions."""
     for name in [framework.value] if framework else FRAMEWORKS:
         show(tables.versions_table(name), "")
 
@@ -119,13 +120,17 @@ class Format(str, Enum):
 
 def matrix(
     spec: Spec = DEFAULT_SPEC,
-    format: Annotated[Format, typer.Option(help="A list of jobs, or a whole pipeline.")] = Format.json,
+    format: Annotated[
+        Format, typer.Option(help="Print a list of jobs as JSON, or a whole pipeline.")
+    ] = Format.json,
     only: Only = None,
     install: Annotated[
-        str | None, typer.Option(metavar="SOURCE", help="What the jobs give pip, to install envforge.")
+        str | None,
+        typer.Option(metavar="SOURCE", help="The jobs install envforge with `pip install SOURCE`."),
     ] = None,
     gpu_runner: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Run the CUDA variants there, and require a GPU.")
+        str | None,
+        typer.Option(metavar="LABEL", help="Run the CUDA variants on this runner, and require a GPU."),
     ] = None,
 ) -> None:
     """Print a CI job for each variant."""
@@ -136,9 +141,9 @@ def matrix(
         return
     print(pipeline_text(format.value, resolved.chosen, resolved.only, CiOptions(install, gpu_runner)), end="")
     if not resolved.matrix.project.spec.image:
-        progress.note("the spec has no `image`, so the jobs push only a cache, to the service's own registry")
+        progress.note("the spec has no `image`, so the jobs push only a cache, to the CI service's registry")
 
 
 def sbom(spec: Spec = DEFAULT_SPEC, only: Only = None) -> None:
-    """Print what the lock pins, as CycloneDX JSON."""
+    """Print the locked packages as CycloneDX JSON."""
     print_json(api.sbom(spec, only=only or (), progress=PlainProgress()))

@@ -42,7 +42,7 @@ def exec_command(
 
 
 def stop(spec: Spec = DEFAULT_SPEC, only: Only = None) -> None:
-    """Remove the long-lived container. The home folder and the caches stay."""
+    """Remove the long-lived container. The home folder and the caches are kept."""
     removed = api.stop(nearest_spec(spec), only=only or (), progress=PlainProgress())
     print("\n".join(f"Removed {name}." for name in removed) or "There is no container to stop.")
 
@@ -62,7 +62,8 @@ def debug(
     core: Annotated[Path | None, typer.Option(metavar="FILE", help="Examine this core file.")] = None,
     asan: Asan = False,
     pid: Annotated[
-        int | None, typer.Option(min=1, metavar="PID", help="For an entry that attaches: the process.")
+        int | None,
+        typer.Option(min=1, metavar="PID", help="The process to attach to, for an entry with `attach`."),
     ] = None,
     only: Only = None,
 ) -> None:
@@ -86,9 +87,9 @@ def debug(
 
 
 def dap(spec: Spec = DEFAULT_SPEC, only: Only = None) -> None:
-    """Be an editor's debugger for Python and C++.
+    """Run the debug adapter for Python and C++, for use by an editor.
 
-    It serves the Debug Adapter Protocol on standard input and output.
+    The adapter speaks the Debug Adapter Protocol on standard input and output.
     """
     raise typer.Exit(api.dap(nearest_spec(spec), only=only or (), progress=PlainProgress()))
 

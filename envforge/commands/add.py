@@ -20,7 +20,7 @@ def add_packages(
 ) -> Report:
     """`kind` is pip, conda or apt."""
     if not packages:
-        raise InputError("there is no package to add", "Name one, as in `envforge add einops`.")
+        raise InputError("there is no package to add", "Name a package, as in `envforge add einops`.")
     project = load_project(spec)
     present = getattr(project.spec.packages, kind)
     if repeated := [package for package in packages if package in present]:
@@ -51,7 +51,7 @@ def _undo(
         if path.parent in folders and path.name != "build.json":
             continue
         if content_of(path) not in (first, last):
-            progress.note(f"{display_path(path)} was edited during the build, so it stays as it is now")
+            progress.note(f"{display_path(path)} was edited during the build, so envforge did not restore it")
         elif first is None:
             path.unlink(missing_ok=True)
         else:

@@ -34,7 +34,7 @@ class BuildOptions:
     def __post_init__(self) -> None:
         if self.require_gpu and not self.verify:
             raise InputError(
-                "--no-verify leaves out the check that --require-gpu asks for", "Give one of them."
+                "--no-verify skips the check that --require-gpu needs", "Remove one of the two options."
             )
         if self.registry.push and not self.verify:
             raise InputError("--push sends only images that passed their checks", "Remove --no-verify.")
@@ -92,8 +92,10 @@ def build_all(resolved: ResolvedProject, options: BuildOptions, progress: Progre
 def _refuse_early(resolved: ResolvedProject, options: BuildOptions) -> None:
     project = resolved.matrix.project
     if options.registry.push and not project.spec.image:
-        remedy = "Add one, such as `image: registry.example.com/team/my-ops`."
-        raise InputError("--push needs the spec's `image`, to know where to", remedy, place=project.place())
+        remedy = "Add a line such as `image: registry.example.com/team/my-ops`."
+        raise InputError(
+            "--push needs the spec's `image`, which says where to push", remedy, place=project.place()
+        )
     if options.locked:
         resolved.require_fresh()
 
@@ -104,7 +106,7 @@ def _note_what_is_not_built(resolved: ResolvedProject, plans: tuple[Plan, ...], 
     built = {plan.project.label for plan in plans}
     if other := next((plan.project for plan in resolved.chosen if plan.project.label not in built), None):
         progress.note(
-            f"this engine is not {other.platform}; to build for that too, name it, as in --only {other.label}"
+            f"this engine is not {other.platform}; to build such a variant, add --only {other.label}"
         )
 
 

@@ -125,8 +125,10 @@ def _find_launch(plan: Plan, name: str) -> Launch:
             return cmake_tasks.from_one_file(launch)
         return replace(launch, kind="script") if file.suffix == ".py" else launch
     names = [launch.name for launch in plan.launches]
-    advice = suggest(name, names) if names else "Add one under `launch`."
-    raise InputError(f"there is no launch entry `{name}`", advice, "A file in the workspace will do too.")
+    advice = suggest(name, names) if names else "Add an entry under `launch` in the spec."
+    raise InputError(
+        f"there is no launch entry `{name}`", advice, "You can also name a file in the workspace."
+    )
 
 
 def _attach(project: Project, launch: Launch, breakpoints: list[str], pid: int | None, engine: Engine) -> int:
@@ -151,8 +153,10 @@ def _attach(project: Project, launch: Launch, breakpoints: list[str], pid: int |
         candidates = [(one, str(pid)) for one in containers if _output_of(["ps", str(pid)], one, runner)]
     if len(candidates) != 1:
         found = [f"PID {process.pid}, rank {process.rank}: {process.command}" for process in processes]
-        cause = f"{'several processes fit' if candidates else 'no process fits'} in {join_words(containers)}"
-        raise InputError(cause, *found, "Choose one with --pid, or stop the other containers.")
+        cause = (
+            f"{'several processes match' if candidates else 'no process matches'} in {join_words(containers)}"
+        )
+        raise InputError(cause, *found, "Choose a process with --pid, or stop the other containers.")
     container, chosen = candidates[0]
     steps = [f"--eval-command=break {place}" for place in breakpoints]
     if steps:

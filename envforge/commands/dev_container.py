@@ -65,7 +65,7 @@ def exec_command(
             session = Session(engine.program, container.id)
         except NotRunning as error:
             engine.require_answer()
-            remedy = "If `container.compose` sets `command` or `entrypoint`, that must keep running."
+            remedy = "If `container.compose` sets `command` or `entrypoint`, that program must keep running."
             raise HostError(f"cannot run a command in {container.name}", str(error), remedy) from None
     names = [*project.spec.container.env, *project.personal.env]
     shortcut = Shortcut(engine.program, container.id, [name for name in names if "=" not in name])
@@ -111,7 +111,8 @@ def _current_container(
         if programs := _programs_in(container, engine):
             warnings.note(
                 f"{change}, but the container was not replaced, because {join_words(truncate(programs))} "
-                "still runs in it. This command runs in the old container. `envforge stop` removes it."
+                "still runs in it. This command runs in the old container. To remove the old container, "
+                "run `envforge stop`."
             )
             return container
         engine.runner.remove(container.id)
@@ -172,4 +173,4 @@ def _update_home(volume: Mount, container: ContainerSpec, engine: Engine, progre
         progress.note(f"the home folder may lack what `post_install` wrote there: {cause}")
     elif kept := result.output.strip().splitlines():
         names = join_words(truncate(kept))
-        progress.note(f"the home folder keeps your version of {names}, and not the image's new one")
+        progress.note(f"the home folder keeps your version of {names}, instead of the image's new version")

@@ -48,7 +48,8 @@ def _script_beside(sif: Path, *, force: bool) -> Path:
         raise InputError(f"{display_path(sif)} does not end in .sif", "Write --output NAME.sif.")
     if not sif.parent.is_dir():
         raise InputError(
-            f"the folder {display_path(sif.parent)} does not exist", "Create it, or name another."
+            f"the folder {display_path(sif.parent)} does not exist",
+            "Create the folder, or choose another folder with --output.",
         )
     script = sif.with_suffix(".sh")
     is_earlier_export = script.is_file() and is_untouched(script.read_text(errors="replace"))
@@ -57,7 +58,7 @@ def _script_beside(sif: Path, *, force: bool) -> Path:
             raise InputError(f"{display_path(path)} is a folder", "Choose another name with --output.")
         if path.exists() and not (force or is_earlier_export):
             raise InputError(
-                f"{display_path(path)} exists, and it is not an unchanged file of an earlier export",
+                f"{display_path(path)} exists, and it was edited or does not come from an earlier export",
                 "Choose another name with --output, or add --force to replace the file.",
             )
     return script

@@ -52,7 +52,5 @@ def as_last_built(
     if lock and (damage := damage_in(plan, lock)):
         progress.note(f"{damage}. {DAMAGE_REMEDY}")
     elif lock is None or stale_parts(plan, lock) or render(plan, lock).inputs != image.inputs:
-        progress.note(
-            f"the spec or lock has changed since {image.name} was built; `envforge build` catches up"
-        )
+        progress.note(f"the spec or lock has changed since {image.name} was built; run `envforge build`")
     return image, machine, gpus

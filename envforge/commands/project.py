@@ -78,7 +78,7 @@ def workspace_lock(spec: Path, progress: Progress) -> Iterator[None]:
     """Keeps other runs out of the spec's folder. Load the spec inside, as the wait may have been long."""
     project = load_project(spec)
     workspace = project.workspace
-    waiting = f"another envforge is at work in {workspace}; waiting for it to finish"
+    waiting = f"another envforge command is running in {workspace}; waiting for it to finish"
     try:
         with locking(workspace, before_waiting=lambda: progress.note(waiting)):
             _protect_shared_lock(project)

@@ -67,7 +67,7 @@ def write_files(
     for note in changes.notes:
         progress.note(note)
     if (project.workspace / PERSONAL_SPEC).exists() and would_be_committed(project.workspace, PERSONAL_SPEC):
-        progress.note(f"{PERSONAL_SPEC} is yours alone: add it to .gitignore")
+        progress.note(f"{PERSONAL_SPEC} holds your personal settings, so add it to .gitignore")
     return RenderResult(lock, renderings, [*changes.paths, *_copied_overrides(resolved.chosen)])
 
 
@@ -81,7 +81,7 @@ def write_local_override(project: Project, machine: Machine, base: str | None, p
     if machine.has_unreachable_source:
         progress.note(
             "a proxy or mirror is on this machine's loopback address, which a rootless engine's builds and "
-            "containers usually cannot reach; give it another address of this machine in your config"
+            "containers usually cannot reach; in your config, use another address of this machine"
         )
     for context in listed_folders(project):  # compose needs the folder, even before initialize.sh fills it
         write_text(listing_folder(project, context) / ".gitignore", "*\n")

@@ -25,7 +25,9 @@ def require_mount_sources(project: Project) -> None:
     places += [Place(display_path(project.workspace / PERSONAL_SPEC))] * len(project.personal.mounts)
     for mount, place in zip(project.spec.container.mounts + project.personal.mounts, places, strict=True):
         if not mount.is_volume and not (project.workspace / with_home(mount.source)).exists():
-            raise InputError(f"{mount.source} does not exist", "Create it, or remove the mount.", place=place)
+            raise InputError(
+                f"{mount.source} does not exist", "Create the path, or remove the mount.", place=place
+            )
 
 
 def prepare_service(
@@ -64,6 +66,6 @@ def has_free_ports(service: Service, progress: Progress) -> bool:
     for port in service.published_ports:
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:
-                progress.note("a port of `container.ports` is in use, so this container publishes none")
+                progress.note("a port of `container.ports` is in use, so this container publishes no ports")
                 return False
     return True

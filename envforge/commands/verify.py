@@ -42,7 +42,7 @@ def verify_again(
 ) -> Report:
     require_known_checks(selection, resolved.chosen)
     if require_gpu and not is_selected("gpu", selection):
-        raise InputError("--check leaves out the check that --require-gpu asks for", "Add --check gpu.")
+        raise InputError("--check skips the check that --require-gpu needs", "Add --check gpu.")
     engine = ready_host(resolved)
     plans = resolved.for_engine(engine)
     clear_leftovers(plans, engine, progress)

@@ -61,7 +61,7 @@ def examine_environment(given: str, progress: Progress) -> list[Finding]:
     gpus = host_gpus()
     findings = [Finding("python", "passed", f"Python {version} in {prefix}"), driver_finding(gpus)]
     if not frameworks:
-        remedy = "Name the python of the environment that has it."
+        remedy = "Give --python the Python of an environment that has torch or Paddle."
         findings.append(Finding("framework", "failed", "neither torch nor Paddle is installed", remedy))
     for name in frameworks:
         found = _examine_framework(environment, name, has_gpu=bool(gpus))
@@ -77,7 +77,7 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
             next((x for x in printed.splitlines() if x.startswith('{"framework"')), "")
         )
     except ValidationError:
-        fault = last_lines(printed, 1) or "it crashed or hung"
+        fault = last_lines(printed, 1) or "Python crashed or hung"
         remedy = remedies.for_fault(printed, environment.prefix)
         yield Finding("framework", "failed", f"{name} does not import: {fault}", remedy.text, remedy.commands)
         return
@@ -89,7 +89,8 @@ def _examine_framework(environment: _Environment, name: str, *, has_gpu: bool) -
     yield libraries
     if not search.built_for:
         yield from (
-            Finding(id, "skipped", f"{name} {search.version} is built without it") for id in ("cudnn", "gpu")
+            Finding(id, "skipped", f"{name} {search.version} is built without cuDNN")
+            for id in ("cudnn", "gpu")
         )
         return
     is_right = search.suits(search.loaded_version)
@@ -110,7 +111,9 @@ def _tried(environment: _Environment, search: CudnnSearch) -> remedies.Remedy:
         trial = remedies.for_libraries(search, environment.python, Path(folder))
         result = environment.check("libraries", "libraries", search.framework, trial.commands)
     outcome = "it works" if result.status == "passed" else f"this is still wrong: {result.detail}"
-    return replace(remedy, text=f"{remedy.text} Tried in a temporary folder, {outcome}.")
+    return replace(
+        remedy, text=f"{remedy.text} The doctor tried this fix in a temporary folder, and {outcome}."
+    )
 
 
 def _interpreter(given: str) -> str:
@@ -133,8 +136,8 @@ def _described(python: str, given: str) -> tuple[str, str, list[str]]:
     except (ValueError, TypeError):
         raise InputError(f"{given} does not run as Python", last_lines(printed, 3), _REMEDY) from None
     if version < _OLDEST_PYTHON:
-        remedy = "Make the environment again with Python 3.7 or newer."
-        raise InputError(f"{given} is Python {number}, which is too old for the probes", remedy)
+        remedy = "Create the environment again with Python 3.7 or newer."
+        raise InputError(f"{given} is Python {number}, which is too old for the doctor's checks", remedy)
     return number, prefix, frameworks
 
 

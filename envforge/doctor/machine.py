@@ -58,14 +58,14 @@ def _engine(engine: Engine) -> Finding:
         return _finding("engine", engine.version_obstacle, described)
     if is_too_old(engine):
         return Finding(
-            "engine", "failed", f"{described} is too old", f"Upgrade it to {OLDEST_ENGINE} or newer."
+            "engine", "failed", f"{described} is too old", f"Upgrade the engine to {OLDEST_ENGINE} or newer."
         )
     return Finding("engine", "passed", described)
 
 
 def _podman_requirements(engine: Engine | None) -> Iterator[Finding]:
     if os.geteuid() != 0:
-        yield _finding("user-namespaces", user_namespace_obstacle(), "they are turned on")
+        yield _finding("user-namespaces", user_namespace_obstacle(), "user namespaces are turned on")
     if not isinstance(engine, PodmanEngine):
         return
     if engine.rootless:
@@ -95,9 +95,9 @@ def _plugins() -> Iterator[Finding]:
             continue
         version = plugin_version(name)
         if version is None:
-            yield Finding(name, "passed", "it runs")
+            yield Finding(name, "passed", f"`docker {name}` runs")
         elif name == "compose" and Version(version) < _OLDEST_COMPOSE:
-            remedy = f"Upgrade it to {_OLDEST_COMPOSE} or newer."
+            remedy = f"Upgrade compose to {_OLDEST_COMPOSE} or newer."
             yield Finding(name, "failed", f"version {version} is too old", remedy)
         else:
             yield Finding(name, "passed", f"version {version}")
@@ -105,7 +105,7 @@ def _plugins() -> Iterator[Finding]:
 
 def _disk(engine: Engine | None) -> Finding:
     if engine is None:
-        return Finding("disk", "skipped", "there is no engine to say where its images are")
+        return Finding("disk", "skipped", "there is no engine, so the disk for images is unknown")
     folder = engine.data_folder
     if engine.is_remote or engine.is_desktop or not folder.parent.exists():
         return Finding("disk", "skipped", "the engine keeps its images on another machine")
@@ -116,7 +116,9 @@ def _disk(engine: Engine | None) -> Finding:
     needs = join_words(f"{gigabytes} GB for a {kind} image" for kind, gigabytes in _GIGABYTES.items())
     detail = f"{free} GB free in {folder}; allow {needs}"
     if free < min(_GIGABYTES.values()):
-        return Finding("disk", "failed", detail, f"Free some: try `{engine.prune_command}`.")
+        return Finding(
+            "disk", "failed", detail, f"Free some space, for example with `{engine.prune_command}`."
+        )
     return Finding("disk", "passed", detail)
 
 
@@ -127,7 +129,7 @@ def driver_finding(gpus: tuple[Gpu, ...]) -> Finding:
         return Finding("driver", "skipped", "nvidia-smi is installed, but lists no GPU; run it to see why")
     driver, newest = gpus[0].driver, newest_cuda_for(gpus[0].driver)
     names = join_words(f"{gpus.count(gpu)} x {gpu}" for gpu in dict.fromkeys(gpus))
-    runs = f"up to CUDA {newest}.x" if newest else "no CUDA from 11 on"
+    runs = f"up to CUDA {newest}.x" if newest else "only CUDA versions before 11"
     return Finding("driver", "passed", f"{driver}, which runs {runs}; {names}")
 
 
@@ -149,8 +151,10 @@ def _toolkit(engine: Engine | None, gpus: tuple[Gpu, ...]) -> Finding:
     if is_podman and not has_cdi_file():
         return Finding(id, "failed", "no CDI file describes the GPU, so containers get none", remedy)
     if is_podman or has_container_toolkit() or "nvidia" in engine.runtimes:
-        return Finding(id, "skipped", "it is installed, but there is no base image here yet to try it with")
-    return Finding(id, "failed", "it is not installed, so containers get no GPU", TOOLKIT_REMEDY)
+        return Finding(
+            id, "skipped", "the toolkit is installed, but there is no base image yet to test it with"
+        )
+    return Finding(id, "failed", "the toolkit is not installed, so containers get no GPU", TOOLKIT_REMEDY)
 
 
 def _native_image(engine: Engine) -> str | None:

@@ -72,10 +72,12 @@ def _failed_request(error: Exception, proxy: str | None) -> NetworkFault:
 
 def _refusal(status: int, proxy: str | None, *, has_login: bool, must_exist: bool) -> NetworkFault | None:
     if status == 407 or (proxy and status in (502, 503, 504)):
-        return NetworkFault("proxy", f"{host_of(proxy) if proxy else 'on the way'}: HTTP {status}")
+        return NetworkFault("proxy", f"{host_of(proxy) if proxy else 'a proxy'}: HTTP {status}")
     # An index in a storage bucket forbids what it does not have.
     if status == 401 or (status == 403 and (has_login or must_exist)):
-        return NetworkFault("password", f"HTTP {status}; {'ours is refused' if has_login else 'none is set'}")
+        return NetworkFault(
+            "password", f"HTTP {status}; {'your login is refused' if has_login else 'no login is set'}"
+        )
     if status >= 500 or (status >= 400 and must_exist):
         return NetworkFault("wrong answer", f"HTTP {status}")
     return None

@@ -35,9 +35,9 @@ from envforge.render.compose_overrides import INPUTS_LABEL
 from envforge.spec.compatibility import CPU
 
 _REMEDIES: dict[Reason, str] = {
-    "no route": "In your config, set `{}` to a mirror within reach, or set `http_proxy` and `https_proxy`.",
+    "no route": "In your config, set `{}` to a reachable mirror, or set `http_proxy` and `https_proxy`.",
     "proxy": "Check `http_proxy` and `https_proxy` and their password, or add the host to `no_proxy`.",
-    "certificate": "Set `ca_bundle` to a file with the CA that signed it, and check the host in `{}`.",
+    "certificate": "Set `ca_bundle` to a file with the certificate's CA, and check the host in `{}`.",
     "password": "Write the user and password in `{}`, as in https://user:password@host/path.",
     "loopback": "Set `network: host` in your config; with rootless Docker, use a non-loopback address.",
     "wrong answer": "Check the address in `{}`.",
@@ -45,7 +45,7 @@ _REMEDIES: dict[Reason, str] = {
 _ENGINES_OWN = "The engine pulls by itself, so the proxy and `ca_bundle` in your config do not apply."
 _REGISTRY_REMEDIES: dict[Reason, str] = {
     "no route": f"{_ENGINES_OWN} Set `{{}}`, give the engine a proxy, or run `envforge setup --no-registry`.",
-    "proxy": f"{_ENGINES_OWN} Check the proxy in its daemon.json or its service.",
+    "proxy": f"{_ENGINES_OWN} Check the proxy in the engine's daemon.json or service.",
     "certificate": f"{_ENGINES_OWN} Put the CA in /etc/docker/certs.d/HOST/ca.crt.",
     "password": "Run `docker login` for that registry, and check the path in `{}`.",
     "wrong answer": _REMEDIES["wrong answer"],
@@ -128,7 +128,7 @@ def _registry(settings: Settings, engine: Engine | None, *, has_base: bool) -> E
     if settings.registry == "none":
         return Finding("registry", "skipped", "`registry: none` forbids pulls")
     if engine is None:
-        return Finding("registry", "skipped", "there is no engine to ask it")
+        return Finding("registry", "skipped", "there is no engine to contact the registry")
     # A stand-in that is here may be in no registry.
     absent_stand_in = None if has_base else settings.stand_in
     image = mirrored(absent_stand_in or toolchain().default_base, settings)
@@ -158,7 +158,7 @@ def _apt(listing: str, settings: Settings) -> Sequence[Endpoint | Finding]:
     return [
         _web(f"apt:{number}" if number > 1 else "apt", "apt_mirror", root, url.removeprefix(root), settings)
         for number, (root, url) in enumerate(sorted(releases.items(), key=_is_security), 1)
-    ] or [Finding("apt", "skipped", "there is no base image here yet to say which archive it uses")]
+    ] or [Finding("apt", "skipped", "there is no base image yet, so its apt archive is unknown")]
 
 
 def _is_security(release: tuple[str, str]) -> bool:

@@ -37,7 +37,8 @@ def for_fault(fault: str, prefix: Path) -> Remedy:
         folder = link_folder(prefix)
         commands = (f"mkdir -p {_q(folder)}", f"ln -sf {_q(library)} {_q(folder)}/", _export(folder))
         return Remedy(
-            f"The environment has {missing[1]}, but the loader does not look there. Show it:", commands
+            f"The environment has {missing[1]}, but the loader does not look there. Run these commands:",
+            commands,
         )
     if missing and missing[1].startswith("libgomp"):
         return Remedy("Install conda-forge's `libgomp` in the environment, and run the doctor again.")
@@ -65,7 +66,7 @@ def for_libraries(search: CudnnSearch, python: str, folder: Path) -> Remedy:
         links.append("unset LD_PRELOAD")
     return Remedy(
         f"Put a folder of links to cuDNN {best.version} and the environment's CUDA libraries first in the "
-        "search. To make it last, add the last line to your shell's start-up file.",
+        "search path. To keep this fix, add the last command to your shell's start-up file.",
         (*links, _export(folder)),
         only_links=True,
     )
@@ -77,15 +78,15 @@ def _telling_old_paddle(search: CudnnSearch, python: str, folder: Path, links: l
     if not os.access(start_up.parent, os.W_OK):
         install = f"-m pip install --user --ignore-installed --no-deps paddlepaddle-gpu=={search.version}"
         return Remedy(
-            "The cure changes one line of Paddle, and this copy is not yours. Install your own, and run the "
-            "doctor again.",
+            "The fix changes one line of Paddle, but you cannot write to this copy of Paddle. "
+            "Install your own copy, and run the doctor again.",
             (f"{quote(python)} {install}",),
         )
     options = "".join(f"{f'--{name}={folder}'!a}, " for name in ("cudnn_dir", "cuda_dir"))
     replacement = re.sub(r"[\\&|]", r"\\\g<0>", options)
     script = rf's|init_gflags(\["--tryfromenv|init_gflags([{replacement}"--tryfromenv|'
     return Remedy(
-        "Have Paddle pass its own loader the right folder when it starts. This changes one line of Paddle, "
+        "Make Paddle give the right folder to its library loader. This changes one line of Paddle, "
         "and keeps the old file as __init__.py.orig.",
         (*links, f"sed -i.orig {quote(script)} {_q(start_up)}"),
     )
@@ -101,7 +102,7 @@ def _installing(search: CudnnSearch, python: str) -> Remedy:
         command = (
             f"{quote(python)} -m pip install {quote(f'nvidia-cudnn-cu{major(str(search.cuda))}{versions}')}"
         )
-    return Remedy("No cuDNN here suits it. Install one, and run the doctor again.", (command,))
+    return Remedy("No suitable cuDNN was found. Install cuDNN, and run the doctor again.", (command,))
 
 
 def _export(folder: Path) -> str:

@@ -98,14 +98,16 @@ class CudnnSearch(BaseModel):
         ]
         outcome = f"cuDNN {self.loaded_version} loaded" if self.loaded else "No cuDNN loaded"
         sentences = [f"{outcome}; {subject} was built for {self.built_for}"]
-        searched = f"It looks for {self.opens} in {', then '.join(_WHERE[place] for place in order.places)}"
+        places = ", then ".join(_WHERE[place] for place in order.places)
+        searched = f"{self.framework} looks for {self.opens} in {places}"
         if self.loaded is None:
             sentences.append(f"{searched}, and finds none that loads")
         elif in_reach and in_reach[0].real == self.loaded:
             sentences.append(f"{searched}; the first that it finds is {in_reach[0].path}")
         else:
             sentences.append(
-                f"It is {self.loaded}, to which a setting or a path built into a library leads first"
+                f"The loaded file is {self.loaded}, because a setting or a path built into a library "
+                "points there"
             )
         best = self.best
         if best and best.real != self.loaded and not self.suits(self.loaded_version):
@@ -115,7 +117,7 @@ class CudnnSearch(BaseModel):
                 fate = f"is not named {self.opens}"
             else:
                 fate = "is not in any of those places"
-            sentences.append(f"cuDNN {best.version} in {best.path.parent} would do, but {fate}")
+            sentences.append(f"cuDNN {best.version} in {best.path.parent} would work, but {fate}")
             is_relevant = self.loaded is not None or not self.ignores_variables
             sentences += [order.caveat] if order.caveat and is_relevant else []
         return ". ".join(sentences) + "."

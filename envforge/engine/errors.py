@@ -8,10 +8,12 @@ from envforge.errors import BuildError, HostError, InputError
 OLDEST_PODMAN = "5.4"  # the first that takes CDI devices through its API, and caches a step by what it mounts
 PODMAN_REMEDY = (
     f"Ask an administrator for Podman {OLDEST_PODMAN} or newer, or install it without root:\n"
-    "`conda install -c conda-forge podman tini`. docs/how-to/podman.md shows the settings that it then needs."
+    "`conda install -c conda-forge podman tini`. docs/how-to/podman.md shows the settings that Podman needs."
 )
 SETUP_REMEDY = "Run `envforge setup` to make this machine ready."
-FULL_DISK_REMEDY = "Free some space on the engine's disk, as `envforge clean --old` does, and try again."
+FULL_DISK_REMEDY = (
+    "Free some space on the engine's disk, for example with `envforge clean --old`, and try again."
+)
 
 
 class NoEngine(HostError):
@@ -30,7 +32,7 @@ class EngineLost(HostError):
     def __init__(self) -> None:
         super().__init__(
             "the container engine stopped answering",
-            "Try again once it runs. `envforge setup` starts one that it installed.",
+            "Start the engine, and try again. If envforge installed the engine, `envforge setup` starts it.",
         )
 
 

@@ -21,7 +21,7 @@ def names_loopback(text: str) -> bool:
 
 def _url(text: str) -> str:
     if not text.startswith(("http://", "https://")):
-        raise Invalid("this is not a URL", "Start it with https:// or http://.")
+        raise Invalid("this is not a URL", "Start the URL with https:// or http://.")
     return with_encoded_login(text.rstrip("/"))
 
 
@@ -32,11 +32,14 @@ def _proxy(text: str) -> str:
 def _registry(text: str) -> str:
     name = re.sub("^https?://", "", text).rstrip("/")
     if "@" in name:
-        raise Invalid("a registry's password does not go here", "Remove it, and run `docker login`.")
+        raise Invalid(
+            "a registry's password does not go here", "Remove the password, and run `docker login`."
+        )
     # Docker takes a first part with neither a dot nor a port for a user of Docker Hub.
     if not re.fullmatch(r"(localhost|[\w-]+(\.[\w-]+)+|[\w.-]+:\d+)(/[a-z0-9]+([._-]+[a-z0-9]+)*)*", name):
         raise Invalid(
-            "this is not a registry", "Write its host and any path, such as mirror.example.com/hub."
+            "this is not a registry",
+            "Write the registry's host and any path, such as mirror.example.com/hub.",
         )
     return name
 
@@ -71,7 +74,9 @@ def _one_word(url: str) -> str:
 
 def _git_prefix(text: str) -> str:
     if not re.fullmatch(r"[^\s'\\]+", text):
-        raise Invalid("this is not the start of a git URL", "Write one such as https://git.example.com/.")
+        raise Invalid(
+            "this is not the start of a git URL", "Write a prefix such as https://git.example.com/."
+        )
     return text
 
 

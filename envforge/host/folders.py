@@ -40,7 +40,7 @@ def cache_failure(output: str) -> HostError | None:
     """The error for a solver that could not write to its cache, which is not the network's fault."""
     if not _UNWRITABLE.search(output):
         return None
-    remedy = "Make that folder writable, with some free space. On Linux, XDG_CACHE_HOME can name another."
+    remedy = "Make that folder writable, and free some space. On Linux, you can move it with XDG_CACHE_HOME."
     return HostError("cannot write to the solver's cache", output, remedy)
 
 

@@ -99,7 +99,7 @@ def _why_refused(explanation: str) -> str:
         return "this machine has no NVIDIA GPU"
     if lacks_cdi:
         return "this machine has a GPU, but Podman finds no CDI file that describes it"
-    return "this machine has a GPU, but the engine has no NVIDIA Container Toolkit to pass it on"
+    return "this machine has a GPU, but the engine has no NVIDIA Container Toolkit"
 
 
 def _parsed(listing: str) -> tuple[Gpu, ...]:

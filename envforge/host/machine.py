@@ -89,7 +89,7 @@ class Machine:
     def _with_gpus(self, project: Project, engine: Engine, image: str) -> tuple["Machine", ContainerGpus]:
         wanted = project.gpus
         if wanted == "none":
-            why = "`container.gpus` is none" if project.spec.cuda else "a CPU image has none"
+            why = "`container.gpus` is none" if project.spec.cuda else "a CPU image has no GPU"
             return self, ContainerGpus((), why)
         if project.platform.machine != engine.machine:
             return replace(self, has_gpu=False), ContainerGpus((), f"the engine is not {project.platform}")

@@ -42,7 +42,7 @@ def markdown(report: Report) -> str:
         )
         if pushed := environment.pushed:
             lines.append(f"- Pushed `{pushed.tags[0]}@{pushed.digest}`")
-    lines += (f"- {_text(f'{dropped.name} dropped out: {dropped.why}')}" for dropped in report.dropped)
+    lines += (f"- {_text(f'{dropped.name} was dropped: {dropped.why}')}" for dropped in report.dropped)
     return "\n".join(lines) + "\n\n"
 
 

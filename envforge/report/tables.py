@@ -60,7 +60,7 @@ def plan_tables(report: Report) -> Iterator[RenderableType]:
         yield from ("", table)
     if others:
         yield Text(
-            f"\n{len(report.environments):,} variants. With --only NAME, each of its choices is explained."
+            f"\n{len(report.environments):,} variants. Add --only NAME to see the reasons for one variant."
         )
 
 
@@ -135,7 +135,7 @@ def versions_table(framework: str) -> Table:
 
 
 def machine_settings(settings: Settings) -> Iterator[RenderableType]:
-    yield Text(f"Its settings, which {config_path()} overrules:")
+    yield Text(f"These are its settings, which you can override in {config_path()}:")
     for key, value in settings.model_dump(mode="json", exclude_defaults=True).items():
         items = [f"{name}={url}" for name, url in value.items()] if isinstance(value, dict) else value
         yield Text(f"  {key}: {redacted(', '.join(items) if isinstance(items, list) else items)}")

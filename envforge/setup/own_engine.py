@@ -24,9 +24,11 @@ def install(settings: Settings, progress: Progress) -> None:
             shutil.rmtree(daemon.PROGRAMS, ignore_errors=True)
         else:
             for fault in faults:
-                progress.note(f"a newer engine did not work, so the one from {suite} is used. {fault}")
+                progress.note(f"a newer engine did not work, so the engine from {suite} is used. {fault}")
             return
-    remedy = f"Fix that, or install Docker Engine {OLDEST_ENGINE} or newer from Docker's own packages."
+    remedy = (
+        f"Fix the errors above, or install Docker Engine {OLDEST_ENGINE} or newer from Docker's packages."
+    )
     raise HostError("no Docker engine from Debian works on this machine", *faults, remedy)
 
 

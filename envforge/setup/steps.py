@@ -30,8 +30,9 @@ from envforge.setup.record import record, recorded
 
 _AS_ROOT = "On Debian or Ubuntu for x86-64, `envforge setup` does this itself when run as root."
 _INSTALL_BY_HAND = (
-    "Install that with your package manager. The plugins are docker-buildx-plugin and docker-compose-plugin\n"
-    "in Docker's own packages, and docker-buildx and docker-compose-v2 in Ubuntu's."
+    "Install the missing programs with your package manager.\n"
+    "The plugins are docker-buildx-plugin and docker-compose-plugin in Docker's own packages,\n"
+    "and docker-buildx and docker-compose-v2 in Ubuntu's packages."
 )
 
 
@@ -100,12 +101,12 @@ def _require_usable(engine: Engine | None) -> None:
         engine.require_usable()
     elif engine:
         if is_too_old(engine):
-            remedy = f"Upgrade it to {OLDEST_ENGINE} or newer; envforge leaves a running engine as it is."
+            remedy = (
+                f"Upgrade the engine to {OLDEST_ENGINE} or newer. Setup does not upgrade a running engine."
+            )
             raise HostError(f"Docker Engine {engine.version} is too old", remedy)
     elif engine_address():
-        remedy = (
-            "Start that engine, or unset DOCKER_HOST and use the default context to have one set up here."
-        )
+        remedy = "Start that engine. To set up an engine here, unset DOCKER_HOST and use the default context."
         raise HostError(f"no Docker engine answers at {engine_address()}", remedy)
     elif not system.can_install():
         engines = f"Docker Engine {OLDEST_ENGINE} or newer, or Docker Desktop"
@@ -115,9 +116,9 @@ def _require_usable(engine: Engine | None) -> None:
 
 
 def _engine_step(settings: Settings, progress: Progress) -> Step:
-    start = f"start the engine at {OWN_ENGINE_SOCKET}, leaving the network and firewall alone"
+    start = f"start the engine at {OWN_ENGINE_SOCKET}, without changing the network or firewall"
     if user := os.environ.get("SUDO_USER"):
-        start += f"; {user} may use it, which is as good as root"
+        start += f"; {user} may use the engine, which is equivalent to root access"
     if daemon.is_installed():
         return Step(start, partial(daemon.start, settings.client_variables()))
     unpack = f"unpack Debian's newest Docker engine that works here into {OWN_ENGINE_HOME}"

@@ -47,7 +47,7 @@ def run(*command: str | Path, settings: Settings, cwd: Path | None = None) -> st
         raise HostError(
             f"`{command[0]}` failed with status {result.returncode}",
             redacted(last_lines(result.stdout + result.stderr)),
-            "Fix that, and run this again.",
+            "Fix the error above, and run `envforge setup` again.",
         )
     return result.stdout
 

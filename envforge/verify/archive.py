@@ -60,7 +60,7 @@ def _copying(source: Path) -> Iterator[None]:
     try:
         yield
     except PermissionError as error:
-        remedy = "Make it readable, or have git ignore it."
+        remedy = "Make that path readable, or add it to .gitignore."
         raise HostError(f"cannot copy {source}: {error.strerror}", remedy) from None
     except OSError as error:
         # tarfile's own error, for a file that became shorter, has no number.

@@ -40,7 +40,7 @@ class Probe:
 def too_few_gpus(needed: int, found: ContainerGpus) -> str | None:
     """The reason to skip what needs that many."""
     has = f"the container has {len(found.gpus)}" if found.gpus else found.why_none
-    return f"it needs {counted(needed, 'GPU')}, and {has}" if needed > len(found.gpus) else None
+    return f"the check needs {counted(needed, 'GPU')}, and {has}" if needed > len(found.gpus) else None
 
 
 def probe_files() -> Iterator[tuple[Path, str]]:

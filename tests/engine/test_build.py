@@ -140,7 +140,7 @@ def test_the_build_checks_the_locks_hashes(plain, workspace, package):
 def test_a_named_base_is_used_as_it_is_here_and_never_stood_in_for(plain, workspace):
     plain.variant(workspace, "base: envforge/test-bookworm:1\n")
     missing = envforge("build")
-    missing.fails(3, "envforge/test-bookworm:1 is not here")
+    missing.fails(3, "envforge/test-bookworm:1 is not on this machine")
     docker("tag", load_settings().stand_in, "envforge/test-bookworm:1")
     image = envforge("build", "--no-verify", "--json").ok().environment["image"]
     assert labels(image)["org.opencontainers.image.base.name"] == "envforge/test-bookworm:1"

@@ -53,7 +53,7 @@ BREAKAGES = {
     "stripped program": ("plain", "debug:binary", STRIPPING_COMPILER, "program is stripped"),
     "no launcher": ("paddle", "debug:launcher", NO_LAUNCHER, "ended with status 1 before run.py"),
     "no ranks": ("paddle", "distributed", NO_LAUNCHER, "ended with status 1"),
-    "no libtorch": ("torch", "cpp-program", f"rm -r {SITE}/torch/share/cmake", "the task before it ended"),
+    "no libtorch": ("torch", "cpp-program", f"rm -r {SITE}/torch/share/cmake", "the entry's task ended"),
     "another torch": (
         "torch",
         "versions",

@@ -102,7 +102,7 @@ def test_no_removes_nothing_and_yes_spares_what_came_into_use_meanwhile(plain, w
     def asked():
         clean = pexpect.spawn(ENVFORGE[0], [*ENVFORGE[1:], "clean", "."], encoding="utf-8")
         clean.expect_exact(f"remove the image {image}")
-        clean.expect_exact("Go ahead?")
+        clean.expect_exact("Continue?")
         return clean
 
     image = built(renamed(plain, workspace, name))
@@ -172,7 +172,7 @@ def test_a_machine_is_cleaned_of_what_is_ours_and_not_in_use(plain, workspace, t
             before = held(env)
             result = envforge("clean", "--yes", env=env).ok()
             assert before - held(env) == {released, *of_gone}
-            assert f"leaving {tmp_path}/busy alone" in result.err
+            assert f"skipping {tmp_path}/busy, because" in result.err
             assert busy.poll() is None
             assert sorted(caches()) == ["/mine", "/var/cache/envforge"]
             busy.kill()

@@ -107,7 +107,7 @@ def test_an_outdated_container_is_replaced_only_when_it_is_idle(project):
     assert container_id() != first
 
     extend_spec("env: {IN_IMAGE: 1}\n")
-    assert "`envforge build` catches up" in in_container("true").ok().err
+    assert "was built; run `envforge build`" in in_container("true").ok().err
     envforge("build", "--no-verify").ok()
     assert "the image has changed" in in_container("test $IN_IMAGE").ok().err
 

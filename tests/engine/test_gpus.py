@@ -16,7 +16,7 @@ without_a_gpu = pytest.mark.skipif(ON_A_GPU == "passed", reason="this machine ha
 @pytest.mark.parametrize(
     ("gpu", "warning"),
     [
-        (T4_ON_AN_OLD_DRIVER, "driver 470.82.01 is too old: CUDA 12.4 here needs 550"),
+        (T4_ON_AN_OLD_DRIVER, "driver 470.82.01 is too old: CUDA 12.4 here needs driver 550"),
         (
             BLACKWELL,
             "torch 2.6.0 for CUDA 12.4 has no code for the NVIDIA GeForce RTX 5090 (architecture 12.0)",

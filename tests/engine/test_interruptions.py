@@ -151,7 +151,7 @@ def test_two_builds_in_one_folder_take_turns(plain, workspace, tmp_path):
     with Started("build", "--json") as first:
         first.wait_for("check test:a")
         with Started("build", "--json") as second:
-            second.wait_for("another envforge is at work")
+            second.wait_for("another envforge command is running")
             plain.variant(workspace, with_test("echo as edited meanwhile"))
             write(gate / "open", "")
             assert first.result().ok().statuses["test:a"] == "passed"
@@ -232,7 +232,7 @@ def test_a_bad_download_is_never_installed_and_spoils_no_cache(plain, workspace,
 
         server.fault = "cut"
         result = build()
-        result.fails(1, "A download was cut short")
+        result.fails(1, "A download was interrupted")
 
         server.fault = "stall"
         with Started("build", "--no-verify", env=env) as stalled:

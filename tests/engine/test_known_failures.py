@@ -57,9 +57,7 @@ def test_condas_older_ncurses_on_the_library_path_fails_the_check(plain, workspa
     extra = f"post_install: [{old}]\ncontainer: {{env: [LD_LIBRARY_PATH=/opt/old/lib]}}\n"
     plain.variant(workspace, extra + skipping_all_but("tools"))
     check = envforge("build", "--json").checks["tools"]
-    assert check["detail"].startswith(
-        "bash loads a library that does not suit it: bash: /opt/old/lib/libtinfo"
-    )
+    assert check["detail"].startswith("bash loads an incompatible library: bash: /opt/old/lib/libtinfo")
     assert [one["id"] for one in check["explanations"]] == ["conda-libraries-exported"]
 
 

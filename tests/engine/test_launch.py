@@ -94,7 +94,7 @@ FAILS = {
     "python crash": ({"program": "call.py", "break_at": IN_PYTHON}, "before call.py:13: KeyError: 'LIBRARY'"),
     "python not run": (changed(GOOD, debugger="python", break_at="call.py:22"), "never ran call.py:22"),
     "no such rank": (changed(LAUNCHED, rank=5, args="--any-rank"), "without starting a worker of rank 5"),
-    "failed task": ({**COMPILED, "before": "$CXX gone.cpp"}, "the task before it ended with status 1"),
+    "failed task": ({**COMPILED, "before": "$CXX gone.cpp"}, "the entry's task ended with status 1"),
     "stripped program": (
         {**COMPILED, "before": "$CXX -s op.cpp -o op", "debug_build": False},
         "it is stripped",
@@ -136,7 +136,9 @@ def test_it_says_why_it_did_not_stop(verified, name):
 
 @pytest.mark.slow
 def test_what_needs_a_gpu_is_skipped(verified):
-    assert verified[1].checks["launch:on a GPU"]["detail"] == "it needs 1 GPU, and a CPU image has none"
+    assert (
+        verified[1].checks["launch:on a GPU"]["detail"] == "the check needs 1 GPU, and a CPU image has no GPU"
+    )
 
 
 @pytest.mark.slow

@@ -54,7 +54,7 @@ def test_submodules_are_retried_and_a_killed_compiler_is_explained(tmp_path):
     with running(partial(_Flaky, directory=tmp_path), refusals=refusals) as git:
         result = build(repo=f"{git.bare_url}/torch/.git", before=before)
         assert refusals == []
-        assert "fetch its submodules: done" in result.err
+        assert "fetch the submodules: done" in result.err
         result.fails(1, "the build failed at: build the framework")
         assert "too many jobs ran at once" in result.err
 
@@ -62,7 +62,7 @@ def test_submodules_are_retried_and_a_killed_compiler_is_explained(tmp_path):
             repo=f"{git.bare_url}/torch/.git",
             before="mkdir build; touch build/CMakeCache.txt; ninja -C build",
         )
-    assert "fetch its submodules: cached" in again.err
+    assert "fetch the submodules: cached" in again.err
     assert "ninja has no build file" in again.err
 
 

@@ -145,7 +145,7 @@ def test_libtorch_has_no_python_package_and_a_dropped_switch_fails_its_check(loc
     result = envforge("build", "--json")
     assert (result.status, result.checks["source"]["detail"]) == (
         1,
-        "against the spec, the build turned USE_NUMA off",
+        "contrary to the spec, the build turned USE_NUMA off",
     )
     assert [result.statuses[id] for id in ("versions", "cpp-program", "debug:source")] == ["passed"] * 3
     assert "framework" not in result.checks

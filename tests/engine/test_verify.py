@@ -32,7 +32,7 @@ def test_passes_failures_time_limits_and_skips_are_all_reported(plain, workspace
     assert outcomes["tools"] == ("skipped", "not under test")
     assert outcomes["test:good"] == ("passed", "fine")
     assert outcomes["test:slow"] == ("failed", "timed out after 1 s")
-    assert outcomes["test:gpu"] == ("skipped", "it needs 2 GPUs, and a CPU image has none")
+    assert outcomes["test:gpu"] == ("skipped", "the check needs 2 GPUs, and a CPU image has no GPU")
     assert (outcomes["test:bad"][0], outcomes["test:fatal"][0]) == ("failed", "failed")
 
     table = envforge("verify", "--junit", "reports/junit.xml")

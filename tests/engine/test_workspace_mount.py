@@ -51,7 +51,9 @@ def test_it_fails_when_the_container_cannot_start_as_run_starts_it(plain, worksp
     result = envforge("build", "--json")
     result.fails(1)
     assert envforge("run", "--", "true").status != 0
-    assert result.checks["workspace"]["detail"].startswith("the container does not start as `run`")
+    assert result.checks["workspace"]["detail"].startswith(
+        "the container does not start with the settings of `run`"
+    )
     assert "no-such-option" in result.checks["workspace"]["detail"]
 
 

@@ -90,7 +90,7 @@ def test_paddle_2_6_loads_the_systems_cudnn_until_the_remedy_is_applied(server):
     for cause in (
         "cuDNN 8.2.1 loaded; paddle 2.6.2 was built for 8.6.0",
         "the first that it finds is /usr/local/cuda/lib64/libcudnn.so",
-        "cuDNN 8.9.7 in /workspace/recent/lib would do, but is not in any of those places",
+        "cuDNN 8.9.7 in /workspace/recent/lib would work, but is not in any of those places",
     ):
         assert cause in found["cudnn"]["detail"]
     assert {(c["version"], c["loaded"]) for c in found["cudnn"]["candidates"]} == {

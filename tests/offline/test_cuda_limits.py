@@ -111,7 +111,7 @@ def test_cuda_12_9_builds_are_taken_where_the_spec_names_them(spec, expected):
     [
         ("paddle: 3.3.1\ncuda: auto", "12.0", "choose CUDA 12.8 or newer"),
         ("cuda: 13.0", "7.0", "choose CUDA 12.9 or older"),
-        ("torch: 2.6\ncuda: 12.8" + SOURCE, "12.0", "choose a release of torch that takes 12.0"),
+        ("torch: 2.6\ncuda: 12.8" + SOURCE, "12.0", "choose a release of torch that supports 12.0"),
         ("torch: 2.7\ncuda: {version: 12.8, archs: [9.0]}" + SOURCE, "12.0", "add 12.0 to `cuda.archs`"),
     ],
 )

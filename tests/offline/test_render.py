@@ -120,7 +120,7 @@ def test_git_sees_what_is_to_be_committed_and_nothing_else(rendered, workspace):
     execute("git", "init").ok()
     write(".gitignore", "[Ss]cripts\nlocked/\n*.txt\n")
     write("envforge.local.yaml", "container: {env: [TOKEN=a]}")
-    assert "envforge.local.yaml is yours alone" in rendered().ok().err
+    assert "envforge.local.yaml holds your personal settings" in rendered().ok().err
     seen = execute("git", "ls-files", "--others", "--exclude-standard", ".devcontainer").out.split()
     assert set(seen) == {name for name in portable(workspace) if name.startswith(".devcontainer")}
 

@@ -172,7 +172,7 @@ def test_mappings_come_from_the_config_or_a_variable_and_are_shown_without_passw
         ("apt_mirror: [URL]", "1:13: this must be a mapping"),
         ("apt_mirror: {debain: URL}", "Did you mean `debian`?"),
         ("git_mirrors: {'a b': URL}", "not the start of a git URL"),
-        ("git_mirrors: {a: ssh://b.test}", "Start it with https://"),
+        ("git_mirrors: {a: ssh://b.test}", "Start the URL with https://"),
         ("registry_mirror: URL", "run `docker login`"),
         ("registry_mirror: mirror", "this is not a registry"),
         ("stand_in: URL", "is not an image name"),

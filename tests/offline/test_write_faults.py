@@ -141,7 +141,7 @@ def test_output_that_cannot_be_written_is_a_failure():
 def test_a_second_run_waits_its_turn_and_ctrl_c_ends_the_wait(rendered, workspace):
     rendered().ok()
     with locking(workspace), Started("build", "--json", "--junit=junit.xml") as build:
-        build.wait_for(f"another envforge is at work in {workspace}")
+        build.wait_for(f"another envforge command is running in {workspace}")
         assert api.render(check=True) == [], "what only reads does not wait"
         build.press_ctrl_c()
         result = build.result()

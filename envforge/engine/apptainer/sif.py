@@ -28,7 +28,7 @@ Descriptor = dict[str, Any]
 
 def require_apptainer() -> None:
     if not shutil.which("apptainer"):
-        remedy = "Install it, which needs no root: `conda install -c conda-forge apptainer`."
+        remedy = "Install Apptainer. This needs no root: `conda install -c conda-forge apptainer`."
         raise HostError("this machine has no apptainer command, which writes the SIF file", remedy)
 
 
@@ -56,11 +56,14 @@ def _failure(printed: str, temporary_folder: str, sif: Path) -> HostError:
     if reports_full_disk(printed) or "quota exceeded" in printed.lower():
         return HostError(
             "a disk filled up while Apptainer wrote the SIF file",
-            f"It needs three times the image's size in {temporary_folder}, and a third in {sif.parent}.",
+            f"Apptainer needs three times the image's size in {temporary_folder}, "
+            f"and a third of the image's size in {sif.parent}.",
             "Free some space, or set APPTAINER_TMPDIR to a folder on a larger disk.",
         )
     return HostError(
-        "Apptainer could not write the SIF file", last_lines(printed, 8), "Fix that, and try again."
+        "Apptainer could not write the SIF file",
+        last_lines(printed, 8),
+        "Fix the error above, and try again.",
     )
 
 

@@ -119,7 +119,7 @@ def find_builder(name: str | None, *, cores: int, has_containerd_store: bool) ->
             stores_archives=has_containerd_store,
         )
     if _driver_of(name) == "docker":
-        remedy = f"Set DOCKER_CONTEXT={name} instead, to build and verify there."
+        remedy = f"Set DOCKER_CONTEXT={name} instead, to build and verify on that engine."
         raise InputError(f"the builder `{name}` is part of another engine", remedy)
     return BuildxBuilder(name, cores, sees_engines_images=False, exports_cache=True)
 
@@ -135,7 +135,7 @@ def _driver_of(builder: str) -> str:
     if driver is None:
         message = redacted(last_lines(result.stderr, 3))
         raise InputError(
-            f"buildx has no builder `{builder}`", message, "Choose one that `docker buildx ls` lists."
+            f"buildx has no builder `{builder}`", message, "Choose a builder that `docker buildx ls` lists."
         )
     return driver[1]
 

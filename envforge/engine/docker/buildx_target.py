@@ -129,7 +129,7 @@ def _as_oci_layout(base: BaseImage, folder: Path) -> str:
                     tar.makefile(member, str(layout / member.name))
         archive.unlink()
     if not (layout / "index.json").exists():
-        remedy = "Use Docker Engine 25 or newer; or run `envforge lock` where a registry has the base."
+        remedy = "Use Docker Engine 25 or newer, or run `envforge lock` with access to the base's registry."
         raise HostError(f"this engine cannot hand {base.reference} to another builder", remedy)
     manifest = json.loads((layout / "index.json").read_bytes())["manifests"][0]
     return f"oci-layout://{layout}@{manifest['digest']}"

@@ -58,5 +58,5 @@ def registry_digest(reference: str) -> str:
         raise RegistryError(f"no answer in {_REGISTRY_SECONDS} s") from None
     if result.returncode or not result.stdout:
         message = redacted(last_lines(result.stderr.decode(errors="replace"), 1))
-        raise RegistryError(message or "its answer has none")
+        raise RegistryError(message or "the registry's answer is empty")
     return f"sha256:{hashlib.sha256(result.stdout).hexdigest()}"

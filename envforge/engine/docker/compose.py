@@ -78,7 +78,8 @@ def start_service(service: Service, *, publish_ports: bool) -> None:
     options = ("--detach", "--no-deps", "--no-recreate", "--no-build")
     result = docker_cli(*_arguments(service), "--progress=quiet", "up", *options, service.name)
     if result.returncode:
-        raise HostError("the container does not start", redacted(last_lines(result.stderr, 5)))
+        remedy = "Fix the error above, and try again."
+        raise HostError("the container does not start", redacted(last_lines(result.stderr, 5)), remedy)
 
 
 def try_service(

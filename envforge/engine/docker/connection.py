@@ -60,7 +60,7 @@ def connect() -> DockerEngine:
         client = docker.from_env(timeout=300, use_ssh_client=True)
         info = client.info()
     except (docker.errors.DockerException, requests.RequestException) as error:
-        where = engine_address() or "its usual place"
+        where = engine_address() or "the default address"
         if "Permission denied" in str(error):
             cause = "you are not allowed to use the Docker engine"
             raise NotAllowed(cause, _access_remedy(), PODMAN_REMEDY) from None

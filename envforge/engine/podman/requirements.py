@@ -10,7 +10,7 @@ from envforge.errors import HostError
 
 CDI_REMEDY = (
     "Ask an administrator to install NVIDIA's Container Toolkit, and to run "
-    "`nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`, also after each change of the driver."
+    "`nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`, now and after each change of the driver."
 )
 # Each of these turns user namespaces off when it is 0. The second is Debian's and Ubuntu's.
 _SWITCHES = {"user.max_user_namespaces": 15000, "kernel.unprivileged_userns_clone": 1}
@@ -28,7 +28,8 @@ def user_namespace_obstacle() -> Obstacle | None:
         if _sysctl(name) == "0":
             return Obstacle(
                 f"user namespaces are turned off, because {name} is 0",
-                f"Ask an administrator to run `sysctl -w {name}={wanted}` and to keep it in /etc/sysctl.d.",
+                f"Ask an administrator to run `sysctl -w {name}={wanted}` "
+                "and to save the setting in /etc/sysctl.d.",
             )
     return None
 

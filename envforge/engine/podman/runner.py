@@ -47,7 +47,9 @@ _KNOWN_KEYS = (
         "user",
     }
 )
-_INIT_REMEDY = "Install catatonit; or install tini, and name it as `init_path` in your containers.conf."
+_INIT_REMEDY = (
+    "Install catatonit. Or install tini, and set `init_path` in your containers.conf to tini's path."
+)
 
 
 @dataclass(frozen=True)

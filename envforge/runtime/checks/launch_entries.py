@@ -58,4 +58,4 @@ def _run_task(task: Any) -> None:
     if done.returncode:
         lines = done.stdout.strip().splitlines() or [""]
         telling = next((line for line in lines if re.search(r"\berror\b|Error", line)), lines[-1])
-        raise Failed(f"the task before it ended with status {done.returncode}: {telling.strip()[:200]}")
+        raise Failed(f"the entry's task ended with status {done.returncode}: {telling.strip()[:200]}")

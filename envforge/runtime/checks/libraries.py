@@ -91,7 +91,7 @@ def _examined(label: str, framework: Any, built_for: str, expected: Any) -> str:
             f"{described} loads, but {expected.get('cudnn')} is locked",
         )
         strays = _stray_parts(path, framework)
-        require(not strays, f"cuDNN from {path} takes a part from another: {' and '.join(strays)}")
+        require(not strays, f"cuDNN from {path} loads a part of another cuDNN: {' and '.join(strays)}")
     return described
 
 

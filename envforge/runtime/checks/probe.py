@@ -63,7 +63,7 @@ def read_verdict(status: int | None, output: str) -> tuple[bool, str] | None:
     except (IndexError, ValueError):
         return None
     if verdict["ok"] and status:
-        return False, f"it crashed on the way out, with status {status}"
+        return False, f"the process crashed while exiting, with status {status}"
     return verdict["ok"], verdict["detail"]
 
 

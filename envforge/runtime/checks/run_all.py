@@ -115,8 +115,10 @@ def print_table(image: str, results: list[Check]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="NAME.sh --verify", description=__doc__)
     parser.add_argument("listing", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--check", action="append", metavar="ID", help="a check, or a pattern with *")
-    parser.add_argument("--require-gpu", action="store_true", help="fail each check that lacks a GPU")
+    parser.add_argument(
+        "--check", action="append", metavar="ID", help="run only this check; ID may contain *"
+    )
+    parser.add_argument("--require-gpu", action="store_true", help="fail if a check needs a GPU and has none")
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the running probe is ended too

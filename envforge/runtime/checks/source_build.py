@@ -49,7 +49,7 @@ def _compare_switches(wanted: dict[str, bool], settings: dict[str, str]) -> str:
         name: settings[name].upper() in ("1", "ON", "TRUE", "YES", "Y") for name in wanted if name in settings
     }
     turned = [f"{name} {'on' if is_on else 'off'}" for name, is_on in read.items() if is_on != wanted[name]]
-    require(not turned, f"against the spec, the build turned {', '.join(turned)}")
+    require(not turned, f"contrary to the spec, the build turned {', '.join(turned)}")
     unknown = [name for name in wanted if name not in read]
     return " ".join(f"{name}={int(is_on)}" for name, is_on in read.items()) + (
         f"; not read back, as the source declares no such option: {', '.join(unknown)}" if unknown else ""

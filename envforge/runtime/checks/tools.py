@@ -67,7 +67,7 @@ def _require_own_libraries(tool: str) -> None:
     """The loader only warns of some foreign libraries, on every run."""
     printed = subprocess.run([tool, "--version"], capture_output=True, errors="replace").stderr
     complaints = [line for line in printed.splitlines() if re.search(r"\blib[\w+.-]+\.so", line)]
-    require(not complaints, f"{tool} loads a library that does not suit it: {''.join(complaints[:1])}")
+    require(not complaints, f"{tool} loads an incompatible library: {''.join(complaints[:1])}")
 
 
 def _version(text: str) -> str:

@@ -75,7 +75,9 @@ def read_launch(command: str, arguments: Json, entries: dict[str, Json]) -> Laun
     """`entries` are the spec's, as launch.json would have them."""
     if name := _value(arguments, "entry", str, ""):
         if name not in entries:
-            known = f"The spec has: {', '.join(entries)}." if entries else "`envforge dap` reads the spec's."
+            known = "Add the entry to the spec, and use `envforge dap`."
+            if entries:
+                known = f"The spec has: {', '.join(entries)}."
             raise Refused(f"There is no launch entry `{name}`. {known}")
         entry = _expanded(entries[name])
         env = {**entry.get("env", {}), **_value(arguments, "env", dict, {})}

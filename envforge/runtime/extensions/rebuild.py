@@ -106,7 +106,7 @@ def main(arguments: list[str]) -> None:
     if not editable:
         sys.exit("Nothing was rebuilt, because this image has no editable extension.")
     if not set(names) <= set(editable):
-        sys.exit(f"{__doc__}\nThey are: {', '.join(editable)}")
+        sys.exit(f"{__doc__}\nThe editable extensions are: {', '.join(editable)}")
     os.environ["PIP_ROOT_USER_ACTION"] = "ignore"
     for name in names or editable:
         recipe = editable[name].with_build_type(requested_build_type())

@@ -84,7 +84,7 @@ def _own_header(name: str, source: Path, folders: Sequence[Path], *, is_quoted: 
     else:
         found = [folder / name for folder in folders if (folder / name).is_file()]
     if len(found) > 1 or (found and name in _HEADERS):
-        raise NotPrecompilable(f"the project has a {name} that hides another")
+        raise NotPrecompilable(f"the project has a {name} that hides another header")
     return found[0] if found else None
 
 

@@ -38,7 +38,9 @@ def validate_check_ids(plan: Plan) -> None:
     for index, test in enumerate(project.spec.tests):
         if f"test:{test.name}" in ids:
             place = project.place("tests", index, "name")
-            raise InputError(f"two tests are named `{test.name}`", "Rename one.", place=place)
+            raise InputError(
+                f"two tests are named `{test.name}`", "Rename one of the two tests.", place=place
+            )
         ids.append(f"test:{test.name}")
     for skipped in project.spec.skip_checks:
         place = project.tree.key_place(["skip_checks", skipped])

@@ -56,7 +56,7 @@ def _compiles_cuda_op(target: Target) -> bool:
 def _why_gpu_stays_idle(target: Target) -> str | None:
     if target.gpus.why_none or target.framework or _compiles_cuda_op(target):
         return None
-    return "there is no framework, and no .cu op, to run on it"
+    return "there is no framework and no .cu op to run on the GPU"
 
 
 @CHECKS.add(

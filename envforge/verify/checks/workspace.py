@@ -48,7 +48,9 @@ def check_workspace_mount(workspace: Path, image: str, service: Service, engine:
         reason = last_lines(output, 1).rpartition(": ")[2]
         detail = f"the user {user} cannot write to the mounted {layout.WORKSPACE}: {reason}"
     elif result.status:
-        detail = f"the container does not start as `run` and the editor start it: {last_lines(output, 1)}"
+        detail = (
+            f"the container does not start with the settings of `run` and the editor: {last_lines(output, 1)}"
+        )
     else:
         detail = f"what the container wrote to {layout.WORKSPACE} did not reach {workspace}"
     return CheckResult(ID, "failed", detail, output=output)
@@ -65,7 +67,7 @@ def remove_markers(workspace: Path) -> None:
 
 
 def _unseen(cause: str) -> str:
-    return f"{cause}, so the mount that `run` and the editor use was not tried"
+    return f"{cause}, so the mount that `run` and the editor use was not tested"
 
 
 def _why_not_tried(workspace: Path, service: Service, engine: Engine) -> str | None:

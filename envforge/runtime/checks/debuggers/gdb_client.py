@@ -69,7 +69,7 @@ class Gdb:
         if self._is_released:
             self.send("-target-detach")
             self.send("-gdb-exit")
-            raise Failed("gdb has let the program go")
+            raise Failed("gdb is no longer attached to the program")
         return self._stops.pop(0)
 
     def _read(self) -> Any:

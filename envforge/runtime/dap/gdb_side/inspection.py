@@ -157,7 +157,7 @@ class Inspector:
 
     def _known(self, arguments: Json) -> Parts:
         if arguments["variablesReference"] not in self._parts:
-            raise Refused("The program has left the place of that variable.")
+            raise Refused("The program has left the scope of that variable.")
         return self._parts[arguments["variablesReference"]]
 
     def _keep(self, parts: Parts) -> int:
