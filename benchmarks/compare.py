@@ -1,4 +1,4 @@
-"""Times envforge beside a hand-written Dockerfile, on an engine of its own, and prints the ratios."""
+"""Times envforge beside hand-written Dockerfiles, on an engine of its own, and prints the ratios."""
 
 import argparse
 import compileall
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from debugger import debugger_beside_a_plain_run
 from scaling import ten_times_the_work
-from sides import Baseline, Envforge, Measurement, forget_everything, require
+from sides import Envforge, Measurement, PipBaseline, Side, UvBaseline, forget_everything, require
 from support.cli import REPOSITORY, envforge
 from support.own_engine import own_engine
 
@@ -22,32 +22,58 @@ _FRAMEWORKS = ("torch: {version: 2.9.1, from: conda-forge}", "paddle: 3.3.1")
 _PYTHONS = ("3.11", "3.12")
 
 
-def beside_baseline(scratch: Path, baseline_first: bool) -> Iterator[Measurement]:
-    figures: dict[type, dict[str, float]] = {}
-    for kind in (Baseline, Envforge) if baseline_first else (Envforge, Baseline):
-        side = kind(scratch)
-        own = figures[kind] = {"cold": side.build_cold(), "size": side.gigabytes}
-        own |= {"add": side.add_package("einops"), "add again": side.add_package("six")}
-        own |= {"first": side.edit_and_run(), "edit": side.edit_and_run(), "again": side.run_extension()}
-        if isinstance(side, Envforge):
-            own |= {"verify": side.verify(), "unchanged": side.build_unchanged()}
-            clang = Envforge(scratch, "python: 3.11\ntorch: 2.13.0\ncompiler: clang")
-            clang.build()
-            own |= {"first with clang": clang.edit_and_run(), "edit with clang": clang.edit_and_run()}
-        else:
-            own["unchanged"] = side.build()
-    ours, theirs = figures[Envforge], figures[Baseline]
-    yield "Cold `build --no-verify`", ours["cold"], theirs["cold"]
-    yield "Add one pip package and rebuild", ours["add"], theirs["add"]
-    yield "Add a second one", ours["add again"], theirs["add again"]
-    yield "`build` with nothing changed", ours["unchanged"], theirs["unchanged"]
-    yield "Edit an extension and run it, gcc", ours["edit"], theirs["edit"]
-    yield "The same with clang", ours["edit with clang"], theirs["edit"]
-    yield "The first compile, which makes the header, gcc", ours["first"], theirs["first"]
-    yield "The first compile, with clang", ours["first with clang"], theirs["first"]
-    yield "Run it unchanged in a new container, to one compile", ours["again"], theirs["edit"]
-    yield "Every built-in check, to one compile", ours["verify"], theirs["edit"]
-    yield "Image size in GB", ours["size"], theirs["size"]
+def _of_images(side: Side) -> dict[str, float]:
+    figures = {"cold": side.build_cold(), "size": side.gigabytes}
+    return figures | {"add": side.add_package("einops"), "add again": side.add_package("six")}
+
+
+def _with_pip(scratch: Path) -> dict[str, float]:
+    side = PipBaseline(scratch)
+    return _of_images(side) | {"compile": side.edit_and_run(side.run), "unchanged": side.build()}
+
+
+def _with_uv(scratch: Path) -> dict[str, float]:
+    return _of_images(UvBaseline(scratch))
+
+
+def _with_envforge(scratch: Path) -> dict[str, float]:
+    side = Envforge(scratch)
+    figures = _of_images(side) | side.edit_loop()
+    figures |= {"verify": side.verify(), "unchanged": side.build_unchanged()}
+    clang = Envforge(scratch, "python: 3.11\ntorch: 2.13.0\ncompiler: clang")
+    clang.build()
+    return figures | {f"clang {work}": seconds for work, seconds in clang.edit_loop().items()}
+
+
+def beside_baselines(scratch: Path, baselines_first: bool) -> Iterator[Measurement]:
+    sides = (_with_pip, _with_uv, _with_envforge)
+    figures = {side: side(scratch) for side in sides[:: 1 if baselines_first else -1]}
+    pip, uv, ours = (figures[side] for side in sides)
+    yield "Cold `build --no-verify`, to the uv baseline", ours["cold"], uv["cold"]
+    yield "Cold `build --no-verify`, to the pip baseline", ours["cold"], pip["cold"]
+    yield "Add one pip package, to the uv baseline", ours["add"], uv["add"]
+    yield "Add a second package, to the uv baseline", ours["add again"], uv["add again"]
+    yield "Add one pip package, to the pip baseline", ours["add"], pip["add"]
+    yield (
+        "`build` with nothing changed, to a cached `docker buildx build`",
+        ours["unchanged"],
+        pip["unchanged"],
+    )
+    yield "Image size in GB, to the pip baseline", ours["size"], pip["size"]
+    to_one_compile = {
+        "First compile with `exec`, gcc": "first",
+        "First compile with `exec`, clang": "clang first",
+        "Until the precompiled header is ready, gcc": "header",
+        "Until the precompiled header is ready, clang": "clang header",
+        "Edit and run again with `exec`, gcc": "edit",
+        "Edit and run again with `exec`, clang": "clang edit",
+        "Edit and run again with `run`, gcc": "edit with run",
+        "Edit and run again with `run`, clang": "clang edit with run",
+        "Run again with `exec`, with no edit": "again",
+        "Every built-in check": "verify",
+    }
+    for work, key in to_one_compile.items():
+        yield f"{work}, to one plain compile", ours[key], pip["compile"]
 
 
 def matrix_beside_single_builds(scratch: Path, singles_first: bool) -> Iterator[Measurement]:
@@ -83,7 +109,7 @@ def cuda_beside_cpu(scratch: Path, cpu_first: bool) -> Iterator[Measurement]:
 
 
 PARTS = {
-    "baseline": beside_baseline,
+    "baseline": beside_baselines,
     "matrix": matrix_beside_single_builds,
     "cuda": cuda_beside_cpu,
     "debugger": debugger_beside_a_plain_run,

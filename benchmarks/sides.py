@@ -4,12 +4,14 @@ import itertools
 import os
 import re
 import shutil
+import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from support.cli import TOOLS, Result, docker, envforge, execute, write
+from support.dev_container import stopping_afterwards
 
 from envforge.frameworks.data import framework_facts
 from envforge.host.settings import load_settings
@@ -17,6 +19,9 @@ from envforge.host.settings import load_settings
 Measurement = tuple[str, float, float]
 """The work, our figure, and the figure that it is compared with."""
 
+Runner = Callable[..., Result]
+
+_EDITS = 3
 HERE = Path(__file__).parent
 _NEW_NUMBERS = itertools.count(1)
 
@@ -59,14 +64,14 @@ class Side:
         self.run("python", "-c", f"import {name}").ok()
         return seconds
 
-    def edit_and_run(self) -> float:
+    def edit_and_run(self, run: Runner) -> float:
         """No cache has seen the edit before."""
         self._number, source = next(_NEW_NUMBERS), self.folder / "op.cpp"
         write(source, re.sub(r"a \+ \d+", f"a + {self._number}", source.read_text()))
-        return self.run_extension()
+        return self.run_extension(run)
 
-    def run_extension(self) -> float:
-        seconds, result = timed(lambda: self.run("python", "run.py"))
+    def run_extension(self, run: Runner) -> float:
+        seconds, result = timed(lambda: run("python", "run.py"))
         require(result.out.split()[-1:] == [str(self._number)], f"the extension gave {result.out}")
         return seconds
 
@@ -75,7 +80,9 @@ class Side:
         return int(docker("inspect", "--format={{.Size}}", self.image)) / 1e9
 
 
-class Baseline(Side):
+class PipBaseline(Side):
+    dockerfile = "Dockerfile"
+
     def build(self) -> float:
         settings, self.image = load_settings(), "benchmark-baseline"
         wheels = next(iter(settings.wheel_folders), None)
@@ -83,7 +90,7 @@ class Baseline(Side):
             "--find-links=/wheels" if wheels else f"--extra-index-url={framework_facts('torch').index}/cpu"
         )
         flags = [
-            *(f"--tag={self.image}", f"--file={HERE}/baseline/Dockerfile", "--network=host"),
+            *(f"--tag={self.image}", f"--file={HERE}/baseline/{self.dockerfile}", "--network=host"),
             *(f"--build-arg=BASE={settings.stand_in}", f"--build-arg=TORCH_FROM={torch_from}"),
             *(f"--build-context=tools={TOOLS}", f"--build-context=wheels={wheels or HERE / 'baseline'}"),
             f"--secret=id=ca,src={settings.ca_bundle or '/etc/ssl/certs/ca-certificates.crt'}",
@@ -95,6 +102,10 @@ class Baseline(Side):
         return execute(
             "docker", "run", "--rm", "--pull=never", "--network=host", *volumes, self.image, *command
         )
+
+
+class UvBaseline(PipBaseline):
+    dockerfile = "Dockerfile.uv"
 
 
 class Envforge(Side):
@@ -110,6 +121,21 @@ class Envforge(Side):
     def run(self, *command: str) -> Result:
         return envforge("run", self.folder, "--", *command)
 
+    def edit_loop(self) -> dict[str, float]:
+        """In the container that stays up. The first compile also starts that container."""
+
+        def in_container(*command: str) -> Result:
+            return envforge("exec", self.folder, "--", *command)
+
+        with stopping_afterwards(self.folder):
+            started = time.monotonic()
+            figures = {"first": self.edit_and_run(in_container)}
+            in_container("sh", "-c", "while pgrep -x envforge-pch; do sleep 0.5; done").ok()
+            figures["header"] = time.monotonic() - started
+            figures["edit"] = statistics.median(self.edit_and_run(in_container) for _ in range(_EDITS))
+            figures["again"] = self.run_extension(in_container)
+        return figures | {"edit with run": self.edit_and_run(self.run)}
+
     def verify(self) -> float:
         seconds, result = timed(lambda: envforge("verify", self.folder, "--json"))
         require(set(result.statuses.values()) == {"passed"}, f"not every check ran: {result.statuses}")
@@ -117,7 +143,8 @@ class Envforge(Side):
 
     def build_unchanged(self) -> float:
         seconds, result = timed(lambda: envforge("build", self.folder, "--json"))
-        require(all(check.get("reused") for check in result.checks.values()), "a check ran again")
+        ran = [name for name, check in result.checks.items() if not check.get("reused")]
+        require(ran == ["workspace"], f"these checks ran again: {ran}")  # that one is never reused
         return seconds
 
 

@@ -148,7 +148,10 @@ def _what_changed(
 
 
 def _programs_in(container: ContainerInfo, engine: Engine) -> list[str]:
-    """Besides its own idle command, which is in the session of its first process."""
+    """Besides its own idle command, which is in the session of its first process.
+
+    A header that is being precompiled does not count, since the next compile starts that again.
+    """
     if container.is_stopped:
         return []
     script = "echo $$; exec ps -e -o sid= -o stat= -o comm="
@@ -156,11 +159,9 @@ def _programs_in(container: ContainerInfo, engine: Engine) -> list[str]:
     if result.status != 0:
         return ["an unknown program"]
     own_session, *lines = result.output.splitlines()
-    processes = (line.split(None, 2) for line in lines)
-    names = [
-        name for session, state, name in processes if session not in ("1", own_session) and "Z" not in state
-    ]
-    return sorted(set(names))
+    processes = [line.split(None, 2) for line in lines]
+    ours = {"1", own_session, *(session for session, _, name in processes if name == "envforge-pch")}
+    return sorted({name for session, state, name in processes if session not in ours and "Z" not in state})
 
 
 def _update_home(volume: Mount, container: ContainerSpec, engine: Engine, progress: Progress) -> None:

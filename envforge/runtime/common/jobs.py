@@ -18,6 +18,14 @@ def fitting_jobs(source: Path, root: Path = Path("/")) -> int:
     gib = _GIB_FOR_CPP
     if shutil.which("nvcc") and any(source.rglob("*.cu")):
         gib = _GIB_FOR_CUTLASS if any(source.rglob("cutlass")) else _GIB_FOR_CUDA
+    return _fitting(gib, root)
+
+
+def fitting_cpp_jobs() -> int:
+    return _fitting(_GIB_FOR_CPP, Path("/"))
+
+
+def _fitting(gib: int, root: Path) -> int:
     return max(1, min(_cores(root), _memory(root) // (gib * 2**30)))
 
 

@@ -18,8 +18,8 @@ from envforge.runtime.fast_compile.first_include import (
     first_include,
     uses_framework,
 )
+from envforge.runtime.fast_compile.header import is_compatible
 from envforge.runtime.fast_compile.mold import is_plain
-from envforge.runtime.fast_compile.pch import is_compatible
 
 TORCH = "#include <torch/extension.h>\n"
 
