@@ -27,6 +27,7 @@ _PURPOSES = {
     "hooks/install": "add the import hooks",
     "debug/install": "install gdb's tensor printers",
     "fast_compile/install": "set up fast recompiling",
+    "/common.txt": "install common pip packages",
     "/pip.txt": "install pip packages",
 }
 

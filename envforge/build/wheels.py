@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from envforge.common.hashing import file_sha256
+from envforge.common.hashing import large_file_sha256
 from envforge.errors import HostError
 from envforge.host.machine import Machine
 from envforge.lock.framework_index import published
@@ -22,7 +22,7 @@ def stage_wheels(plan: Plan, pins: Pins, machine: Machine) -> None:
     for package in (*pins.pip.packages, *pins.extensions):
         is_frameworks = package.index and not plan.requests.index_of(package.name)
         named = [path for path in on_disk if path.name == package.file]
-        match = next((path for path in named if file_sha256(path) == package.sha256), None)
+        match = next((path for path in named if large_file_sha256(path) == package.sha256), None)
         if match:
             staged[match.name] = match
         elif named and index and is_frameworks and (index.is_file or index.label):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
 
@@ -16,6 +17,17 @@ def file_sha256(path: Path) -> str:
         while block := file.read(2**20):
             sha256.update(block)
     return sha256.hexdigest()
+
+
+def large_file_sha256(path: Path) -> str:
+    """For a wheel, which one command would otherwise read for the lock and again for each variant."""
+    status = path.stat()
+    return _sha256_of_version(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@cache
+def _sha256_of_version(path: Path, *_stamp: int) -> str:
+    return file_sha256(path)
 
 
 def project_key(spec: Path, variant: str | None) -> str:

@@ -13,6 +13,7 @@ from envforge.common.git import git, require_trusted, would_be_committed
 from envforge.common.hashing import digest, file_sha256
 from envforge.common.text import last_lines
 from envforge.errors import HostError
+from envforge.runtime.common.copy_rule import is_exported
 
 _REMEDY = "Make the file or folder readable, or have git ignore it."
 # git only warns of these, and goes on without the folder's files.
@@ -39,7 +40,7 @@ def files_not_ignored(folder: Path) -> dict[str, bool]:
     with reading():
         for record in _listing(folder):
             name = record[2:].rstrip("/")
-            if record[0] == "?" and _is_exported_image(folder / name):
+            if record[0] == "?" and is_exported(folder / name):
                 continue
             try:
                 mode = (folder / name).lstat().st_mode
@@ -52,11 +53,6 @@ def files_not_ignored(folder: Path) -> dict[str, bool]:
                 inner = files_not_ignored(folder / name)
                 is_tracked |= {f"{name}/{file}": tracked for file, tracked in inner.items()}
     return is_tracked
-
-
-def _is_exported_image(path: Path) -> bool:
-    """The two files of `export`. As sources, they would make the image that they hold out of date."""
-    return path.suffix in (".sif", ".sh") and path.with_suffix(".sif").is_file()
 
 
 def every_file(folder: Path, *, but: tuple[str, ...] = ()) -> list[PurePosixPath]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from envforge.common.hashing import file_sha256
+from envforge.common.hashing import large_file_sha256
 from envforge.errors import HostError, InputError
 from envforge.host.settings import Settings
 from envforge.lock.framework_index import locate
@@ -98,7 +98,9 @@ def _still_fits(earlier: PipPackage, fresh: PipPackage, solve_request: PipSolveR
 
 
 def _from_index(entry: dict[str, Any], wheel: IndexWheel, file: WheelFile) -> PipPackage:
-    sha256 = entry["archive"]["hashes"]["sha256"] if file.is_remote else file_sha256(Path(file.location))
+    sha256 = (
+        entry["archive"]["hashes"]["sha256"] if file.is_remote else large_file_sha256(Path(file.location))
+    )
     return PipPackage(
         name=wheel.name, version=str(file.version), index=wheel.index.name, file=file.name, sha256=sha256
     )

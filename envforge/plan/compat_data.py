@@ -62,6 +62,7 @@ class Toolchain(Section):
     runtime: tuple[str, ...]
     beside_compiler: tuple[str, ...]
     pip: tuple[str, ...]
+    common_pip: tuple[str, ...]
 
 
 @cache

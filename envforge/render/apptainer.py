@@ -5,12 +5,12 @@ import re
 from envforge.common import layout
 from envforge.common.hashing import digest
 from envforge.render import templates
+from envforge.runtime.common.copy_rule import EXPORT_MARK
 from envforge.spec.project import Project
 
 CHECKS_FILE = "/opt/envforge/checks.json"
 HOME_PROGRAM = f"{layout.RUNTIME}/session/home.py"
-_MARK = "# Written by `envforge export`."
-_SIGNATURE = re.compile(rf"(?<={re.escape(_MARK)}) \(([0-9a-f]+)\)")
+_SIGNATURE = re.compile(rf"(?<={re.escape(EXPORT_MARK)}) \(([0-9a-f]+)\)")
 # Patterns for the host's variables that reach the container, in groups that make a line each.
 _PASSED = (
     "SLURM* PMI_* PMIX_* OMPI_* NCCL_* GLOO_* UCX_* FI_*",
@@ -32,7 +32,7 @@ def launcher_script(project: Project, image: str) -> str:
     variables = {} if "LANG" in project.spec.env else {"LANG": "C.UTF-8"}  # Apptainer would set it to C
     text = templates.fill(
         "launcher.sh",
-        mark=_MARK,
+        mark=EXPORT_MARK,
         image=image,
         name=project.compose_name(project.name),
         passed=passed,
@@ -43,7 +43,7 @@ def launcher_script(project: Project, image: str) -> str:
         home_program=HOME_PROGRAM,
         checks_file=CHECKS_FILE,
     )
-    return text.replace(_MARK, f"{_MARK} ({digest(text)})", 1)
+    return text.replace(EXPORT_MARK, f"{EXPORT_MARK} ({digest(text)})", 1)
 
 
 def is_untouched(script: str) -> bool:

@@ -78,7 +78,9 @@ def in_two_lanes(
     at_once([partial(lane, compiling, first), partial(lane, others, second)])
 
     # Each lane takes the next that is left; but the op is never compiled in both.
-    loading, compiled = iter([probe for probe in probes if probe.loads_op]), results[compiling[0].id]
+    # The slowest are last in the list, and one that started last would keep the other lane waiting.
+    loading = iter([probe for probe in reversed(probes) if probe.loads_op])
+    compiled = results[compiling[0].id]
     if compiled.status == "passed" and not compiled.reused:
         first.copy_to(second, layout.BUILDS)
         at_once([partial(lane, loading, sandbox) for sandbox in sandboxes])

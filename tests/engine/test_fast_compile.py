@@ -2,6 +2,7 @@
 
 import pytest
 from support.cli import envforge
+from support.dev_container import in_container, stopping_afterwards
 from support.locks import in_format_1
 
 # The header notes the file that the compiler was started on, which tells whether it was precompiled.
@@ -99,6 +100,26 @@ CASES = {
         "echo '#define value 2' >include/own.h; show",
         ["1 precompiled", "2 precompiled"],
     ),
+    "ccache's key is made without the header's text": (
+        "show; /opt/envforge/fast/preprocess $CXX -isystem /opt/env/include -E op.cpp >key\n"
+        "grep -c 'int main' key; grep -c 'int value' key || :",
+        ["1 precompiled", "1", "0"],
+    ),
+    "an edit is noticed in code that the header's macros choose": (
+        "framework '#define NEW' '#undef GONE'; for n in 2 3; do\n"
+        "program '#include <torch/extension.h>' '#if defined NEW && !defined GONE' "
+        "\"#define value $n\" '#endif'\n"
+        "show -DGONE; done",
+        ["2 precompiled", "3 precompiled"],
+    ),
+    "an edit is noticed after a header that would do more if it were read again": (
+        "cd /opt/env/include/torch; echo '#include \"once.h\"' >beside.h\n"
+        "printf '#pragma once\\n#ifdef SEEN\\n#define TWICE\\n#endif\\n#define SEEN\\n' >once.h\n"
+        "cd /tmp/p; framework '#include <torch/once.h>'; for name in once beside; do for n in 2 3; do\n"
+        "program '#include <torch/extension.h>' \"#include <torch/$name.h>\" '#ifndef TWICE' \\\n"
+        "\"#define value $n\" '#endif'; show; done; done",
+        ["2 precompiled", "3 precompiled"] * 2,
+    ),
     "the user's own preprocessing has the header's text": (
         "show; $CXX -isystem /opt/env/include -E op.cpp | grep -c 'int value'",
         ["1 precompiled", "1"],
@@ -151,6 +172,23 @@ def test_the_result_is_that_of_a_plain_compile(folder, case):
     script, expected = CASES[case]
     result = envforge("run", folder, "--", "bash", "-eo", "pipefail", "-c", PRELUDE + script).ok()
     assert (result.out.splitlines(), result.err) == (expected, "")
+
+
+@pytest.mark.slow
+def test_a_container_that_stays_up_makes_the_header_in_the_background(plain, tmp_path):
+    script = """
+    finished() { while pgrep -x envforge-pch >/dev/null; do sleep 0.1; done; }
+    show; finished; show; headers
+    rm ~/.cache/envforge-headers-*/*/record.json
+    exec 9>>"$(echo ~/.cache/envforge-headers-*/*/making)"; flock 9
+    { show; show; } 9>&-; pgrep -cx envforge-pch; pkill -STOP -x envforge-pch
+    """
+    envforge("build", plain.variant(tmp_path, ""), "--no-verify").ok()
+    with stopping_afterwards(tmp_path):
+        shown = in_container(PRELUDE + script, cwd=tmp_path).ok().out.splitlines()
+        assert shown == ["1 plain", "1 precompiled", "1", "1 plain", "1 plain", "1"]
+        plain.variant(tmp_path, "container: {shm_size: 3g}")
+        assert "so the container was replaced" in in_container("true", cwd=tmp_path).ok().err
 
 
 @pytest.mark.slow

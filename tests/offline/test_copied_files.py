@@ -13,9 +13,12 @@ from envforge.api import Progress
 from envforge.build.local_sources import local_contexts
 from envforge.commands.project import resolve_project
 from envforge.common.dockerignore import Dockerignore
+from envforge.common.workspace_files import files_not_ignored
 from envforge.errors import InputError
 from envforge.lock import update
+from envforge.render.apptainer import launcher_script
 from envforge.runtime.common import copy_rule
+from envforge.spec.project import load_project
 
 SPEC = "python: 3.11\nextensions: [%s]\n"
 
@@ -115,3 +118,13 @@ def test_a_broken_pattern_is_named_with_its_line(workspace):
     write(".dockerignore", "a\n[b\n")
     with pytest.raises(InputError, match=r"\.dockerignore:2:1"):
         Dockerignore.of(workspace)
+
+
+def test_an_exported_image_is_no_source_but_the_users_own_files_of_such_names_are(tmp_path):
+    script = launcher_script(load_project(write(tmp_path / "envforge.yaml", "python: 3.11\n")), "image")
+    for name, text in {"a.sh": script, "a.sif": "", "own.sh": "#!/bin/sh\n", "own.sif": ""}.items():
+        write(tmp_path / name, text)
+    names = ["a.sh", "a.sif", "own.sh", "own.sif"]
+    assert sorted(files_not_ignored(tmp_path)) == ["envforge.yaml", "own.sh", "own.sif"]
+    assert copy_rule.choose(tmp_path, dict.fromkeys(names, False), ()) == (["own.sh", "own.sif"], [])
+    assert copy_rule.choose(tmp_path, dict.fromkeys(names, True), ()) == (names, [])

@@ -64,3 +64,6 @@ runtime: [libstdcxx, libgomp]
 beside_compiler: [binutils, 'sysroot_{subdir} 2.28.*']
 # pip packages in every environment.
 pip: [pip, setuptools, wheel, debugpy]
+# The frameworks' dependencies. They share a layer with the packages above, so adding a package leaves them cached.
+common_pip: [filelock, fsspec, jinja2, markupsafe, mpmath, networkx, numpy, packaging, pillow, protobuf, sympy,
+  typing-extensions]

@@ -17,6 +17,8 @@ from pathlib import Path
 
 FILTERED = ".envforge-filtered"
 """Marks a folder whose files envforge has already chosen. It holds the commit."""
+EXPORT_MARK = "# Written by `envforge export`."
+"""Begins the second line of the script beside an exported image."""
 _LISTING = Path("/mnt/listing/files")
 """What initialize.sh has written, if it was run."""
 _NEVER = {"envforge.local.yaml", ".dockerignore", FILTERED}
@@ -43,11 +45,21 @@ def choose(root: Path, is_tracked: Mapping[str, bool], ours: Iterable[str]) -> t
     for name in sorted(is_tracked):
         if name.rpartition("/")[2] in _NEVER or f"{name}/".startswith(prefixes):
             continue
+        if not is_tracked[name] and is_exported(root / name):
+            continue
         if not is_tracked[name] and _is_secret(root, name):
             secrets.append(name)
         else:
             copied.append(name)
     return copied, secrets
+
+
+def is_exported(path: Path) -> bool:
+    """The two files of `export`. As sources, they would make the image that they hold out of date."""
+    if path.suffix not in (".sif", ".sh") or not path.with_suffix(".sh").is_file():
+        return False
+    with path.with_suffix(".sh").open("rb") as script:
+        return f"\n{EXPORT_MARK}".encode() in script.read(100)
 
 
 def _is_secret(root: Path, name: str) -> bool:

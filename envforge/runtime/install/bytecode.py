@@ -1,4 +1,7 @@
-"""Compiles what has no bytecode of ours in this Python's site-packages, to the same bytes in every build.
+"""Usage: bytecode.py [LIST]
+
+Compiles what has no bytecode of ours in this Python's site-packages, to the same bytes in every build.
+LIST is a file that names the only files and folders of site-packages to look at.
 
 Bytecode usually holds its source's time, so it is checked by hash here. And what a process writes depends
 on which strings it has seen before, so the files go in fixed batches, each in a new process. A batch that an
@@ -65,8 +68,10 @@ def compile_or_restore(batch: list[str]) -> None:
             Path(draft.name).replace(kept)
 
 
-def sources_under(root: str) -> Iterator[Path]:
+def sources_under(root: str, only: set[str] | None = None) -> Iterator[Path]:
     for folder, folders, files in os.walk(root):
+        if folder == root and only is not None:
+            folders[:], files[:] = only.intersection(folders), only.intersection(files)
         # A package's own tests are seldom imported, and are a third of the work.
         folders[:] = sorted(set(folders) - {"tests", "__pycache__"})
         paths = (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
@@ -76,7 +81,9 @@ def sources_under(root: str) -> Iterator[Path]:
 def batches() -> list[list[str]]:
     """As text, since a path's parts would be strings that every later process has seen."""
     root, found = sysconfig.get_path("purelib"), []
-    for _, package in itertools.groupby(sources_under(root), lambda path: path.relative_to(root).parts[0]):
+    only = set(os.fsdecode(Path(sys.argv[1]).read_bytes()).splitlines()) if sys.argv[1:] else None
+    waiting = sources_under(root, only)
+    for _, package in itertools.groupby(waiting, lambda path: path.relative_to(root).parts[0]):
         sources = list(map(str, package))
         found += [sources[start : start + _BATCH] for start in range(0, len(sources), _BATCH)]
     return found

@@ -26,7 +26,8 @@ USER 0:0
 RUN --mount=type=bind,source=runtime.txt,target=/mnt/runtime.txt \
     --mount=type=bind,source=packages.txt,target=/mnt/packages.txt \
     awk 'FNR == 1 { file = "" } \
-         /^-- .* --$/ { close(file); file = "/files/" $2; system("install -D -m 644 /dev/null " file); next } \
+         /^-- .* --$/ { close(file); folder = file = "/files/" $2; sub("/[^/]*$", "", folder); \
+                        if (!made[folder]++) system("mkdir -p " folder); printf "" >file; next } \
          file { print >file }' /mnt/runtime.txt /mnt/packages.txt
 
 
@@ -115,12 +116,20 @@ RUN /opt/envforge/runtime/debug/install /opt/env/lib/python3.11/site-packages to
 COPY --from=files --chmod=755 /files/runtime/fast_compile/ /opt/envforge/runtime/fast_compile/
 RUN /opt/envforge/runtime/fast_compile/install
 
+# Install the pip packages that most environments have, and compile the bytecode of the files above.
+RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
+    --mount=type=cache,id=envforge,target=/var/cache/envforge \
+    --mount=type=bind,from=wheels,target=/mnt/wheels \
+    --mount=type=bind,from=files,source=/files/locked/common.txt,target=/mnt/common.txt \
+    ENVFORGE_INPUT=0e868a633f1d /opt/envforge/runtime/install/install-pip /mnt/common.txt \
+ && /opt/envforge/runtime/install/compile-bytecode /opt/env
+
 # Install the other pip packages.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
     --mount=type=bind,from=wheels,target=/mnt/wheels \
     --mount=type=bind,from=files,source=/files/locked/pip.txt,target=/mnt/pip.txt \
-    ENVFORGE_INPUT=84d6ffc4be4a /opt/envforge/runtime/install/install-pip /mnt/pip.txt
+    ENVFORGE_INPUT=7254c1e0618f /opt/envforge/runtime/install/install-pip /mnt/pip.txt
 
 # Keep pip, uv and conda from replacing Python or the framework later.
 COPY --from=files --chmod=644 /files/locked/constraints.txt /opt/envforge/locked/
