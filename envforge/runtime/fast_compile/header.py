@@ -19,6 +19,7 @@ Record = dict[str, Any]
 _PLUGIN = Path(__file__).with_name("instantiate.cpp")
 _RETRY_SECONDS = 3600
 _INCLUDED = re.compile(rb'include(?:_next)?\s*\(?\s*[<"]([\w.+-]+)')
+_DEFINED = re.compile(rb"^#define (\w+)", re.MULTILINE)
 _MACRO_OF_A_PROJECT = re.compile(rb"\b\w+_(?:H|HPP|EXTENSION_NAME)_*\b")
 
 
@@ -47,6 +48,11 @@ class PrecompiledHeader:
         return f"{self.text}.{'pch' if self.is_clangs else 'gch'}"
 
     @property
+    def _removed_macros(self) -> Path:
+        """gcc defines the command's macros again after a precompiled header that has removed them."""
+        return self.folder / "removed-macros.h"
+
+    @property
     def record_path(self) -> Path:
         return self.folder / "record.json"
 
@@ -57,7 +63,7 @@ class PrecompiledHeader:
     def arguments(self, *, lists_dependencies: bool) -> list[str]:
         if self.is_clangs:
             return ["-include-pch", self._compiled]
-        arguments = ["-include", str(self.text)]
+        arguments = ["-include", str(self.text), "-include", str(self._removed_macros)]
         if lists_dependencies:  # gcc crashes on -fpch-deps when it has no list to write
             arguments.append("-fpch-deps")
         return arguments
@@ -129,7 +135,10 @@ class PrecompiledHeader:
         text = b"\n".join(texts.values())
         included = sorted(map(bytes.decode, set(_INCLUDED.findall(text))))
         predefined, macros = (self._preprocess(lines, "-dM").stdout for lines in (b"", self._lines.encode()))
-        self.stand_in.write(texts, searched, included, predefined, macros)
+        removed = sorted(set(_DEFINED.findall(predefined)) - set(_DEFINED.findall(macros)))
+        undefining = b"".join(b"#undef %s\n" % name for name in removed)
+        self._removed_macros.write_bytes(b"#pragma GCC system_header\n" + undefining)
+        self.stand_in.write(texts, searched, included, undefining + macros)
         record = {
             "digest": digest,
             "stamps": _stamps([self.compiler, self._compiled, *files, *folders]),

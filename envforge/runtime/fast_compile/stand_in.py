@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _ONCE = re.compile(rb"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
-_DEFINED = re.compile(rb"^#define (\w+)", re.MULTILINE)
 _ENTERED = re.compile(rb'^# 1 "(.*)" 1\b', re.MULTILINE)
 
 
@@ -41,10 +40,9 @@ class StandIn:
         texts: Mapping[str, bytes],
         searched: Sequence[str],
         included: Sequence[str],
-        predefined: bytes,
         macros: bytes,
     ) -> None:
-        """`texts` are the files that the header read. The macros are those before and after it, from -dM."""
+        """`texts` are the files that the header read. `macros` are directives that give its macros."""
         shutil.rmtree(self.folder, ignore_errors=True)
         self._empty_headers.mkdir(parents=True)
         once = {os.path.normpath(file) for file, text in texts.items() if _ONCE.search(text)}
@@ -56,10 +54,7 @@ class StandIn:
                 if found == file and name.parts[0] in included:
                     (self._empty_headers / name).parent.mkdir(parents=True, exist_ok=True)
                     (self._empty_headers / name).touch()
-        # The header may have removed a macro that the compiler or the command defines.
-        removed = sorted(set(_DEFINED.findall(predefined)) - set(_DEFINED.findall(macros)))
-        undefining = b"".join(b"#undef %s\n" % name for name in removed)
-        self._macros.write_bytes(b"#pragma GCC system_header\n" + undefining + macros)
+        self._macros.write_bytes(b"#pragma GCC system_header\n" + macros)
         self._read_once.write_bytes(b"\n".join(os.fsencode(os.path.realpath(file)) for file in once))
 
     def preprocess(
@@ -71,4 +66,6 @@ class StandIn:
         # `#include "name"` finds a file beside the including file, and so passes the empty one.
         entered = {os.path.realpath(file) for file in _ENTERED.findall(result.stdout)}
         is_exact = not result.returncode and entered.isdisjoint(self._read_once.read_bytes().splitlines())
+        # ccache would take a file that was written during its run for an edit, and would keep nothing.
+        result.stdout = re.sub(rb'(?m)^# \d+ "%s/.*' % re.escape(bytes(self.folder)), b"", result.stdout)
         return result if is_exact else None
