@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from support.cli import TOOLS, Result, docker, envforge, execute, write
-from support.dev_container import stopping_afterwards
+from support.dev_container import WAIT_FOR_HEADERS, stopping_afterwards
 
 from envforge.frameworks.data import framework_facts
 from envforge.host.settings import load_settings
@@ -130,7 +130,7 @@ class Envforge(Side):
         with stopping_afterwards(self.folder):
             started = time.monotonic()
             figures = {"first": self.edit_and_run(in_container)}
-            in_container("sh", "-c", "while pgrep -x envforge-pch; do sleep 0.5; done").ok()
+            in_container("sh", "-c", WAIT_FOR_HEADERS).ok()
             figures["header"] = time.monotonic() - started
             figures["edit"] = statistics.median(self.edit_and_run(in_container) for _ in range(_EDITS))
             figures["again"] = self.run_extension(in_container)

@@ -2,7 +2,7 @@
 
 import pytest
 from support.cli import envforge
-from support.dev_container import in_container, stopping_afterwards
+from support.dev_container import WAIT_FOR_HEADERS, in_container, stopping_afterwards
 from support.locks import in_format_1
 
 # The header notes the file that the compiler was started on, which tells whether it was precompiled.
@@ -176,12 +176,11 @@ def test_the_result_is_that_of_a_plain_compile(folder, case):
 
 @pytest.mark.slow
 def test_a_container_that_stays_up_makes_the_header_in_the_background(plain, tmp_path):
-    script = """
-    finished() { while pgrep -x envforge-pch >/dev/null; do sleep 0.1; done; }
-    show; finished; show; headers
+    script = f"""
+    show; {WAIT_FOR_HEADERS}; show; headers
     rm ~/.cache/envforge-headers-*/*/record.json
     exec 9>>"$(echo ~/.cache/envforge-headers-*/*/making)"; flock 9
-    { show; show; } 9>&-; pgrep -cx envforge-pch; pkill -STOP -x envforge-pch
+    (show; show) 9>&-; pgrep -cx envforge-pch; pkill -STOP -x envforge-pch
     """
     envforge("build", plain.variant(tmp_path, ""), "--no-verify").ok()
     with stopping_afterwards(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.cli import REPOSITORY, envforge, execute, write
-from support.dev_container import in_background, in_container, stopping_afterwards
+from support.dev_container import WAIT_FOR_HEADERS, in_background, in_container, stopping_afterwards
 
 from envforge.render.runtime_files import RUNTIME
 
@@ -19,7 +19,9 @@ LAUNCHES = """launch:
   - {name: Op, debugger: gdb, program: train.py, break_at: 'op.cpp:11'}
 """
 TENSOR = "[1, 2, 3] Tensor(shape=[3], dtype=float32, device=cpu)"
-TRAIN = "rm -f /tmp/ccache.log; python train.py | tail -n 1; grep -sc '^cache_miss$' /tmp/ccache.log || true"
+# ccache logs the second of these for a compile that does not wait for the precompiled header.
+TRAIN = """rm -f /tmp/ccache.log; python train.py | tail -n 1
+grep -scxE 'cache_miss|preprocessor_error' /tmp/ccache.log || true"""
 only_torch = pytest.mark.parametrize("built", ["torch"], indirect=True)
 
 
@@ -52,7 +54,7 @@ def train():
 
 def test_stop_in_the_op_edit_it_and_run_the_new_code(built):
     assert train() == ([2, 4, 6], 1)
-    in_container("ls ~/.cache/envforge-headers-*/*/*.gch").ok()
+    in_container(f"{WAIT_FOR_HEADERS}; ls ~/.cache/envforge-headers-*/*/*.gch").ok()
     result = envforge("debug", "train.py", "--break", "op.cpp:11", stdin="print values\nprint i\n").ok()
     assert f"$1 = {TENSOR}\n" in result.out
     assert "$2 = 0\n" in result.out

@@ -6,6 +6,8 @@ import subprocess
 from support import faults
 from support.cli import ENVFORGE, docker, envforge
 
+WAIT_FOR_HEADERS = "while pgrep -x envforge-pch >/dev/null; do sleep 0.2; done"
+
 
 @contextlib.contextmanager
 def stopping_afterwards(folder):
