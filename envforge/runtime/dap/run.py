@@ -22,6 +22,8 @@ from .python_debugger import PythonDebugger
 from .terminal import Terminal
 
 _GDB = "/opt/envforge/bin/gdb"
+# After an error in a command, gdb would wait at its prompt, and no request would get an answer.
+_QUIT_UNLESS_SERVING = "python if 'is_serving' not in globals(): gdb.execute('quit 1')"
 _SECONDS_TO_LEAVE = 5
 _LINES_OF_LOG = 10
 # A launcher's other ranks may finish a little later than ours.
@@ -52,10 +54,12 @@ class Run:
 
     def _start_gdb(self) -> tuple[Peer, subprocess.Popen[bytes]]:
         ours, theirs = socket.socketpair()
-        serve = f"python from runtime.dap.gdb_side.server import serve; serve({theirs.fileno()})"
+        serve = (
+            f"python from runtime.dap.gdb_side.server import serve; serve({theirs.fileno()}); is_serving = 1"
+        )
         with ours, theirs, (self._folder / "gdb.log").open("wb") as log:
             process = subprocess.Popen(
-                [_GDB, "-q", "-nh", "-ex", serve],
+                [_GDB, "-q", "-nh", "-ex", serve, "-ex", _QUIT_UNLESS_SERVING],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

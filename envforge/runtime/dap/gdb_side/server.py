@@ -20,6 +20,10 @@ from .breakpoints import NativeBreakpoints
 from .inspection import Inspector
 from .stepping import Stepper
 
+_CALL_SETTINGS = ["set unwind-on-signal on", "set unwind-on-timeout on", "set direct-call-timeout 15"]
+# cuda-gdb 12.9's package requires gdb 14, which cannot limit the time of a call.
+if int(gdb.VERSION.partition(".")[0]) < 15:
+    _CALL_SETTINGS = ["set unwindonsignal on"]
 _SETTINGS = (
     "set confirm off",
     "set pagination off",
@@ -27,9 +31,7 @@ _SETTINGS = (
     "set print inferior-events off",
     "set print frame-arguments none",
     "set print object on",
-    "set unwind-on-signal on",
-    "set unwind-on-timeout on",
-    "set direct-call-timeout 15",
+    *_CALL_SETTINGS,
     # If gdb itself fails, the end of its output is shown, and should be its message.
     "maint set internal-error backtrace off",
     "maint set backtrace-on-fatal-signal off",
