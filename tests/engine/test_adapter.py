@@ -8,12 +8,20 @@ import time
 from pathlib import Path
 
 import pytest
-from support.cli import envforge, write
+from support.cli import docker, envforge, write
 from support.dap import editing, line_of
-from support.dev_container import in_background, in_container, programs, stopping_afterwards, wait_until
+from support.dev_container import (
+    containers_of,
+    in_background,
+    in_container,
+    programs,
+    stopping_afterwards,
+    wait_until,
+)
 from support.extensions import module_source, setuptools_project
 
 from envforge.runtime.dap.protocol import encode
+from envforge.spec.project import load_project
 
 PROJECT = Path(__file__).with_name("stepping") / "plain"
 COMPILE = "g++ -g -shared -fPIC -I/opt/envforge/links/python-include op.cpp -o op.so"
@@ -311,6 +319,20 @@ def test_a_debugger_that_dies_ends_the_session(editor, debugger, pattern):
     in_container(f"kill -KILL $(pgrep {pattern})").ok()
     editor.next_event("terminated")
     assert f"{debugger} ended unexpectedly" in editor.output
+
+
+@slow
+def test_a_gdb_that_cannot_run_our_server_ends_the_launch_with_its_error(editor):
+    (container,) = containers_of(load_project(Path("envforge.yaml")))
+    server = "/opt/envforge/runtime/dap/gdb_side/server.py"
+    as_root = ("exec", "--user=0", container, "sed", "-i")
+    docker(*as_root, "$a raise RuntimeError('too old')", server)
+    try:
+        message = editor.answer_to(editor.configure(main("model")))["message"]
+    finally:
+        docker(*as_root, "$d", server)
+    assert "gdb ended unexpectedly" in message
+    assert "RuntimeError: too old" in message
 
 
 @pytest.mark.parametrize(

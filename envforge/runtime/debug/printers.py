@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import re
-import struct
 import sys
 import warnings
 from collections.abc import Callable
@@ -39,7 +38,8 @@ def _word(value: gdb.Value, index: int = 0) -> int:
     """By position, since clang may leave a class's members out of the debug information."""
     if value.address is not None:
         return int(read("P", int(value.address) + 8 * index))
-    return int(struct.unpack_from("P", value.bytes, 8 * index)[0])
+    words = gdb.lookup_type("unsigned long").array(value.type.sizeof // 8 - 1)  # gdb 14 has no `Value.bytes`
+    return int(value.cast(words)[index])
 
 
 def _int_array(value: gdb.Value) -> str:
