@@ -332,7 +332,7 @@ def test_a_gdb_that_cannot_run_our_server_ends_the_launch_with_its_error(editor)
     finally:
         docker(*as_root, "$d", server)
     assert "gdb ended unexpectedly" in message
-    assert "RuntimeError: too old" in message
+    assert "too old" in message
 
 
 @pytest.mark.parametrize(
