@@ -42,7 +42,9 @@ def _build_and_save_seconds(progress):
     return [float(re.search(rf"{step}: done in (\S+) s", progress)[1]) for step in steps]
 
 
-def test_the_containerd_store_with_a_bridge():
+def test_the_containerd_store_with_a_bridge(monkeypatch):
+    # The account's indexes are on the loopback address, so envforge would choose the host's network.
+    monkeypatch.setenv("ENVFORGE_NETWORK", "default")
     with own_engine(bridge=True) as engine, docker_account(engine) as person:
         classic_build, classic_save = _build_and_save_seconds(do_the_main_job(person))
     with own_engine(bridge=True, containerd_store=True) as engine, docker_account(engine) as person:
