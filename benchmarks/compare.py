@@ -29,7 +29,9 @@ def _of_images(side: Side) -> dict[str, float]:
 
 def _with_pip(scratch: Path) -> dict[str, float]:
     side = PipBaseline(scratch)
-    return _of_images(side) | {"compile": side.edit_and_run(side.run), "unchanged": side.build()}
+    figures = _of_images(side)
+    side.edit_and_run(side.run)  # the first compile also reads the headers from the disk, so it is slower
+    return figures | {"compile": side.edit_and_run(side.run), "unchanged": side.build()}
 
 
 def _with_uv(scratch: Path) -> dict[str, float]:
