@@ -18,3 +18,13 @@ echo 'edited = 42' >>wheel/__init__.py; finish; grep -c edited wheel/__pycache__
 def test_it_is_restored_unchanged_but_not_once_it_is_damaged_or_its_source_edited(plain):
     options = ("--rm", "--pull=never", "--network=none", "--user=0", "--tmpfs=/var/cache/envforge")
     assert docker("run", *options, plain.image, "bash", "-ec", SCRIPT) == "1"
+
+
+def test_a_built_image_has_nothing_left_to_compile_or_to_make_writable(plain):
+    script = """
+    find /opt/env ! -type l ! -perm -0666
+    sleep 0.1; touch /tmp/before; /opt/envforge/runtime/install/compile-bytecode /opt/env
+    find /opt/env -cnewer /tmp/before
+    """
+    options = ("--rm", "--pull=never", "--network=none", "--user=0")
+    assert docker("run", *options, plain.image, "bash", "-ec", script) == ""

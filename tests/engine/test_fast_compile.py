@@ -36,6 +36,11 @@ CASES = {
         "touch -r old /opt/env/include/value.h; show",
         ["1 precompiled", "3 precompiled"],
     ),
+    "a stub that is not the header's own is made again": (
+        "show; stub=$(echo ~/.cache/envforge-headers-*/*/stub/macros.h); echo '#define OLD' >$stub; show\n"
+        "grep -c 'define VALUE 1' $stub",
+        ["1 precompiled", "1 precompiled", "1"],
+    ),
     "two equal headers are installed again, and get different times": (
         "cd /opt/env/include; printf '#pragma once\\nnamespace a {}\\n' | tee a.h >b.h; touch -d @9 a.h b.h\n"
         "cd /tmp/p; framework '#include <a.h>' '#include <b.h>'; show; touch /opt/env/include/b.h; show\n"

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .stand_in import StandIn
+from .header_stub import HeaderStub
 
 Record = dict[str, Any]
 
@@ -57,8 +57,8 @@ class PrecompiledHeader:
         return self.folder / "record.json"
 
     @property
-    def stand_in(self) -> StandIn:
-        return StandIn(self.folder / "stand-in")
+    def stub(self) -> HeaderStub:
+        return HeaderStub(self.folder / "stub")
 
     def arguments(self, *, lists_dependencies: bool) -> list[str]:
         if self.is_clangs:
@@ -76,13 +76,13 @@ class PrecompiledHeader:
                 return {} if time.time() - self.record_path.stat().st_mtime < _RETRY_SECONDS else None
         except (OSError, ValueError):
             return None
-        if not self.stand_in.exists():  # an earlier release made the header
+        if not record["stamps"].keys() >= set(self.stub.files):  # an earlier release made the header
             return None
         stamps = _stamps(record["stamps"])
         if stamps == record["stamps"]:
             return record
         # Installing a package gives the same headers new times. clang refuses its own file after that.
-        is_intact = stamps[self._compiled] == record["stamps"][self._compiled]
+        is_intact = all(stamps[file] == record["stamps"][file] for file in (self._compiled, *self.stub.files))
         if self.is_clangs or not is_intact or self._digest() != record.get("digest"):
             return None
         record["stamps"] = stamps
@@ -138,10 +138,10 @@ class PrecompiledHeader:
         removed = sorted(set(_DEFINED.findall(predefined)) - set(_DEFINED.findall(macros)))
         undefining = b"".join(b"#undef %s\n" % name for name in removed)
         self._removed_macros.write_bytes(b"#pragma GCC system_header\n" + undefining)
-        self.stand_in.write(texts, searched, included, undefining + macros)
+        self.stub.write(texts, searched, included, undefining + macros)
         record = {
             "digest": digest,
-            "stamps": _stamps([self.compiler, self._compiled, *files, *folders]),
+            "stamps": _stamps([self.compiler, self._compiled, *self.stub.files, *files, *folders]),
             "included": included,
             "macros": sorted(map(bytes.decode, set(_MACRO_OF_A_PROJECT.findall(text)))),
         }

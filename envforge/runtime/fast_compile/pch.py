@@ -50,7 +50,7 @@ def preprocess_with_header(words: list[str]) -> int | None:
         with contextlib.suppress(OSError, NotPrecompilable), _header_for(words) as found:
             if found and "-o" not in words:
                 header, _, record = found
-                if result := header.stand_in.preprocess(header.compiler, words[1:]):
+                if result := header.stub.preprocess(header.compiler, words[1:]):
                     sys.stdout.buffer.write(record["digest"].encode() + b"\n" + result.stdout)
                     sys.stderr.buffer.write(result.stderr)
                     return 0

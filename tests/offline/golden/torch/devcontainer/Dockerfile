@@ -121,8 +121,7 @@ RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \
     --mount=type=cache,id=envforge,target=/var/cache/envforge \
     --mount=type=bind,from=wheels,target=/mnt/wheels \
     --mount=type=bind,from=files,source=/files/locked/common.txt,target=/mnt/common.txt \
-    ENVFORGE_INPUT=0e868a633f1d /opt/envforge/runtime/install/install-pip /mnt/common.txt \
- && /opt/envforge/runtime/install/compile-bytecode /opt/env
+    ENVFORGE_INPUT=0e868a633f1d /opt/envforge/runtime/install/install-pip /mnt/common.txt
 
 # Install the other pip packages.
 RUN --mount=type=secret,id=machine --mount=type=secret,id=ca-bundle,mode=0444 \

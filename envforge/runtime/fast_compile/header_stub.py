@@ -1,7 +1,7 @@
-"""A stand-in for a precompiled header, with which a source is preprocessed in a moment for ccache's key.
+"""A stub of a precompiled header, with which a source is preprocessed in a moment for ccache's key.
 
 A header leaves two things behind in the preprocessor: its macros, and the `#pragma once` files that it has
-read. The stand-in has those macros in one file, and an empty file under the name of each of those headers.
+read. The stub has those macros in one file, and an empty file under the name of each of those headers.
 """
 
 import os
@@ -17,7 +17,7 @@ _ENTERED = re.compile(rb'^# 1 "(.*)" 1\b', re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class StandIn:
+class HeaderStub:
     folder: Path
 
     @property
@@ -32,8 +32,9 @@ class StandIn:
     def _read_once(self) -> Path:
         return self.folder / "read-once"
 
-    def exists(self) -> bool:
-        return self._read_once.exists()
+    @property
+    def files(self) -> list[str]:
+        return [str(self._macros), str(self._read_once)]
 
     def write(
         self,
