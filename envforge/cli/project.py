@@ -46,7 +46,8 @@ def init(
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         elsewhere = [] if display_path(path) == str(DEFAULT_SPEC) else ["--spec", display_path(path)]
         command = shlex.join(["envforge", "import", *map(display_path, files), *elsewhere])
-        print(f"To take the versions, packages and launch entries from your own files, run:\n  {command}")
+        print("The image will not have your project's packages or extensions until you import its files.")
+        print(f"To import them, run:\n  {command}")
     elif chosen := [file for file in files if typer.confirm(f"Import {display_path(file)}?", default=True)]:
         import_files(chosen, path)
 

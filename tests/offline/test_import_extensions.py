@@ -1,9 +1,11 @@
 """What does not simply come from PyPI: extensions, other indexes and overrides."""
 
+from pathlib import Path
+
 import pytest
 from support.cli import write
 from support.importing import imported, mentions
-from support.plans import texts
+from support.plans import plan_of, texts
 
 PYG = "https://data.pyg.org/whl"
 
@@ -245,6 +247,14 @@ def test_init_offers_the_extensions_in_inner_folders(cli, workspace):
     write("models/ops/setup.py", setup_py("ops"))
     write("vendor/lib/setup.py", "setup(install_requires=[])")
     assert cli("init").ok().out.endswith("envforge import models/ops/setup.py\n")
+
+
+def test_init_without_a_terminal_says_that_the_extension_is_not_in_the_image_yet(cli, workspace):
+    write("setup.py", setup_py("ops"))
+    out = cli("init").ok().out
+    assert "will not have your project's packages or extensions until you import" in out
+    cli(*out.splitlines()[-1].split()[1:]).ok()
+    assert [extension.name for extension in plan_of(Path("envforge.yaml").read_text()).extensions] == ["ops"]
 
 
 def test_a_setup_py_that_python_cannot_read_is_reported(workspace):
