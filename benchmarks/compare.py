@@ -5,6 +5,7 @@ import compileall
 import os
 import statistics
 import sys
+import sysconfig
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -133,7 +134,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="The sides take turns to go first.")
     parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
     options, rows = parser.parse_args(), defaultdict(list)
-    compileall.compile_dir(REPOSITORY / "envforge", quiet=1)  # as pip does on install
+    for folder in (REPOSITORY / "envforge", sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2)  # as pip does on install; uv does not
     with tempfile.TemporaryDirectory() as scratch, own_engine(online=True) as engine:
         engine.copy_in(load_settings().stand_in)
         os.environ.update(engine.env, XDG_CACHE_HOME=f"{scratch}/cache")
